@@ -1,0 +1,33 @@
+# One non-recursive build. Each folder lists its own files in its local.mk.
+
+AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -include config.h -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	$(JANSSON_CFLAGS) $(UV_CFLAGS) $(WEBSOCKETS_CFLAGS) $(NGHTTP2_CFLAGS) $(SQLITE_CFLAGS) \
+	$(CRYPTO_CFLAGS) $(SECCOMP_CFLAGS) $(HTTP_PARSER_CFLAGS)
+AM_CFLAGS = -std=gnu17 -pthread -fstack-protector-strong -Wall -Wextra -Wno-unused-parameter \
+	-Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+AM_LDFLAGS = -Wl,--as-needed
+if WERROR
+AM_CFLAGS += -Werror
+endif
+if SANITIZERS
+AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+EXTRA_DIST = docs scripts
+
+include base/local.mk
+include schema/local.mk
+include guest/local.mk
+include backends/local.mk
+include sessions/local.mk
+include mcp/local.mk
+include server/http/local.mk
+include server/local.mk
+include clients/cli/local.mk
+if HAVE_TESTS
+include tests/local.mk
+endif

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stdint.h>
+
+#define TIME_TEXT_SIZE 32
+
+/* Milliseconds since 1970. For records only: it can jump. */
+int64_t clock_wall_ms(void);
+/* Milliseconds from an arbitrary start. For deadlines. */
+int64_t clock_steady_ms(void);
+/* RFC 3339 in UTC, with milliseconds. Returns `text`. */
+const char *clock_format(int64_t wall_ms, char text[TIME_TEXT_SIZE]);

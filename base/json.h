@@ -1,0 +1,25 @@
+/* Conveniences over jansson. A getter gives its fallback for a missing key or another type. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+#include <jansson.h>
+
+#define auto_json __attribute__((cleanup(json_decrefp)))
+
+const char *json_get_text(const json_t *object, const char *key, const char *fallback);
+int64_t json_get_int(const json_t *object, const char *key, int64_t fallback);
+bool json_get_bool(const json_t *object, const char *key);
+
+/* A string from any bytes; those that are not UTF-8 become U+FFFD. */
+json_t *json_from_bytes(const void *bytes, size_t length);
+/* Appends compact JSON, on one line. */
+void json_append(struct buf *out, const json_t *value);
+/* Parses an object or array nested at most `depth_max` deep. Its strings may hold NULs. */
+json_t *json_parse(const void *text, size_t length, size_t depth_max, struct error *err);
+#define JSON_DEPTH_DEFAULT 64
+
+/* {"code", "message", "offset"?}, and back. */
+json_t *json_from_error(const struct error *err);
+int json_to_error(const json_t *object, struct error *err);

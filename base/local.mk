@@ -1,0 +1,41 @@
+noinst_LIBRARIES += libbase.a libnet.a
+
+libbase_a_SOURCES = \
+	base/buf.c \
+	base/buf.h \
+	base/clock.c \
+	base/clock.h \
+	base/error.c \
+	base/error.h \
+	base/fd.c \
+	base/fd.h \
+	base/id.c \
+	base/id.h \
+	base/json.c \
+	base/json.h \
+	base/link.c \
+	base/link.h \
+	base/log.c \
+	base/log.h \
+	base/map.c \
+	base/map.h \
+	base/memory.c \
+	base/memory.h \
+	base/signals.c \
+	base/signals.h \
+	base/spawn.c \
+	base/spawn.h \
+	base/state_dir.c \
+	base/state_dir.h \
+	base/unix_socket.c \
+	base/unix_socket.h \
+	base/url.c \
+	base/url.h \
+	base/utf8.c \
+	base/utf8.h
+
+libnet_a_SOURCES = \
+	base/net/loop.c \
+	base/net/loop.h \
+	base/net/stream.c \
+	base/net/stream.h

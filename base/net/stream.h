@@ -1,0 +1,37 @@
+/* A connected socket on the loop. No callback runs from inside one of these functions, and none
+ * after stream_close. */
+#pragma once
+
+#include "base/buf.h"
+
+#include <stdbool.h>
+
+struct stream;
+
+struct stream_events {
+	/* New bytes are at the back of `input`. Consume what you can; the rest stays for next time,
+	 * so bound it. */
+	void (*readable)(void *context, struct buf *input);
+	/* Optional: some of the output was sent. */
+	void (*sent)(void *context);
+	/* Nothing more will be read: `error` is an errno, or 0 if the peer ended its side. After 0,
+	 * output is still sent, and this is called again if that fails. */
+	void (*ended)(void *context, int error);
+};
+
+/* Takes `fd`. */
+struct stream *stream_open(int fd, const struct stream_events *events, void *context);
+/* Gives the stream to another owner. */
+void stream_hand_over(struct stream *stream, const struct stream_events *events, void *context);
+/* What was read and not yet consumed. */
+struct buf *stream_input(struct stream *stream);
+/* Append here to send. It goes out, in as few writes as possible, before the loop next sleeps. */
+struct buf *stream_output(struct stream *stream);
+/* Bytes not yet sent. The owner bounds them. */
+size_t stream_backlog(const struct stream *stream);
+void stream_set_reading(struct stream *stream, bool reading);
+int stream_fd(const struct stream *stream);
+/* Frees the stream, dropping what is unsent. Safe with NULL, and from its own callbacks. */
+void stream_close(struct stream *stream);
+/* Like stream_close, but returns the open descriptor. */
+int stream_detach(struct stream *stream);

@@ -1,0 +1,34 @@
+AC_INIT([sandbar], [0.1.0])
+AC_CONFIG_SRCDIR([base/link.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, and a dynamic guest])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
+PKG_CHECK_MODULES([UV], [libuv >= 1.40])
+PKG_CHECK_MODULES([WEBSOCKETS], [libwebsockets >= 4.0])
+PKG_CHECK_MODULES([NGHTTP2], [libnghttp2])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
+PKG_CHECK_MODULES([CRYPTO], [libcrypto])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp])
+PKG_CHECK_MODULES([HTTP_PARSER], [libllhttp],
+  [AC_DEFINE([HAVE_LLHTTP], [1], [Parse HTTP/1.1 with llhttp instead of http-parser.])],
+  [AC_CHECK_LIB([http_parser], [http_parser_init], [HTTP_PARSER_LIBS=-lhttp_parser],
+    [AC_MSG_ERROR([llhttp or http-parser is needed; scripts/deps installs one])])])
+
+PKG_CHECK_MODULES([TESTS], [criterion libcurl], [have_tests=yes], [have_tests=no])
+AM_CONDITIONAL([HAVE_TESTS], [test "$have_tests" = yes])
+
+AC_CONFIG_HEADERS([config.h])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,57 @@
+/* One HTTP exchange, the same over HTTP/1.1 and HTTP/2. No callback runs from inside one of these
+ * functions. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+struct http_request;
+
+struct http_request_events {
+	/* A piece of the request's body, at most 256 KiB. NULL discards the body. */
+	void (*body)(void *context, const uint8_t *data, size_t length);
+	/* Optional: the body is complete. Also called for a request that has none. */
+	void (*body_end)(void *context);
+	/* Optional: there is room again after http_write returned false. */
+	void (*writable)(void *context);
+	/* The peer went away, or broke the protocol or a deadline. The request is gone. */
+	void (*aborted)(void *context);
+};
+
+const char *http_method(const struct http_request *request);
+/* Both still percent-encoded. The query has no "?", and is empty if there is none. */
+const char *http_path(const struct http_request *request);
+const char *http_query(const struct http_request *request);
+/* `name` is in lower case. Repeated headers are joined with ", ". HTTP/2's :authority is "host". */
+const char *http_header(const struct http_request *request, const char *name);
+/* Whether the request came over the Unix socket, and whether from our own uid or root. */
+bool http_is_local(const struct http_request *request);
+bool http_is_from_owner(const struct http_request *request);
+
+/* A handler that does not finish the request at once must call this before it returns. A client
+ * that sent Expect: 100-continue is told to go on when its body is first wanted. */
+void http_watch(struct http_request *request, const struct http_request_events *events,
+		void *context);
+/* While paused, neither `body` nor `body_end` is called, and the peer is slowed down. */
+void http_pause_body(struct http_request *request, bool paused);
+
+/* Before http_begin. Control characters in the value are replaced. */
+void http_set_header(struct http_request *request, const char *name, const char *format, ...)
+	PRINTF(3, 4);
+/* Sends the head of the reply. `content_type` may be NULL; `length` is -1 if it is not known. */
+void http_begin(struct http_request *request, int status, const char *content_type, int64_t length);
+/* Always takes the bytes. Returns false if the handler should wait for `writable`. */
+bool http_write(struct http_request *request, const void *data, size_t length);
+
+/* Each function below finishes the request: it is gone for the handler, and no event follows. The
+ * rest of its body is discarded. */
+
+void http_end(struct http_request *request);
+/* Sends what was written and then breaks the reply off, so that the peer sees it is incomplete. */
+void http_abort(struct http_request *request);
+void http_reply(struct http_request *request, int status, const char *content_type,
+		const void *body, size_t length);
+void http_reply_json(struct http_request *request, int status, const json_t *body);
+/* {"error": {...}}, with the status that fits the code. */
+void http_reply_error(struct http_request *request, const struct error *err);
