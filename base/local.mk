@@ -35,6 +35,8 @@ libbase_a_SOURCES = \
 	base/utf8.h
 
 libnet_a_SOURCES = \
+	base/net/http_parse.c \
+	base/net/http_parse.h \
 	base/net/loop.c \
 	base/net/loop.h \
 	base/net/stream.c \
