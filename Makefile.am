@@ -6,6 +6,7 @@ AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -include config.h -DPKGLIBEXECDIR='"$(pk
 AM_CFLAGS = -std=gnu17 -pthread -fstack-protector-strong -Wall -Wextra -Wno-unused-parameter \
 	-Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
 if WERROR
 AM_CFLAGS += -Werror
 endif

@@ -1,0 +1,97 @@
+-- Times are milliseconds since 1970. Definitions are JSON.
+
+CREATE TABLE sandboxes (
+    key        INTEGER PRIMARY KEY AUTOINCREMENT,
+    id         TEXT NOT NULL UNIQUE,
+    uid        TEXT NOT NULL,
+    backend    TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    -- When a guest was last found to have ended, taking its memory of keyed changes with it.
+    stopped_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE processes (
+    key          INTEGER PRIMARY KEY AUTOINCREMENT,
+    sandbox      INTEGER NOT NULL,
+    id           TEXT NOT NULL,
+    epoch        TEXT NOT NULL,
+    -- The definition's hash and what listings show of it: {hash, command, tty, stdin}.
+    note         TEXT NOT NULL,
+    started_at   INTEGER NOT NULL,
+    -- The number of the guest's last event that this row reflects.
+    sequence     INTEGER NOT NULL DEFAULT 0,
+    state        TEXT NOT NULL DEFAULT 'starting',
+    active       INTEGER NOT NULL DEFAULT 1,
+    pid          INTEGER NOT NULL DEFAULT 0,
+    stdout_bytes INTEGER NOT NULL DEFAULT 0,
+    stderr_bytes INTEGER NOT NULL DEFAULT 0,
+    -- These six mean nothing until the state is 'exited' or 'lost'.
+    exit_code    INTEGER NOT NULL DEFAULT 0,
+    signal       INTEGER NOT NULL DEFAULT 0,
+    reason       TEXT NOT NULL DEFAULT '',
+    exit_stdout  INTEGER NOT NULL DEFAULT 0,
+    exit_stderr  INTEGER NOT NULL DEFAULT 0,
+    ended_at     INTEGER NOT NULL DEFAULT 0,
+    -- 0 while the log is open.
+    closed_at    INTEGER NOT NULL DEFAULT 0,
+    -- The one range of the log that retention has dropped.
+    gap_from     INTEGER NOT NULL DEFAULT 0,
+    gap_to       INTEGER NOT NULL DEFAULT 0,
+    -- The input offsets of its last writers, once it has exited.
+    writers      TEXT,
+    UNIQUE (sandbox, id)
+) STRICT;
+
+CREATE INDEX processes_by_age ON processes (sandbox, key);
+CREATE INDEX active_processes ON processes (sandbox, key) WHERE active;
+CREATE INDEX closed_logs ON processes (closed_at)
+    WHERE closed_at > 0 AND gap_to - gap_from < stdout_bytes + stderr_bytes;
+
+-- Apart from processes, whose rows are rewritten with every commit. An adopted process has none.
+CREATE TABLE definitions (
+    process    INTEGER PRIMARY KEY,
+    definition TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE chunks (
+    key           INTEGER PRIMARY KEY,
+    process       INTEGER NOT NULL,
+    log_offset    INTEGER NOT NULL,
+    stream        INTEGER NOT NULL, -- 1 stdout, 2 stderr
+    stream_offset INTEGER NOT NULL,
+    time          INTEGER NOT NULL,
+    size          INTEGER NOT NULL, -- once decoded
+    encoding      INTEGER NOT NULL, -- 0 raw
+    data          BLOB NOT NULL
+) STRICT;
+
+CREATE UNIQUE INDEX chunks_by_log_offset ON chunks (process, log_offset);
+CREATE UNIQUE INDEX chunks_by_stream_offset ON chunks (process, stream, stream_offset);
+
+-- A terminal's size from an offset on.
+CREATE TABLE resizes (
+    process    INTEGER NOT NULL,
+    log_offset INTEGER NOT NULL,
+    rows       INTEGER NOT NULL,
+    cols       INTEGER NOT NULL,
+    PRIMARY KEY (process, log_offset)
+) STRICT, WITHOUT ROWID;
+
+-- One row: the sum of the chunks' sizes.
+CREATE TABLE totals (log_bytes INTEGER NOT NULL) STRICT;
+INSERT INTO totals VALUES (0);
+
+CREATE TABLE idempotency_keys (
+    key         TEXT PRIMARY KEY,
+    fingerprint TEXT NOT NULL,
+    -- The sandbox that the first attempt found, if any.
+    sandbox_uid TEXT NOT NULL,
+    created_at  INTEGER NOT NULL,
+    -- NULL until an attempt is known to have succeeded.
+    result      TEXT
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);

@@ -1,0 +1,24 @@
+/* A request that has passed the access checks and matched a route. */
+#pragma once
+
+#include "server/http/request.h"
+#include "sessions/call.h"
+
+/* Valid only while the route's handler runs. */
+struct exchange {
+	struct http_request *request;
+	/* Filled from the route, the query and the headers. */
+	struct call_request call;
+};
+
+/* Collects a request's body, within the limit on JSON, and parses it. `body` is borrowed. On
+ * failure it is NULL and `err` is set; an empty body has neither. If the peer goes away, `request`
+ * is NULL. Otherwise the handler has the request again, and must finish or watch it. */
+typedef void json_body_fn(void *context, struct http_request *request, json_t *body,
+			  const struct error *err);
+void read_json_body(struct http_request *request, json_body_fn *done, void *context);
+
+/* The handlers of routes that are more than one call. */
+void attach_handle(const struct exchange *exchange);
+void mcp_http_handle(const struct exchange *exchange);
+void output_handle(const struct exchange *exchange);

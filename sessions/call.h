@@ -1,0 +1,80 @@
+/* Calling an operation. This is all that REST, WebSocket and MCP see of the core.
+ *
+ * An operation is named by its operationId in the OpenAPI document. Its arguments are one object:
+ * the route's path and query parameters together with the members of its JSON body. No callback
+ * runs from inside one of these functions. */
+#pragma once
+
+#include "base/json.h"
+
+enum role {
+	ROLE_ANONYMOUS,
+	ROLE_OPERATOR,
+};
+
+struct caller {
+	enum role role;
+};
+
+enum log_stream {
+	STREAM_BOTH,
+	STREAM_STDOUT,
+	STREAM_STDERR,
+};
+
+/* A part of a streamed reply. */
+struct piece {
+	enum {
+		PIECE_BYTES,
+		PIECE_GAP,  /* a log's bytes from `offset` on, `length` of them, were dropped */
+		PIECE_EXIT, /* a log was read up to where `process` exited or was lost */
+	} kind;
+	enum log_stream stream;
+	uint64_t offset;
+	size_t length;
+	const uint8_t *data;
+	const json_t *process;
+};
+
+struct outcome {
+	const struct error *err; /* NULL on success */
+	json_t *result;          /* borrowed; may be NULL */
+	bool created;
+};
+
+struct call_events {
+	/* For an operation that streams its reply: once, before any piece. readOutput gives
+	 * {offset, next_offset, process}, where next_offset is past any gap that offset lies in.
+	 * Others give what the guest said; see docs/link.md. */
+	void (*head)(void *context, const json_t *head);
+	/* Return false to get no more until call_resume. */
+	bool (*piece)(void *context, const struct piece *piece);
+	/* Optional: there is room again after call_write returned false. */
+	void (*writable)(void *context);
+	/* Last, exactly once, unless the call is cancelled. The call is gone. */
+	void (*done)(void *context, const struct outcome *outcome);
+};
+
+struct call_request {
+	const char *operation;
+	json_t *args; /* the call keeps a reference, so do not change them afterwards */
+	struct caller caller;
+	const char *idempotency_key; /* optional */
+	const char *sandbox_uid;     /* optional: fail unless the sandbox is this very one */
+};
+
+struct call;
+
+struct call *call_start(const struct call_request *request, const struct call_events *events,
+			void *context);
+
+/* For an operation that takes raw bytes. call_write always takes them, and returns false if the
+ * caller should wait for `writable`. */
+bool call_write(struct call *call, const void *data, size_t length);
+void call_end_body(struct call *call);
+
+void call_resume(struct call *call);
+/* The caller is leaving: the call is gone and no event follows. It ends waits and transfers, never
+ * a process, and a change already under way is completed. Safe with NULL, and from any event but
+ * `done`. */
+void call_cancel(struct call *call);
