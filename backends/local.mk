@@ -1,0 +1,26 @@
+noinst_LIBRARIES += libbackends.a
+
+libbackends_a_SOURCES = \
+	backends/backend.c \
+	backends/backend.h \
+	backends/bubblewrap/arguments.c \
+	backends/bubblewrap/arguments.h \
+	backends/bubblewrap/backend.c \
+	backends/bubblewrap/backend.h \
+	backends/bubblewrap/diagnosis.c \
+	backends/bubblewrap/diagnosis.h \
+	backends/bubblewrap/identity.c \
+	backends/bubblewrap/identity.h \
+	backends/bubblewrap/launch.c \
+	backends/bubblewrap/launch.h \
+	backends/bubblewrap/layout.h \
+	backends/bubblewrap/record.c \
+	backends/bubblewrap/record.h \
+	backends/bubblewrap/seccomp.c \
+	backends/bubblewrap/seccomp.h \
+	backends/child.c \
+	backends/child.h \
+	backends/steps.c \
+	backends/steps.h \
+	backends/tree.c \
+	backends/tree.h

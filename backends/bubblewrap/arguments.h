@@ -1,0 +1,36 @@
+/* Bubblewrap's command line, which decides all that a sandbox sees. */
+#pragma once
+
+#include "backends/backend.h"
+#include "backends/bubblewrap/identity.h"
+
+/* The descriptors that bubblewrap starts with. It passes on only the first five. */
+enum launch_fd {
+	FD_STDIN,
+	FD_STDOUT,
+	FD_LOG,
+	FD_LISTENER,
+	FD_SPOOL,
+	FD_SECCOMP,
+	FD_INFO, /* it writes the guest's host pid here */
+	FD_PASSWD,
+	FD_GROUP,
+	FD_HOSTS,
+	FD_HOSTNAME, /* read last, when all else is mounted */
+	FD_COUNT,
+};
+
+/* The sandbox's user. */
+#define USER_NAME "user"
+#define USER_ID "1000"
+#define USER_HOME "/home/user"
+
+struct arguments {
+	char **items; /* ends with NULL */
+	size_t count;
+};
+
+/* A trial runs a guest that exits at once. */
+struct arguments arguments_build(const struct box *box, const struct identity *identity,
+				 bool trial);
+void arguments_free(struct arguments *arguments);

@@ -1,0 +1,116 @@
+#include "backends/bubblewrap/diagnosis.h"
+
+#include "backends/bubblewrap/layout.h"
+#include "base/fd.h"
+#include "base/utf8.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Leaves room in an error's message for the fix. */
+#define TAIL_MAX 220
+
+static const struct {
+	const char *path;
+	const char *value;
+	const char *fix;
+} restrictions[] = {
+	{"/proc/sys/user/max_user_namespaces", "0\n",
+	 "User namespaces are turned off: run `sudo sysctl user.max_user_namespaces=16384`"},
+	{"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
+	 "User namespaces are turned off: run `sudo sysctl kernel.unprivileged_userns_clone=1`"},
+	{"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
+	 "AppArmor restricts user namespaces: give bwrap the profile in docs/sandbox.md, or run "
+	 "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"},
+};
+
+static const char *permission_fix(void)
+{
+	if (access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0 ||
+	    getenv("KUBERNETES_SERVICE_HOST") != NULL)
+		return "This is a container, which must allow namespaces and mounts: start it with "
+		       "--privileged, or see docs/sandbox.md for less";
+	for (size_t i = 0; i < COUNT(restrictions); i++) {
+		auto_buf struct buf value = {0};
+		if (file_read_all(restrictions[i].path, &value, KIB) == 0 &&
+		    strcmp(buf_text(&value), restrictions[i].value) == 0)
+			return restrictions[i].fix;
+	}
+	return "The server must be allowed to create user namespaces and to mount in them: see "
+	       "docs/sandbox.md";
+}
+
+static const char *boot_fix(const char *complaint)
+{
+	if (strstr(complaint, "Unknown option") != NULL)
+		return "This bubblewrap is too old: install release 0.5 or later";
+	if (strstr(complaint, "namespace") != NULL || strstr(complaint, "ermission") != NULL ||
+	    strstr(complaint, "not permitted") != NULL)
+		return permission_fix();
+	return "See docs/sandbox.md for what a sandbox needs";
+}
+
+/* The end of the box's log, as one line of valid text. */
+static void read_log_tail(const char *directory, struct buf *text)
+{
+	auto_free char *path = mem_printf("%s/" BOX_LOG, directory);
+	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	uint8_t tail[TAIL_MAX];
+	off_t size = lseek(fd, 0, SEEK_END);
+	ssize_t length = pread(fd, tail, sizeof tail, MAX(size - TAIL_MAX, 0));
+	for (ssize_t i = 0; i < length; i++)
+		if (tail[i] < ' ')
+			tail[i] = ' ';
+	while (length > 0 && (tail[length - 1] == ' ' || tail[length - 1] == '.'))
+		length--;
+	utf8_append_valid(text, tail, (size_t)MAX(length, 0));
+}
+
+int diagnose_guest(const char *path, bool by_everyone, struct error *err)
+{
+	struct stat status;
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return fail(
+			err, E_UNAVAILABLE,
+			"sandbar-guest is missing from %s: run `make install`, or scripts/start",
+			path);
+	if (access(path, X_OK) < 0 || (by_everyone && (status.st_mode & S_IXOTH) == 0))
+		return fail(err, E_UNAVAILABLE,
+			    "a sandbox may not execute %s: give it mode 755, on a file system "
+			    "without noexec",
+			    path);
+	return 0;
+}
+
+int diagnose_spawn(struct error *err)
+{
+	if (err->code == E_NOT_FOUND)
+		return fail(err, E_UNAVAILABLE,
+			    "bubblewrap is not installed (no bwrap in the server's PATH): run "
+			    "`sudo apt-get install bubblewrap`");
+	if (err->code == E_FORBIDDEN)
+		return fail(err, E_UNAVAILABLE, "%s. %s", err->message, permission_fix());
+	return -1;
+}
+
+int diagnose_boot(const char *directory, struct error *err)
+{
+	auto_buf struct buf tail = {0};
+	read_log_tail(directory, &tail);
+	const char *complaint = tail.length > 0 ? buf_text(&tail) : "it ended without a message";
+	return fail(err, E_UNAVAILABLE, "cannot start a sandbox: %s. %s", complaint,
+		    boot_fix(complaint));
+}
+
+int diagnose_absence(const char *directory, struct error *err)
+{
+	auto_buf struct buf tail = {0};
+	read_log_tail(directory, &tail);
+	return fail(err, E_NOT_FOUND, "the sandbox's guest is not running%s%s",
+		    tail.length > 0 ? "; it last said: " : "", buf_text(&tail));
+}

@@ -1,0 +1,29 @@
+/* Whom a box runs as. Under an ordinary user it is that user. Under root it is a uid and gid of the
+ * box's own, claimed in a directory that all servers on the machine share. */
+#pragma once
+
+#include "backends/backend.h"
+
+#include <sys/types.h>
+
+struct identity {
+	bool separate; /* from the server's */
+	uid_t uid;
+	const char *directory;
+	const char *guest_path;
+	/* The same two, as bubblewrap finds them after identity_assume. */
+	const char *reachable_directory;
+	const char *reachable_guest_path;
+};
+
+/* Makes the sandbox's own directories in `directory`, and gives them to the box's uid. */
+int identity_create(const char *directory, const struct backend_settings *settings,
+		    struct error *err);
+/* Lets another box have the uid. */
+void identity_release(const char *directory);
+
+/* The result borrows both paths. */
+int identity_load(struct identity *identity, const char *directory, const char *guest_path,
+		  struct error *err);
+/* A `prepare` function for spawn, taking a struct identity. */
+const char *identity_assume(void *context);

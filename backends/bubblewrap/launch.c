@@ -1,0 +1,182 @@
+#include "backends/bubblewrap/launch.h"
+
+#include "backends/bubblewrap/arguments.h"
+#include "backends/bubblewrap/diagnosis.h"
+#include "backends/bubblewrap/layout.h"
+#include "backends/bubblewrap/record.h"
+#include "backends/bubblewrap/seccomp.h"
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/unix_socket.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define INFO_MAX (4 * KIB)
+
+/* Files of the host's other users show as nobody's. */
+static const char passwd[] = "root:x:0:0:root:/root:/usr/sbin/nologin\n" USER_NAME ":x:" USER_ID
+			     ":" USER_ID "::" USER_HOME ":/bin/bash\n"
+			     "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n";
+static const char group[] = "root:x:0:\n" USER_NAME ":x:" USER_ID ":\nnogroup:x:65534:\n";
+
+void launch_init(struct launch *launch, const struct box *box, const char *directory)
+{
+	*launch = (struct launch){.box = box, .directory = directory, .info = -1, .gate = -1};
+}
+
+static int open_storage(const char *directory, int fds[FD_COUNT], struct error *err)
+{
+	auto_free char *log = mem_printf("%s/" BOX_LOG, directory);
+	auto_free char *spool = mem_printf("%s/" BOX_SPOOL, directory);
+	auto_free char *link = mem_printf("%s/" BOX_LINK, directory);
+	fds[FD_LOG] = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+	if (fds[FD_LOG] < 0)
+		return fail_errno(err, "cannot create %s", log);
+	fds[FD_SPOOL] = open(spool, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fds[FD_SPOOL] < 0 || unlink(spool) < 0)
+		return fail_errno(err, "cannot create %s", spool);
+	fds[FD_LISTENER] = unix_listen(link, err);
+	return fds[FD_LISTENER] < 0 ? -1 : 0;
+}
+
+static int open_bytes(int *fd, const void *bytes, size_t length)
+{
+	*fd = memfd_create("sandbar", MFD_CLOEXEC);
+	if (*fd < 0 || fd_write_all(*fd, bytes, length) < 0)
+		return -1;
+	return (int)lseek(*fd, 0, SEEK_SET);
+}
+
+static int open_contents(const char *hostname, int fds[FD_COUNT], struct error *err)
+{
+	const struct buf *filter = sandbox_filter(err);
+	if (filter == NULL)
+		return -1;
+	auto_free char *hosts =
+		mem_printf("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 %s\n", hostname);
+	if (open_bytes(&fds[FD_SECCOMP], filter->data, filter->length) < 0 ||
+	    open_bytes(&fds[FD_PASSWD], passwd, strlen(passwd)) < 0 ||
+	    open_bytes(&fds[FD_GROUP], group, strlen(group)) < 0 ||
+	    open_bytes(&fds[FD_HOSTS], hosts, strlen(hosts)) < 0)
+		return fail_errno(err, "cannot prepare the sandbox's files");
+	return 0;
+}
+
+/* Bubblewrap's end is open for reading too. Otherwise our death would make its report fail, and
+ * leave its child waiting for it forever. */
+static int open_info(struct launch *launch, int *theirs, struct error *err)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot create a pipe");
+	launch->info = ends[0];
+	auto_fd int write_only = ends[1];
+	auto_free char *path = mem_printf("/proc/self/fd/%d", write_only);
+	*theirs = open(path, O_RDWR | O_CLOEXEC);
+	return *theirs < 0 ? fail_errno(err, "cannot open %s", path) : 0;
+}
+
+static int open_gate(struct launch *launch, int *theirs, struct error *err)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "cannot create a socket pair");
+	launch->gate = ends[0];
+	*theirs = ends[1];
+	return fd_write_all(*theirs, "", 1) < 0 ? fail_errno(err, "cannot write to a socket") : 0;
+}
+
+static int start_bubblewrap(struct launch *launch, struct identity *identity,
+			    const int fds[FD_COUNT], struct error *err)
+{
+	/* This only finds bubblewrap, which gives the sandbox another PATH. */
+	const char *path = getenv("PATH");
+	auto_free char *search = path == NULL ? NULL : mem_printf("PATH=%s", path);
+	struct arguments arguments = arguments_build(launch->box, identity, launch->trial);
+	struct spawn request = {
+		.argv = (const char *const *)arguments.items,
+		.env = (const char *const[]){search, NULL},
+		.cwd = "/",
+		.fds = fds,
+		.fd_count = FD_COUNT,
+		.new_session = true,
+		.prepare = identity_assume,
+		.context = identity,
+	};
+	int status = child_start(&launch->bubblewrap, &request, err);
+	arguments_free(&arguments);
+	return status < 0 ? diagnose_spawn(err) : 0;
+}
+
+int launch_spawn(struct launch *launch, struct error *err)
+{
+	const char *guest_path = launch->box->settings->guest_path;
+	struct identity identity;
+	if (identity_load(&identity, launch->directory, guest_path, err) < 0 ||
+	    diagnose_guest(guest_path, identity.separate, err) < 0)
+		return -1;
+	int fds[FD_COUNT];
+	for (size_t i = 0; i < COUNT(fds); i++)
+		fds[i] = -1;
+	bool failed = open_storage(launch->directory, fds, err) < 0 ||
+		      open_contents(launch->box->hostname, fds, err) < 0 ||
+		      open_info(launch, &fds[FD_INFO], err) < 0 ||
+		      open_gate(launch, &fds[FD_HOSTNAME], err) < 0 ||
+		      start_bubblewrap(launch, &identity, fds, err) < 0;
+	for (size_t i = 0; i < COUNT(fds); i++)
+		fd_close(&fds[i]);
+	return failed ? -1 : 0;
+}
+
+/* Returns 0 if bubblewrap ended without a report. */
+static pid_t read_guest_pid(int info)
+{
+	/* Waiting on the loop made it non-blocking, and the report comes in several writes. */
+	auto_buf struct buf text = {0};
+	if (fcntl(info, F_SETFL, 0) < 0 || fd_read_all(info, &text, INFO_MAX) < 0)
+		return 0;
+	struct error ignored;
+	auto_json json_t *report =
+		json_parse(buf_text(&text), text.length, JSON_DEPTH_DEFAULT, &ignored);
+	return (pid_t)json_get_int(report, "child-pid", 0);
+}
+
+int launch_admit(struct launch *launch, struct error *err)
+{
+	pid_t guest = read_guest_pid(launch->info);
+	if (guest <= 0)
+		return diagnose_boot(launch->directory, err);
+	if (record_write(launch->directory, guest, launch->bubblewrap.pid, err) < 0)
+		return err->code == E_NOT_FOUND ? diagnose_boot(launch->directory, err) : -1;
+	auto_free char *hostname = mem_printf("%s\n", launch->box->hostname);
+	char unread;
+	if (send(launch->gate, hostname, strlen(hostname), MSG_NOSIGNAL) < 0 ||
+	    recv(launch->gate, &unread, 1, 0) < 0 || shutdown(launch->gate, SHUT_WR) < 0)
+		return diagnose_boot(launch->directory, err);
+	return 0;
+}
+
+int launch_confirm(struct launch *launch, struct error *err)
+{
+	/* This fails, rather than ends, if bubblewrap died before it read the last file. */
+	char byte;
+	if (recv(launch->gate, &byte, 1, 0) != 0)
+		return diagnose_boot(launch->directory, err);
+	fd_close(&launch->gate);
+	return 0;
+}
+
+void launch_finish(struct launch *launch)
+{
+	/* Bubblewrap is not reaped yet, so the group is still its own. */
+	if (launch->gate >= 0 && launch->bubblewrap.pid > 0)
+		kill(-launch->bubblewrap.pid, SIGKILL);
+	fd_close(&launch->gate);
+	fd_close(&launch->info);
+	child_release(&launch->bubblewrap);
+}

@@ -1,0 +1,21 @@
+/* Host processes that a backend starts, held by pidfd. */
+#pragma once
+
+#include "base/spawn.h"
+
+/* A zeroed child is none. */
+struct child {
+	pid_t pid;
+	int pidfd; /* readable once it has exited */
+};
+
+/* Blocks as spawn does. */
+int child_start(struct child *child, const struct spawn *request, struct error *err);
+/* Whether it has exited, with status 0. */
+bool child_succeeded(const struct child *child);
+/* On the loop: leaves it running, and reaps it when it exits. That keeps no loop alive. */
+void child_release(struct child *child);
+
+/* The system calls, which older C libraries do not wrap. */
+int process_open(pid_t pid);
+int process_signal(int pidfd, int signal_number);
