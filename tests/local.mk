@@ -1,0 +1,49 @@
+check_PROGRAMS += tests/unit-tests tests/e2e-tests
+check_LIBRARIES = tests/libsupport.a
+
+tests_cppflags = $(AM_CPPFLAGS) $(TESTS_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
+tests_libraries = tests/libsupport.a libschema.a libnet.a libbase.a
+tests_ldadd = $(tests_libraries) $(TESTS_LIBS) $(JANSSON_LIBS) $(UV_LIBS) $(SQLITE_LIBS) \
+	$(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS)
+
+tests_libsupport_a_CPPFLAGS = $(tests_cppflags)
+tests_libsupport_a_SOURCES = \
+	tests/support/api.c \
+	tests/support/api.h \
+	tests/support/box.c \
+	tests/support/box.h \
+	tests/support/e2e.h \
+	tests/support/fixture.c \
+	tests/support/fixture.h \
+	tests/support/janitor.c \
+	tests/support/janitor.h \
+	tests/support/openapi.c \
+	tests/support/openapi.h \
+	tests/support/paths.c \
+	tests/support/paths.h \
+	tests/support/program.c \
+	tests/support/program.h \
+	tests/support/random.c \
+	tests/support/random.h \
+	tests/support/raw.c \
+	tests/support/raw.h \
+	tests/support/scratch.c \
+	tests/support/scratch.h \
+	tests/support/server.c \
+	tests/support/server.h \
+	tests/support/wait.c \
+	tests/support/wait.h \
+	tests/support/websocket.c \
+	tests/support/websocket.h
+
+tests_unit_tests_CPPFLAGS = $(tests_cppflags)
+tests_unit_tests_LDADD = $(tests_ldadd)
+tests_unit_tests_SOURCES =
+tests_unit_tests_SOURCES += tests/unit/map.c
+
+tests_e2e_tests_CPPFLAGS = $(tests_cppflags)
+tests_e2e_tests_LDADD = $(tests_ldadd)
+tests_e2e_tests_SOURCES =
+tests_e2e_tests_SOURCES += tests/e2e/lifecycle.c
+
+EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json

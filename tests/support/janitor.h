@@ -1,0 +1,14 @@
+/* Cleans up after a run, however it ends. */
+#pragma once
+
+#include <stddef.h>
+
+/* Starts a process that waits until this one ends, or calls janitor_finish. It then kills whatever
+ * runs from `directory`, which must have a unique name, and removes it. */
+void janitor_start(const char *directory);
+/* Returns once that is done. */
+void janitor_finish(void);
+
+/* Sends the signal to each process that runs from `directory`: its standard error is a file in
+ * there, or its /workspace is. Returns their number. Signal 0 only counts. */
+size_t signal_processes_of(const char *directory, int signal_number);
