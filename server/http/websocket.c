@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define FINAL_CLOSE_FRAME 0x88
 #define INVALID_TEXT 1007
 #define SILENT_INTERVALS_MAX 3
 /* With this much output not known to be read, a late pong may only mean a slow reader. */
@@ -19,7 +20,7 @@
 struct message {
 	STAILQ_ENTRY(message) entry;
 	bool binary;
-	struct buf bytes; /* an outgoing one starts with LWS_PRE bytes of room for its header */
+	struct buf bytes; /* an outgoing one comes from new_frame */
 };
 
 STAILQ_HEAD(message_queue, message);
@@ -43,6 +44,7 @@ struct websocket {
 	bool owes_writable;
 	int close_code; /* 0 while open */
 	const char *close_reason;
+	bool close_sent;
 
 	int64_t heard_ms;
 	int64_t pinged_ms;
@@ -74,6 +76,20 @@ static void drop_messages(struct message_queue *queue)
 		drop_first_message(queue);
 }
 
+/* The library wants room before the payload, for the frame's header. */
+static struct buf new_frame(size_t payload_length)
+{
+	struct buf frame = {0};
+	buf_reserve(&frame, LWS_PRE + payload_length);
+	frame.length = LWS_PRE;
+	return frame;
+}
+
+static int write_frame(struct websocket *socket, struct buf *frame, int kind)
+{
+	return lws_write(socket->wire, frame->data + LWS_PRE, frame->length - LWS_PRE, kind);
+}
+
 struct websocket *websocket_accept(struct http_request *request,
 				   const struct websocket_events *events, void *context)
 {
@@ -97,9 +113,7 @@ bool websocket_send(struct websocket *socket, bool binary, const void *prefix, s
 {
 	if (socket->wire_closed || socket->close_code != 0)
 		return false; /* `closed` is on its way */
-	struct buf bytes = {0};
-	buf_reserve(&bytes, LWS_PRE + prefix_length + length);
-	bytes.length = LWS_PRE;
+	struct buf bytes = new_frame(prefix_length + length);
 	buf_append(&bytes, prefix, prefix_length);
 	buf_append(&bytes, data, length);
 	if (STAILQ_EMPTY(&socket->outgoing))
@@ -140,11 +154,17 @@ void websocket_on_open(struct websocket *socket, struct lws *wire)
 	socket->wire = wire;
 }
 
+/* The library has found a protocol error, and sends the close frame for that itself. */
+static bool library_is_closing(const struct websocket *socket)
+{
+	return lws_get_close_length(socket->wire) > 0;
+}
+
 void websocket_on_fragment(struct websocket *socket, const void *data, size_t length)
 {
 	struct buf *fragments = &socket->fragments;
 	socket->heard_ms = clock_steady_ms();
-	if (socket->close_code != 0)
+	if (socket->close_code != 0 || library_is_closing(socket))
 		return;
 	if (fragments->length + length > WEBSOCKET_MESSAGE_MAX) {
 		begin_close(socket, WEBSOCKET_TOO_BIG, "a message is longer than 1 MiB; split it");
@@ -172,21 +192,33 @@ void websocket_on_pong(struct websocket *socket, const uint8_t *data, size_t len
 
 static int write_ping(struct websocket *socket)
 {
-	auto_buf struct buf ping = {0};
-	buf_append(&ping, (uint8_t[LWS_PRE]){0}, LWS_PRE);
-	buf_append_u64(&ping, socket->sent_bytes);
+	auto_buf struct buf frame = new_frame(sizeof(uint64_t));
+	buf_append_u64(&frame, socket->sent_bytes);
 	socket->ping_due = false;
-	return lws_write(socket->wire, ping.data + LWS_PRE, sizeof(uint64_t), LWS_WRITE_PING);
+	return write_frame(socket, &frame, LWS_WRITE_PING);
+}
+
+/* Not lws_close_reason: on libuv, some builds of the library close without sending that.
+ * The library has no other call for a close frame. */
+static int write_close(struct websocket *socket)
+{
+	auto_buf struct buf frame = new_frame(0);
+	buf_append_u8(&frame, FINAL_CLOSE_FRAME);
+	buf_append_u8(&frame, (uint8_t)(sizeof(uint16_t) + strlen(socket->close_reason)));
+	buf_append_u8(&frame, (uint8_t)(socket->close_code >> 8));
+	buf_append_u8(&frame, (uint8_t)socket->close_code);
+	buf_append_text(&frame, socket->close_reason);
+	socket->close_sent = true;
+	return write_frame(socket, &frame, LWS_WRITE_RAW);
 }
 
 static int write_message(struct websocket *socket)
 {
 	struct message *message = STAILQ_FIRST(&socket->outgoing);
-	size_t length = message->bytes.length - LWS_PRE;
-	int result = lws_write(socket->wire, message->bytes.data + LWS_PRE, length,
-			       message->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT);
+	int result = write_frame(socket, &message->bytes,
+				 message->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT);
 	socket->outgoing_bytes -= message->bytes.length;
-	socket->sent_bytes += length;
+	socket->sent_bytes += message->bytes.length;
 	socket->output_moved_ms = clock_steady_ms();
 	drop_first_message(&socket->outgoing);
 	return result;
@@ -194,13 +226,11 @@ static int write_message(struct websocket *socket)
 
 int websocket_on_writable(struct websocket *socket)
 {
-	/* The library sends no close frame if it holds part of a message, so this has its own turn.
-	 */
-	if (socket->close_code != 0 && STAILQ_EMPTY(&socket->outgoing)) {
-		lws_close_reason(socket->wire, (enum lws_close_status)socket->close_code,
-				 (unsigned char *)socket->close_reason,
-				 strlen(socket->close_reason));
+	if (socket->close_sent || library_is_closing(socket))
 		return -1;
+	if (socket->close_code != 0 && STAILQ_EMPTY(&socket->outgoing)) {
+		connection_wake(socket->connection);
+		return write_close(socket) >= 0 && lws_partial_buffered(socket->wire) ? 0 : -1;
 	}
 	if (socket->ping_due && write_ping(socket) < 0)
 		return -1;

@@ -154,11 +154,20 @@ int websocket_library_start(size_t connections_max, struct error *err)
 	return 0;
 }
 
-/* The library ends in steps, as the loop closes its handles, and does not say when it has. */
+static void note_closing(uv_handle_t *handle, void *found)
+{
+	if (uv_is_closing(handle))
+		*(bool *)found = true;
+}
+
+/* The library must be told to end more than once, and each time only after the loop has closed the
+ * handles that it gave up the time before. It does not say when that is. */
 static void continue_stop(void *context)
 {
 	if (library.context != NULL) {
-		if (library.open_wires == 0)
+		bool closing = false;
+		uv_walk(uv_default_loop(), note_closing, &closing);
+		if (library.open_wires == 0 && !closing)
 			lws_context_destroy(library.context);
 		timer_start(library.stop_timer, STOP_CHECK_MS);
 		return;
