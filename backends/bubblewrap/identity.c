@@ -18,8 +18,9 @@
 /* A claim is a symlink here, named after the uid, to the box's workspace. It counts only while the
  * uid owns that workspace, so neither a crash nor a deleted state directory uses a uid up. */
 #define CLAIMS "/var/lib/sandbar-uids"
-/* Where the box's directory is mounted for bubblewrap, which itself needs this path to exist. */
-#define REACHABLE "/tmp"
+/* Where the box's directory is mounted for bubblewrap. Covering the claims hides nothing it needs.
+ */
+#define REACHABLE CLAIMS
 
 static bool is_claimed(const char *claim, uid_t uid)
 {
@@ -138,6 +139,7 @@ int identity_load(struct identity *identity, const char *directory, const char *
  * mounted where it can reach them, in a mount namespace that the host never sees. */
 static const char *make_reachable(const struct identity *identity)
 {
+	mkdir(REACHABLE, 0700);
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return "create a mount namespace";
 	if (chdir(identity->directory) < 0 ||
