@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Leaves them at the top of the source tree.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+say() {
+	printf '%s\n' "$*" >&2
+}
+
+die() {
+	say "${0##*/}: $*"
+	exit 1
+}
+
+usage() {
+	say "usage: scripts/${0##*/} $1"
+	exit 2
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) && return
+	tail -n 60 <<<"$output" >&2
+	die "failed: $*"
+}
+
+# build NAME [CONFIGURE_OPTION...]: builds the programs in build/NAME.
+build() {
+	local directory=build/$1
+	shift
+	say "Building in $directory"
+	mkdir -p "$directory"
+	(
+		# Two runs at once take turns.
+		flock 9
+		[[ configure -nt configure.ac && -f Makefile.in ]] || quietly autoreconf --install --force
+		cd "$directory" || exit
+		[[ -f Makefile ]] || quietly ../../configure "$@"
+		quietly make -s -j"$(nproc)"
+	) 9>build/.lock
+}
+
+# build_tests NAME [CONFIGURE_OPTION...]: the same, with the tests and with warnings as errors.
+build_tests() {
+	build "$@" --enable-werror
+	quietly make -s -j"$(nproc)" -C "build/$1" tests/unit-tests tests/e2e-tests
+}
