@@ -1,0 +1,57 @@
+pkglibexec_PROGRAMS += sandbar-guest
+
+sandbar_guest_SOURCES = \
+	guest/calls/call.c \
+	guest/calls/call.h \
+	guest/calls/job.c \
+	guest/calls/job.h \
+	guest/calls/job_pump.c \
+	guest/calls/job_pump.h \
+	guest/calls/methods.c \
+	guest/calls/methods.h \
+	guest/calls/results.c \
+	guest/calls/results.h \
+	guest/children.c \
+	guest/children.h \
+	guest/connection.c \
+	guest/connection.h \
+	guest/dispatch.c \
+	guest/dispatch.h \
+	guest/files/files.h \
+	guest/files/path.c \
+	guest/files/path.h \
+	guest/files/read.c \
+	guest/files/replacement.c \
+	guest/files/replacement.h \
+	guest/files/write.c \
+	guest/loop.c \
+	guest/loop.h \
+	guest/main.c \
+	guest/processes/descendants.c \
+	guest/processes/descendants.h \
+	guest/processes/input.c \
+	guest/processes/input.h \
+	guest/processes/keeper.c \
+	guest/processes/keeper.h \
+	guest/processes/keeper_main.c \
+	guest/processes/keeper_main.h \
+	guest/processes/output.c \
+	guest/processes/output.h \
+	guest/processes/process.c \
+	guest/processes/process.h \
+	guest/processes/program.c \
+	guest/processes/program.h \
+	guest/processes/spool.c \
+	guest/processes/spool.h \
+	guest/processes/stdio.c \
+	guest/processes/stdio.h \
+	guest/processes/terminal.c \
+	guest/processes/terminal.h \
+	guest/processes/writers.c \
+	guest/processes/writers.h
+sandbar_guest_LDADD = libbase.a $(JANSSON_LIBS)
+
+# Static, so that it needs nothing from a sandbox's image. The sanitizers cannot be.
+if !SANITIZERS
+sandbar_guest_LDFLAGS = $(AM_LDFLAGS) -static
+endif

@@ -1,0 +1,170 @@
+#include "guest/calls/job_pump.h"
+
+#include "base/fd.h"
+#include "guest/children.h"
+#include "guest/loop.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define JOB_FD 3
+#define READ_SIZE (128 * KIB)
+
+struct pump {
+	struct call *call;
+	struct child job;
+	struct watch socket;
+	struct buf to_job;
+	bool fed_all; /* the job has been given the body's end, or wants no more */
+	struct buf from_job;
+	size_t data_sent; /* of the DATA frame at the front of `from_job` */
+};
+
+enum flow {
+	FLOW_WANTS_MORE,
+	FLOW_BLOCKED,
+	FLOW_ENDED
+};
+
+static void frame_body(struct pump *pump)
+{
+	struct call *call = pump->call;
+	size_t length = MIN(call->body.length, LINK_DATA_MAX);
+	if (length > 0) {
+		link_append(&pump->to_job, LINK_DATA, 0, call->body.data, length);
+		call_consume(call, length);
+	}
+	if (call->body.length == 0 && call->body_ended) {
+		link_append(&pump->to_job, LINK_EOF, 0, NULL, 0);
+		pump->fed_all = true;
+	}
+}
+
+static void feed_job(struct pump *pump)
+{
+	for (;;) {
+		if (pump->to_job.length == 0 && !pump->fed_all)
+			frame_body(pump);
+		if (pump->to_job.length == 0)
+			return;
+		ssize_t written = write(pump->socket.fd, pump->to_job.data, pump->to_job.length);
+		if (written < 0)
+			break;
+		buf_consume(&pump->to_job, (size_t)written);
+	}
+	/* A job that has gone may still have left its result. */
+	if (errno != EAGAIN) {
+		buf_free(&pump->to_job);
+		pump->fed_all = true;
+	}
+}
+
+static void end_call(struct call *call, const struct link_frame *frame)
+{
+	struct error err;
+	auto_json json_t *outcome =
+		json_parse(frame->payload, frame->length, JSON_DEPTH_DEFAULT, &err);
+	json_t *result = json_object_get(outcome, "result");
+	if (result != NULL) {
+		call_succeed(call, json_incref(result));
+		return;
+	}
+	if (outcome != NULL)
+		json_to_error(json_object_get(outcome, "error"), &err);
+	call_fail(call, &err);
+}
+
+static enum flow forward_frames(struct pump *pump)
+{
+	for (;;) {
+		struct link_frame frame;
+		struct error err;
+		int found = link_parse(pump->from_job.data, pump->from_job.length,
+				       LINK_GUEST_PAYLOAD_MAX, &frame, &err);
+		if (found == 0)
+			return FLOW_WANTS_MORE;
+		if (found < 0) {
+			call_fail(pump->call, &err);
+			return FLOW_ENDED;
+		}
+		if (frame.type == LINK_RESULT) {
+			end_call(pump->call, &frame);
+			return FLOW_ENDED;
+		}
+		if (frame.type == LINK_HEAD) {
+			call_send_head(pump->call, frame.payload, frame.length);
+		} else {
+			pump->data_sent +=
+				call_send_data(pump->call, frame.payload + pump->data_sent,
+					       frame.length - pump->data_sent);
+			if (pump->data_sent < frame.length)
+				return FLOW_BLOCKED;
+			pump->data_sent = 0;
+		}
+		buf_consume(&pump->from_job, LINK_HEADER_SIZE + frame.length);
+	}
+}
+
+static void pump_progress(struct call *call)
+{
+	struct pump *pump = call->state;
+	feed_job(pump);
+	enum flow flow = forward_frames(pump);
+	if (flow != FLOW_ENDED)
+		watch_set(&pump->socket, (flow == FLOW_WANTS_MORE ? EPOLLIN : 0) |
+						 (pump->to_job.length > 0 ? EPOLLOUT : 0));
+}
+
+static void socket_ready(struct watch *watch)
+{
+	struct pump *pump = container_of(watch, struct pump, socket);
+	if (watch->events & EPOLLIN) {
+		ssize_t got = read(watch->fd, buf_reserve(&pump->from_job, READ_SIZE), READ_SIZE);
+		if (got > 0) {
+			pump->from_job.length += (size_t)got;
+		} else if (got == 0 || errno != EAGAIN) {
+			struct error err;
+			fail(&err, E_UNAVAILABLE,
+			     "the operation was killed inside the sandbox: try again");
+			call_fail(pump->call, &err);
+			return;
+		}
+	}
+	pump_progress(pump->call);
+}
+
+static void pump_release(struct call *call)
+{
+	struct pump *pump = call->state;
+	watch_close(&pump->socket);
+	child_dismiss(&pump->job, SIGTERM);
+	buf_free(&pump->to_job);
+	buf_free(&pump->from_job);
+	free(pump);
+}
+
+int job_start(struct call *call, job_fn *run, struct error *err)
+{
+	static const struct call_handler handler = {.progress = pump_progress,
+						    .release = pump_release};
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "cannot start the operation");
+	auto_fd int ours = ends[0];
+	auto_fd int theirs = ends[1];
+	struct pump *pump = mem_alloc(sizeof *pump);
+	int fds[] = {-1, -1, -1, [JOB_FD] = theirs};
+	pid_t pid = fd_set_nonblocking(ours) < 0 ? -1 : child_fork(&pump->job, fds, COUNT(fds));
+	if (pid == 0)
+		job_main(JOB_FD, run, call->args);
+	if (pid < 0) {
+		free(pump);
+		return fail_errno(err, "cannot start the operation");
+	}
+	pump->call = call;
+	pump->socket = (struct watch){.fd = fd_take(&ours), .ready = socket_ready};
+	call_continue(call, &handler, pump);
+	return 0;
+}

@@ -1,0 +1,31 @@
+/* Every method that the guest has. docs/link.md describes them. */
+#include "guest/calls/methods.h"
+
+#include "guest/calls/job_pump.h"
+#include "guest/files/files.h"
+#include "guest/processes/process.h"
+
+#include <string.h>
+
+/* A method has either `start`, which runs on the loop and never blocks, or a `job`. */
+static const struct method {
+	const char *name;
+	int (*start)(struct call *call, struct error *err);
+	job_fn *job;
+} methods[] = {
+	{.name = "signal", .start = process_signal}, {.name = "resize", .start = process_resize},
+	{.name = "input", .start = process_input},   {.name = "file_read", .job = file_read},
+	{.name = "file_write", .job = file_write},
+};
+
+int method_start(const char *name, struct call *call, struct error *err)
+{
+	for (const struct method *method = methods; method < methods + COUNT(methods); method++)
+		if (strcmp(method->name, name) == 0)
+			return method->job != NULL ? job_start(call, method->job, err)
+						   : method->start(call, err);
+	return fail(
+		err, E_UNSUPPORTED,
+		"this sandbox's guest has no method \"%s\": it gets a newer one when it next boots",
+		name);
+}

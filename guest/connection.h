@@ -1,0 +1,35 @@
+/* The guest's end of the link: at most one connection, replaced whenever another arrives. */
+#pragma once
+
+#include "base/json.h"
+#include "base/link.h"
+
+#include <sys/queue.h>
+
+struct connection_handler {
+	/* Failing drops the connection. */
+	int (*frame)(const struct link_frame *frame, struct error *err);
+	void (*closed)(void);
+};
+
+/* Something with bulk data to send. */
+struct sender {
+	void (*resume)(struct sender *sender);
+	bool waiting;
+	TAILQ_ENTRY(sender) entry;
+};
+
+int connection_listen(int fd, const struct connection_handler *handler, struct error *err);
+
+/* Frames appended here go out at the next flush. Only for use while there is a connection. */
+struct buf *connection_outgoing(void);
+void connection_send_json(enum link_type type, uint32_t channel, const json_t *payload);
+void connection_flush(void);
+
+/* Bulk data must ask first, which keeps the queue short for everything else. After a no, `resume`
+ * runs when it is the sender's turn, unless the sender withdraws. */
+bool connection_has_room(struct sender *sender);
+void connection_withdraw(struct sender *sender);
+
+/* Frees the buffers that are empty. */
+void connection_trim(void);

@@ -1,0 +1,137 @@
+#include "guest/processes/descendants.h"
+
+#include "base/fd.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct task {
+	pid_t pid;
+	pid_t parent;
+	pid_t group;
+	pid_t session;
+	bool is_zombie;
+	bool is_chosen;
+};
+
+struct census {
+	struct task *tasks; /* sorted by parent */
+	size_t count;
+	size_t *chosen; /* indexes into `tasks`, parents first */
+	size_t chosen_count;
+};
+
+static bool read_task(int proc_fd, const char *name, struct task *task)
+{
+	char path[sizeof(struct dirent) + sizeof "/stat"];
+	snprintf(path, sizeof path, "%s/stat", name);
+	auto_fd int fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC);
+	char line[256] = {0};
+	if (fd < 0 || read(fd, line, sizeof line - 1) <= 0)
+		return false;
+	/* "pid (name) state parent group session ...", where the name may hold anything. */
+	char *field = strrchr(line, ')');
+	if (field == NULL || strlen(field) < sizeof ") S")
+		return false;
+	*task = (struct task){.pid = (pid_t)strtol(line, NULL, 10), .is_zombie = field[2] == 'Z'};
+	task->parent = (pid_t)strtol(field + 3, &field, 10);
+	task->group = (pid_t)strtol(field, &field, 10);
+	task->session = (pid_t)strtol(field, &field, 10);
+	return true;
+}
+
+static int read_tasks(struct buf *tasks, struct error *err)
+{
+	DIR *proc = opendir("/proc");
+	if (proc == NULL)
+		return fail_errno(err, "cannot list the processes in /proc");
+	for (struct dirent *entry; (entry = readdir(proc)) != NULL;) {
+		struct task task;
+		if (isdigit((unsigned char)entry->d_name[0]) &&
+		    read_task(dirfd(proc), entry->d_name, &task))
+			buf_append(tasks, &task, sizeof task);
+	}
+	closedir(proc);
+	return 0;
+}
+
+static int compare_parents(const void *left, const void *right)
+{
+	return ((const struct task *)left)->parent - ((const struct task *)right)->parent;
+}
+
+static void choose(struct census *census, size_t index)
+{
+	if (!census->tasks[index].is_chosen)
+		census->chosen[census->chosen_count++] = index;
+	census->tasks[index].is_chosen = true;
+}
+
+static void choose_children(struct census *census, pid_t parent)
+{
+	size_t first = 0;
+	for (size_t end = census->count; first < end;) {
+		size_t middle = first + (end - first) / 2;
+		if (census->tasks[middle].parent < parent)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	for (size_t i = first; i < census->count && census->tasks[i].parent == parent; i++)
+		choose(census, i);
+}
+
+static void choose_family(struct census *census, struct family family)
+{
+	if (family.ancestor > 0)
+		choose_children(census, family.ancestor);
+	for (size_t i = 0; family.session > 0 && i < census->count; i++)
+		if (census->tasks[i].session == family.session)
+			choose(census, i);
+	for (size_t i = 0; i < census->chosen_count; i++)
+		choose_children(census, census->tasks[census->chosen[i]].pid);
+}
+
+/* A process that keeps forking can outrun a scan, but not a signal to its group. */
+static void kill_groups(const struct census *census)
+{
+	pid_t own = getpgrp();
+	pid_t previous = 0;
+	for (size_t i = 0; i < census->chosen_count; i++) {
+		pid_t group = census->tasks[census->chosen[i]].group;
+		if (group > 1 && group != own && group != previous)
+			kill(-group, SIGKILL);
+		previous = group;
+	}
+}
+
+int descendants_signal(struct family family, int signal, struct error *err)
+{
+	auto_buf struct buf tasks = {0};
+	if (read_tasks(&tasks, err) < 0)
+		return -1;
+	if (tasks.length == 0)
+		return fail(err, E_UNAVAILABLE, "cannot read the processes in /proc");
+	size_t count = tasks.length / sizeof(struct task);
+	qsort(tasks.data, count, sizeof(struct task), compare_parents);
+	auto_free size_t *chosen = mem_alloc(count * sizeof *chosen);
+	struct census census = {
+		.tasks = (struct task *)tasks.data, .count = count, .chosen = chosen};
+	choose_family(&census, family);
+
+	int alive = 0;
+	for (size_t i = 0; i < census.chosen_count; i++) {
+		const struct task *task = &census.tasks[chosen[i]];
+		/* What looks like a zombie may still have threads. */
+		kill(task->pid, signal);
+		alive += !task->is_zombie;
+	}
+	if (signal == SIGKILL)
+		kill_groups(&census);
+	return alive;
+}

@@ -1,0 +1,17 @@
+/* Finds a process's descendants in /proc. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* Everything below `ancestor`, and every member of `session` with everything below it. Either may
+ * be 0 for none. */
+struct family {
+	pid_t ancestor;
+	pid_t session;
+};
+
+/* Signals parents before their children, so that none reacts to a child's death first. Returns how
+ * many were alive. Signal 0 only counts. */
+int descendants_signal(struct family family, int signal, struct error *err);

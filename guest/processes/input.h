@@ -1,0 +1,35 @@
+/* A process's standard input: a bounded buffer in front of its pipe or terminal, and the `input`
+ * calls that fill it. */
+#pragma once
+
+#include "guest/calls/call.h"
+#include "guest/loop.h"
+#include "guest/processes/writers.h"
+
+#define INPUT_NOT_REQUESTED "the process was started without \"stdin\": true"
+
+struct delivery;
+
+struct input {
+	struct watch watch;
+	bool is_terminal;
+	const char *closed_because; /* NULL while new bytes are taken */
+	struct buf pending;
+	struct writers writers;
+	/* A keyed call without a writer counts under its key, so that a repeat can resume it. */
+	struct writers keys;
+	TAILQ_HEAD(, delivery) deliveries;
+	TAILQ_HEAD(, delivery) line; /* those that wait for room, oldest first */
+};
+
+/* It starts closed. */
+void input_init(struct input *input);
+/* Fails the calls that are still under way. */
+void input_free(struct input *input);
+/* Takes `fd`, which must not block, and writes `first` to it, however long that is. */
+void input_open(struct input *input, int fd, bool is_terminal, const void *first, size_t length);
+/* Takes no more. A pipe still gets what was taken. `reason` must be a literal. */
+void input_close(struct input *input, const char *reason);
+
+/* Carries out an `input` call. */
+int input_deliver(struct input *input, struct call *call, struct error *err);

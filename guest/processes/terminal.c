@@ -1,0 +1,65 @@
+#include "guest/processes/terminal.h"
+
+#include "base/fd.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+static int open_ends(struct terminal *terminal)
+{
+	char name[64];
+	terminal->master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
+	if (terminal->master < 0 || unlockpt(terminal->master) < 0 ||
+	    ptsname_r(terminal->master, name, sizeof name) != 0)
+		return -1;
+	terminal->slave = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	return terminal->slave < 0 ? -1 : 0;
+}
+
+int terminal_open(struct terminal *terminal, const json_t *size, struct error *err)
+{
+	struct termios modes;
+	if (open_ends(terminal) < 0 || tcgetattr(terminal->slave, &modes) < 0)
+		return fail_errno(err, "cannot open a terminal");
+	modes.c_iflag |= IUTF8;
+	if (tcsetattr(terminal->slave, TCSANOW, &modes) < 0)
+		return fail_errno(err, "cannot set up the terminal");
+	return terminal_resize(terminal, size, err) < 0 ? -1 : 0;
+}
+
+int terminal_resize(struct terminal *terminal, const json_t *size, struct error *err)
+{
+	int64_t rows = json_get_int(size, "rows", 0);
+	int64_t cols = json_get_int(size, "cols", 0);
+	if (rows < 1 || rows > USHRT_MAX || cols < 1 || cols > USHRT_MAX)
+		return fail(err, E_INVALID, "rows and cols must be from 1 to %d", USHRT_MAX);
+	struct winsize window = {.ws_row = (unsigned short)rows, .ws_col = (unsigned short)cols};
+	if (ioctl(terminal->master, TIOCSWINSZ, &window) < 0)
+		return fail_errno(err, "cannot resize the terminal");
+	bool changed = rows != terminal->rows || cols != terminal->cols;
+	terminal->rows = window.ws_row;
+	terminal->cols = window.ws_col;
+	return changed;
+}
+
+json_t *terminal_size(const struct terminal *terminal)
+{
+	return json_pack("{s:i, s:i}", "rows", terminal->rows, "cols", terminal->cols);
+}
+
+void terminal_close(struct terminal *terminal)
+{
+	fd_close(&terminal->slave);
+	fd_close(&terminal->master);
+}
+
+uint8_t terminal_eof_character(int master)
+{
+	struct termios modes;
+	if (tcgetattr(master, &modes) < 0 || modes.c_cc[VEOF] == _POSIX_VDISABLE)
+		return CEOF;
+	return modes.c_cc[VEOF];
+}

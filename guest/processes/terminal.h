@@ -1,0 +1,22 @@
+/* A process's pseudo-terminal. */
+#pragma once
+
+#include "base/json.h"
+
+struct terminal {
+	int master; /* does not block; -1 if there is no terminal, or no longer */
+	/* Held until the leader exits, so that it may close and reopen its terminal. */
+	int slave;
+	unsigned short rows;
+	unsigned short cols;
+};
+
+/* `size` is {rows, cols}. Close the terminal even after a failure. */
+int terminal_open(struct terminal *terminal, const json_t *size, struct error *err);
+/* Returns 1 if that changed the size, and otherwise 0. */
+int terminal_resize(struct terminal *terminal, const json_t *size, struct error *err);
+json_t *terminal_size(const struct terminal *terminal);
+void terminal_close(struct terminal *terminal);
+
+/* What to type for the end of input. */
+uint8_t terminal_eof_character(int master);
