@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #define GUEST_INSIDE "/run/sandbar-guest"
-#define SANDBOX_PATH                                                                               \
-	USER_HOME "/.local/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+static const char search_path[] =
+	USER_HOME "/.local/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /* Where these are symlinks, as with a merged /usr, the sandbox gets the same symlinks. */
 static const char *const system_directories[] = {"/usr",   "/bin",   "/sbin",  "/lib",
@@ -55,7 +56,7 @@ static void add_confinement(struct arguments *arguments, const char *hostname)
 
 static void add_environment(struct arguments *arguments)
 {
-	add(arguments, "--setenv", "PATH", SANDBOX_PATH, "--setenv", "LANG", "C.UTF-8");
+	add(arguments, "--setenv", "PATH", search_path, "--setenv", "LANG", "C.UTF-8");
 	add(arguments, "--setenv", "HOME", USER_HOME);
 	add(arguments, "--setenv", "USER", USER_NAME, "--setenv", "LOGNAME", USER_NAME);
 	add(arguments, "--chdir", "/workspace");

@@ -13,15 +13,22 @@
 /* Leaves room in an error's message for the fix. */
 #define TAIL_MAX 220
 
+static const char container_fix[] =
+	"This is a container, which must allow namespaces and mounts: start it with --privileged, "
+	"or see docs/sandbox.md for less";
+
+/* Files that give away what stands in the way, the surest first. */
 static const struct {
 	const char *path;
-	const char *value;
+	const char *content; /* NULL for any */
 	const char *fix;
-} restrictions[] = {
+} obstacles[] = {
 	{"/proc/sys/user/max_user_namespaces", "0\n",
 	 "User namespaces are turned off: run `sudo sysctl user.max_user_namespaces=16384`"},
 	{"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
 	 "User namespaces are turned off: run `sudo sysctl kernel.unprivileged_userns_clone=1`"},
+	{"/.dockerenv", NULL, container_fix},
+	{"/run/.containerenv", NULL, container_fix},
 	{"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
 	 "AppArmor restricts user namespaces: give bwrap the profile in docs/sandbox.md, or run "
 	 "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"},
@@ -29,18 +36,15 @@ static const struct {
 
 static const char *permission_fix(void)
 {
-	if (access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0 ||
-	    getenv("KUBERNETES_SERVICE_HOST") != NULL)
-		return "This is a container, which must allow namespaces and mounts: start it with "
-		       "--privileged, or see docs/sandbox.md for less";
-	for (size_t i = 0; i < COUNT(restrictions); i++) {
-		auto_buf struct buf value = {0};
-		if (file_read_all(restrictions[i].path, &value, KIB) == 0 &&
-		    strcmp(buf_text(&value), restrictions[i].value) == 0)
-			return restrictions[i].fix;
+	for (size_t i = 0; i < COUNT(obstacles); i++) {
+		const char *sign = obstacles[i].content;
+		auto_buf struct buf content = {0};
+		if (file_read_all(obstacles[i].path, &content, 4 * KIB) == 0 &&
+		    (sign == NULL || strcmp(buf_text(&content), sign) == 0))
+			return obstacles[i].fix;
 	}
-	return "The server must be allowed to create user namespaces and to mount in them: see "
-	       "docs/sandbox.md";
+	return "The server must be allowed to create user namespaces and to mount in them, which "
+	       "containers often forbid: see docs/sandbox.md";
 }
 
 static const char *boot_fix(const char *complaint)
