@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -83,6 +84,11 @@ static void trim(struct timer *timer)
 
 int main(int argc, char **argv)
 {
+	/* A backend's probe runs this. */
+	if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+		puts("sandbar-guest " PACKAGE_VERSION);
+		return EXIT_SUCCESS;
+	}
 	long long options[OPTION_COUNT] = {0};
 	if (!parse_options(argc, argv, options)) {
 		fputs("usage: sandbar-guest --listen-fd N --spool-fd N --spool-bytes N\n"
