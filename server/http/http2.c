@@ -265,14 +265,15 @@ static bool can_receive(struct http2 *http)
 	return nghttp2_session_get_outbound_queue_size(http->session) < QUEUED_FRAMES_MAX;
 }
 
-static void receive_frames(struct http2 *http)
+/* Returns -1 for an error that nghttp2 does not deal with by itself. */
+static int receive_frames(struct http2 *http)
 {
 	struct buf *input = stream_input(http->connection->stream);
 	if (input->length == 0)
-		return;
-	if (nghttp2_session_mem_recv(http->session, input->data, input->length) < 0)
-		nghttp2_session_terminate_session(http->session, NGHTTP2_PROTOCOL_ERROR);
+		return 0;
+	ssize_t result = nghttp2_session_mem_recv(http->session, input->data, input->length);
 	buf_free(input);
+	return result < 0 ? -1 : 0;
 }
 
 static void send_frames(struct http2 *http)
@@ -304,8 +305,11 @@ static void serve(struct connection *connection)
 {
 	struct http2 *http = connection->state;
 	nghttp2_session *session = http->session;
-	receive_frames(http);
-	serve_streams(http);
+	bool failed = receive_frames(http) < 0;
+	if (failed)
+		nghttp2_session_terminate_session(session, NGHTTP2_PROTOCOL_ERROR);
+	else
+		serve_streams(http);
 	if (!http->going_away && should_go_away(http)) {
 		http->going_away = true;
 		nghttp2_submit_goaway(session, NGHTTP2_FLAG_NONE,
@@ -314,7 +318,7 @@ static void serve(struct connection *connection)
 	}
 	send_frames(http);
 	stream_set_reading(connection->stream, can_receive(http));
-	if (connection->input_ended ||
+	if (failed || connection->input_ended ||
 	    (!nghttp2_session_want_read(session) && !nghttp2_session_want_write(session)))
 		connection_finish(connection, connection->settings->read_timeout_ms);
 }
