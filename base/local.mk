@@ -35,9 +35,19 @@ libbase_a_SOURCES = \
 	base/utf8.h
 
 libnet_a_SOURCES = \
+	base/net/blocking.c \
+	base/net/blocking.h \
+	base/net/http_client.c \
+	base/net/http_client.h \
 	base/net/http_parse.c \
 	base/net/http_parse.h \
 	base/net/loop.c \
 	base/net/loop.h \
 	base/net/stream.c \
-	base/net/stream.h
+	base/net/stream.h \
+	base/net/tcp_connect.c \
+	base/net/tcp_connect.h \
+	base/net/websocket_bridge.c \
+	base/net/websocket_bridge.h \
+	base/net/websocket_client.c \
+	base/net/websocket_client.h
