@@ -1,0 +1,36 @@
+bin_PROGRAMS += sandbar
+
+sandbar_SOURCES = \
+	clients/cli/api.c \
+	clients/cli/api.h \
+	clients/cli/attachment.c \
+	clients/cli/attachment.h \
+	clients/cli/command.c \
+	clients/cli/command.h \
+	clients/cli/commands/attach.c \
+	clients/cli/commands/doctor.c \
+	clients/cli/commands/down.c \
+	clients/cli/commands/exec.c \
+	clients/cli/commands/logs.c \
+	clients/cli/commands/processes.c \
+	clients/cli/commands/sandboxes.c \
+	clients/cli/console.c \
+	clients/cli/console.h \
+	clients/cli/display.c \
+	clients/cli/display.h \
+	clients/cli/endpoint.c \
+	clients/cli/endpoint.h \
+	clients/cli/foreground.c \
+	clients/cli/foreground.h \
+	clients/cli/local_server.c \
+	clients/cli/local_server.h \
+	clients/cli/main.c \
+	clients/cli/retry.c \
+	clients/cli/retry.h \
+	clients/cli/stream_reader.c \
+	clients/cli/stream_reader.h \
+	clients/cli/terminal.c \
+	clients/cli/terminal.h \
+	clients/cli/wait.c \
+	clients/cli/wait.h
+sandbar_LDADD = libnet.a libbase.a $(WEBSOCKETS_LIBS) $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS)

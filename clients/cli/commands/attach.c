@@ -1,0 +1,41 @@
+#include "clients/cli/foreground.h"
+#include "clients/cli/wait.h"
+
+/* Enough of a terminal's output to show where it stands. */
+#define TERMINAL_REPLAY_BYTES 16384
+
+static int attach(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	const char *sandbox = argument_id(arguments, arguments->operands[0]);
+	const char *id = argument_id(arguments, arguments->operands[1]);
+	struct foreground_options options = {.offset = option_integer(arguments, "offset", 0),
+					     .detach_key = foreground_detach_key(arguments)};
+	auto_json json_t *process =
+		address_find_process(&options.address, endpoint, sandbox, id, err);
+	if (process == NULL)
+		return -1;
+	options.has_terminal = json_get_bool(process, "tty");
+	bool input_open = options.has_terminal || json_get_bool(process, "stdin");
+	if (!input_open && option_given(arguments, "interactive"))
+		return fail(err, E_CONFLICT,
+			    "process %s takes no input; start it with `sandbar exec -d -i`", id);
+	options.sends_input = foreground_wants_input(arguments, options.has_terminal) && input_open;
+	if (options.has_terminal && !option_given(arguments, "offset"))
+		options.offset = -TERMINAL_REPLAY_BYTES;
+	interrupts_catch();
+	return foreground_run(endpoint, &options, err);
+}
+
+const struct command attach_command = {
+	.name = "attach",
+	.synopsis = "[OPTION...] SANDBOX PROCESS",
+	.summary = "Join a process, and wait for its exit",
+	.options = {{"offset", 0, "N",
+		     "start at this byte of the log; negative counts from the end"},
+		    INPUT_OPTIONS,
+		    DETACH_KEY_OPTION},
+	.operands_min = 2,
+	.operands_max = 2,
+	.passes_status = true,
+	.run = attach,
+};

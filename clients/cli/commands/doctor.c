@@ -1,0 +1,99 @@
+#include "base/fd.h"
+#include "clients/cli/api.h"
+#include "clients/cli/command.h"
+#include "clients/cli/display.h"
+
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define FREE_BYTES_MIN (16 * MIB)
+
+/* Returns `ok`. */
+static bool note(json_t *checks, const char *name, bool ok, const char *detail)
+{
+	json_array_append_new(checks, json_pack("{s:s, s:b, s:o}", "name", name, "ok", ok, "detail",
+						json_from_bytes(detail, strlen(detail))));
+	return ok;
+}
+
+static bool check_state_directory(json_t *checks, const char *path)
+{
+	struct statvfs space;
+	if (directory_create(path, 0700) < 0 || access(path, R_OK | W_OK | X_OK) < 0 ||
+	    statvfs(path, &space) < 0) {
+		struct error err;
+		fail_errno(&err, "set SANDBAR_STATE to a directory of yours, as %s is unusable",
+			   path);
+		return note(checks, "state directory", false, err.message);
+	}
+	uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
+	bool roomy = free_bytes >= FREE_BYTES_MIN;
+	auto_free char *detail =
+		mem_printf("%s, %llu MiB free%s", path, (unsigned long long)(free_bytes / MIB),
+			   roomy ? "" : "; make room, or set SANDBAR_STATE to another disk");
+	return note(checks, "state directory", roomy, detail);
+}
+
+static bool check_server(json_t *checks, struct endpoint *endpoint)
+{
+	struct error err;
+	auto_json json_t *health = api_call(
+		endpoint, &(struct api_request){.method = "GET", .path = "/healthz"}, &err);
+	if (health == NULL)
+		return note(checks, "server", false, err.message);
+	auto_free char *detail =
+		mem_printf("version %s, %s", json_get_text(health, "version", "unknown"),
+			   endpoint->url != NULL ? endpoint->url : "local");
+	return note(checks, "server", true, detail);
+}
+
+static bool check_backends(json_t *checks, struct endpoint *endpoint)
+{
+	struct error err;
+	auto_json json_t *backends = api_list(endpoint, "/v1/backends", &err);
+	if (backends == NULL)
+		return note(checks, "backends", false, err.message);
+	bool any = false;
+	size_t index;
+	json_t *backend;
+	json_array_foreach (backends, index, backend) {
+		auto_free char *name = mem_printf("backend %s", json_get_text(backend, "name", ""));
+		any |= note(checks, name, json_get_bool(backend, "available"),
+			    json_get_text(backend, "reason", "available"));
+	}
+	return any;
+}
+
+static void display_checks(const json_t *checks, bool ok)
+{
+	size_t index;
+	json_t *check;
+	json_array_foreach (checks, index, check)
+		display_line("%-4s  %s: %s", json_get_bool(check, "ok") ? "ok" : "FAIL",
+			     json_get_text(check, "name", ""), json_get_text(check, "detail", ""));
+	display_line("Sandboxes %s run.", ok ? "can" : "cannot");
+}
+
+static int doctor(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	auto_json json_t *checks = json_array();
+	const char *state = endpoint->state_directory;
+	bool ok = (state == NULL || check_state_directory(checks, state)) &&
+		  check_server(checks, endpoint) && check_backends(checks, endpoint);
+	if (option_given(arguments, "json")) {
+		auto_json json_t *report = json_pack("{s:b, s:O}", "ok", ok, "checks", checks);
+		display_json(report);
+	} else {
+		display_checks(checks, ok);
+	}
+	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.synopsis = "[--json]",
+	.summary = "Check that sandboxes can run, and say how to fix it if not",
+	.options = {JSON_OPTION},
+	.run = doctor,
+};

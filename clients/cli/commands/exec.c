@@ -1,0 +1,204 @@
+/* exec and run. */
+#include "base/utf8.h"
+#include "clients/cli/display.h"
+#include "clients/cli/foreground.h"
+#include "clients/cli/terminal.h"
+#include "clients/cli/wait.h"
+
+#include <string.h>
+
+#define PROCESS_OPTIONS                                                                            \
+	{"command", 'c', "TEXT", "run shell text instead of a program"},                           \
+		{"cwd", 0, "DIRECTORY", "start there instead of /workspace"},                      \
+		{"env", 'e', "NAME[=VALUE]", "set a variable; repeatable"},                        \
+		{"timeout", 0, "DURATION", "kill it after this long, such as 30s or 2h"},          \
+		{"tty", 't', NULL, "run it on a terminal"}, INPUT_OPTIONS,                         \
+	{                                                                                          \
+		"json", 0, NULL, "print the process as JSON, with its output inside"               \
+	}
+
+static void add_program(const struct arguments *arguments, json_t *body)
+{
+	const char *text = option_text(arguments, "command");
+	if ((text == NULL) == (arguments->argv[0] == NULL))
+		usage_error(arguments, "give either a program after --, or shell text with -c");
+	if (text != NULL) {
+		json_object_set_new(body, "command", argument_string(arguments, text));
+		return;
+	}
+	json_t *argv = json_array();
+	json_object_set_new(body, "argv", argv);
+	for (char **word = arguments->argv; *word != NULL; word++)
+		json_array_append_new(argv, argument_string(arguments, *word));
+}
+
+static void add_terminal(json_t *body)
+{
+	struct terminal_size size = {.rows = 24, .cols = 80};
+	terminal_get_size(&size);
+	json_object_set_new(body, "tty",
+			    json_pack("{s:i, s:i}", "rows", size.rows, "cols", size.cols));
+}
+
+/* Reads the command line into the request that starts the process, and into `options`. */
+static json_t *describe_process(const struct arguments *arguments,
+				struct foreground_options *options)
+{
+	const char *id = option_text(arguments, "id");
+	if (id != NULL)
+		text_copy(options->address.process, ID_SIZE, argument_id(arguments, id));
+	else
+		id_random(options->address.process, "p-", 12);
+	options->started_by_us = true;
+	options->has_terminal = option_given(arguments, "tty");
+	options->discards_output = option_given(arguments, "json");
+	options->sends_input = foreground_wants_input(arguments, options->has_terminal);
+	if (option_given(arguments, "detach"))
+		options->sends_input = option_given(arguments, "interactive");
+
+	json_t *body = json_pack("{s:s, s:o*}", "id", options->address.process, "env",
+				 option_pairs(arguments, "env", true));
+	add_program(arguments, body);
+	const char *cwd = option_text(arguments, "cwd");
+	if (cwd != NULL) {
+		auto_buf struct buf escaped = {0};
+		utf8_escape_name(&escaped, cwd, strlen(cwd));
+		json_object_set_new(body, "cwd", json_string(buf_text(&escaped)));
+	}
+	int64_t timeout_ms = option_duration(arguments, "timeout");
+	if (timeout_ms > 0)
+		json_object_set_new(body, "timeout_ms", json_integer(timeout_ms));
+	if (options->has_terminal)
+		add_terminal(body);
+	else if (options->sends_input)
+		json_object_set_new(body, "stdin", json_true());
+	return body;
+}
+
+static json_t *start_process(struct endpoint *endpoint, const struct process_address *address,
+			     const json_t *body, struct error *err)
+{
+	auto_free char *path = mem_printf("/v1/sandboxes/%s/processes", address->sandbox);
+	struct api_request request = {.method = "POST",
+				      .path = path,
+				      .body = body,
+				      .uid = address->uid,
+				      .repeats_safely = true};
+	json_t *process = api_call(endpoint, &request, err);
+	if (process == NULL && (err->code == E_UNAVAILABLE || err->code == E_TIMEOUT))
+		error_wrap(err, "process %s may or may not have started", address->process);
+	return process;
+}
+
+static int display_result(struct endpoint *endpoint, const struct process_address *address,
+			  struct error *err)
+{
+	auto_free char *path = address_path(address, "?wait_ms=0");
+	struct api_request request = {.method = "GET", .path = path, .uid = address->uid};
+	auto_json json_t *process = api_call(endpoint, &request, err);
+	if (process == NULL)
+		return -1;
+	display_json(process);
+	return 0;
+}
+
+static int start_and_follow(struct endpoint *endpoint, const struct foreground_options *options,
+			    const json_t *body, struct error *err)
+{
+	auto_json json_t *process = start_process(endpoint, &options->address, body, err);
+	if (process == NULL)
+		return -1;
+	int status = foreground_run(endpoint, options, err);
+	bool lost = status < 0 && err->code == E_GONE;
+	if (options->discards_output && (status >= 0 || lost) &&
+	    display_result(endpoint, &options->address, err) < 0)
+		return -1;
+	return status;
+}
+
+static int exec(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	const char *sandbox = argument_id(arguments, arguments->operands[0]);
+	struct foreground_options options = {.detach_key = foreground_detach_key(arguments)};
+	auto_json json_t *body = describe_process(arguments, &options);
+	if (address_find_sandbox(&options.address, endpoint, sandbox, err) < 0)
+		return -1;
+	if (!option_given(arguments, "detach")) {
+		interrupts_catch();
+		return start_and_follow(endpoint, &options, body, err);
+	}
+	auto_json json_t *process = start_process(endpoint, &options.address, body, err);
+	if (process == NULL)
+		return -1;
+	if (option_given(arguments, "json"))
+		display_json(process);
+	else
+		display_line("%s", options.address.process);
+	return EXIT_SUCCESS;
+}
+
+const struct command exec_command = {
+	.name = "exec",
+	.synopsis = "[OPTION...] SANDBOX (-- PROGRAM [ARGUMENT...] | -c TEXT)",
+	.summary = "Run a command in a sandbox",
+	.options = {PROCESS_OPTIONS,
+		    {"detach", 'd', NULL, "print its id and leave it running"},
+		    {"id", 0, "ID", "name the process; an id runs at most once"},
+		    DETACH_KEY_OPTION},
+	.operands_min = 1,
+	.operands_max = 1,
+	.takes_argv = true,
+	.passes_status = true,
+	.run = exec,
+};
+
+static int create_throwaway(struct endpoint *endpoint, struct process_address *address,
+			    struct error *err)
+{
+	auto_json json_t *body = json_pack("{s:s}", "id", address->sandbox);
+	struct api_request request = {
+		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
+	auto_json json_t *sandbox = api_call(endpoint, &request, err);
+	return sandbox == NULL ? -1 : address_set_sandbox(address, sandbox, err);
+}
+
+/* Also after a create that failed, since it may have been carried out. */
+static void remove_throwaway(struct endpoint *endpoint, const struct process_address *address)
+{
+	auto_free char *path = mem_printf("/v1/sandboxes/%s", address->sandbox);
+	bool created = address->uid[0] != '\0';
+	struct api_request request = {
+		.method = "DELETE", .path = path, .uid = created ? address->uid : NULL};
+	struct error err;
+	interrupts_relent();
+	auto_json json_t *result = api_call(endpoint, &request, &err);
+	if (result == NULL && created && err.code != E_NOT_FOUND)
+		complain("%s; remove the sandbox later with: sandbar rm %s", err.message,
+			 address->sandbox);
+}
+
+static int run(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	struct foreground_options options = {.detach_key = NO_DETACH_KEY, .is_throwaway = true};
+	auto_json json_t *body = describe_process(arguments, &options);
+	id_random(options.address.sandbox, "run-", 12);
+	interrupts_catch();
+	int status = create_throwaway(endpoint, &options.address, err);
+	if (status == 0 && interrupt_pending() != 0)
+		status = fail(err, E_UNAVAILABLE, "interrupted before the command started");
+	if (status == 0)
+		status = start_and_follow(endpoint, &options, body, err);
+	if (endpoint->has_connected)
+		remove_throwaway(endpoint, &options.address);
+	return status;
+}
+
+const struct command run_command = {
+	.name = "run",
+	.synopsis = "[OPTION...] (-- PROGRAM [ARGUMENT...] | -c TEXT)",
+	.summary = "Run a command in a new sandbox, and then delete it",
+	.options = {PROCESS_OPTIONS},
+	.takes_argv = true,
+	.passes_status = true,
+	.run = run,
+};

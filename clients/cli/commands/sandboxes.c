@@ -1,0 +1,87 @@
+/* create, ls and rm. */
+#include "clients/cli/api.h"
+#include "clients/cli/command.h"
+#include "clients/cli/display.h"
+
+static int create(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	const char *id = arguments->operand_count == 0
+				 ? NULL
+				 : argument_id(arguments, arguments->operands[0]);
+	auto_json json_t *body = json_pack("{s:s*, s:o*, s:o*}", "id", id, "env",
+					   option_pairs(arguments, "env", true), "labels",
+					   option_pairs(arguments, "label", false));
+	struct api_request request = {.method = "POST", .path = "/v1/sandboxes", .body = body};
+	auto_json json_t *sandbox = api_call(endpoint, &request, err);
+	if (sandbox == NULL)
+		return -1;
+	if (option_given(arguments, "json"))
+		display_json(sandbox);
+	else
+		display_line("%s", json_get_text(sandbox, "id", ""));
+	return EXIT_SUCCESS;
+}
+
+const struct command create_command = {
+	.name = "create",
+	.synopsis = "[OPTION...] [ID]",
+	.summary = "Create a sandbox, and print its id",
+	.options = {{"env", 'e', "NAME[=VALUE]", "set a variable for every process; repeatable"},
+		    {"label", 'l', "NAME=VALUE", "label the sandbox; repeatable"},
+		    JSON_OPTION},
+	.operands_max = 1,
+	.run = create,
+};
+
+static int list(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	static const struct column columns[] = {
+		{"ID", "id"}, {"STATE", "state"}, {"CREATED", "created_at"}, {"LABELS", "labels"}};
+	auto_json json_t *sandboxes = api_list(endpoint, "/v1/sandboxes", err);
+	if (sandboxes == NULL)
+		return -1;
+	if (option_given(arguments, "json"))
+		display_json(sandboxes);
+	else
+		display_table(sandboxes, columns, COUNT(columns));
+	return EXIT_SUCCESS;
+}
+
+const struct command ls_command = {
+	.name = "ls",
+	.synopsis = "[--json]",
+	.summary = "List sandboxes",
+	.options = {JSON_OPTION},
+	.run = list,
+};
+
+static int remove_each(const struct arguments *arguments, struct endpoint *endpoint,
+		       struct error *err)
+{
+	for (size_t i = 0; i < arguments->operand_count; i++)
+		argument_id(arguments, arguments->operands[i]);
+	auto_json json_t *removed = json_array();
+	for (size_t i = 0; i < arguments->operand_count; i++) {
+		const char *id = arguments->operands[i];
+		auto_free char *path = mem_printf("/v1/sandboxes/%s", id);
+		struct api_request request = {.method = "DELETE", .path = path};
+		auto_json json_t *result = api_call(endpoint, &request, err);
+		if (result != NULL)
+			json_array_append_new(removed, json_string(id));
+		else
+			complain("cannot remove %s: %s", id, err->message);
+	}
+	if (option_given(arguments, "json"))
+		display_json(removed);
+	return json_array_size(removed) == arguments->operand_count ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command rm_command = {
+	.name = "rm",
+	.synopsis = "[--json] SANDBOX...",
+	.summary = "Delete sandboxes with their processes, files and logs",
+	.options = {JSON_OPTION},
+	.operands_min = 1,
+	.operands_max = SIZE_MAX,
+	.run = remove_each,
+};

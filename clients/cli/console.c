@@ -1,0 +1,193 @@
+#include "clients/cli/console.h"
+
+#include "base/net/blocking.h"
+#include "clients/cli/display.h"
+#include "clients/cli/terminal.h"
+#include "clients/cli/wait.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define QUEUE_BYTES_MAX MIB
+#define READ_BYTES (256 * KIB)
+#define RECORD_HEADER_SIZE 5
+
+/* Records of a descriptor (1 byte), a length (4 bytes) and that many bytes. */
+struct batch {
+	struct buf records;
+	size_t output_bytes; /* without the headers and our notices */
+	int error;
+};
+
+static struct {
+	struct batch queued;
+	struct batch writing; /* the thread's, while `busy` */
+	bool busy;
+	int error;
+} output;
+
+static struct {
+	console_input_fn *fn;
+	void *context;
+	bool busy;
+	uint8_t data[READ_BYTES];
+	size_t length;
+	int error;
+} input;
+
+/* Another program may have made the descriptor non-blocking. */
+static bool may_try_again(int fd, short event)
+{
+	if (errno != EAGAIN)
+		return errno == EINTR;
+	poll(&(struct pollfd){.fd = fd, .events = event}, 1, -1);
+	return true;
+}
+
+static int write_fully(int fd, const uint8_t *data, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t written = write(fd, data + done, length - done);
+		if (written >= 0)
+			done += (size_t)written;
+		else if (!may_try_again(fd, POLLOUT))
+			return errno;
+	}
+	return 0;
+}
+
+static void write_batch(void *context)
+{
+	struct batch *batch = context;
+	sigset_t pipe_signal;
+	sigemptyset(&pipe_signal);
+	sigaddset(&pipe_signal, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &pipe_signal, NULL);
+	while (batch->records.length > 0 && batch->error == 0) {
+		const uint8_t *record = batch->records.data;
+		size_t length = load_u32(record + 1);
+		batch->error = write_fully(record[0], record + RECORD_HEADER_SIZE, length);
+		buf_consume(&batch->records, RECORD_HEADER_SIZE + length);
+	}
+}
+
+static void on_batch_written(void *context);
+
+static void start_batch(void *context)
+{
+	struct batch spare = output.writing;
+	output.writing = output.queued;
+	output.queued = spare;
+	blocking_run(write_batch, on_batch_written, &output.writing);
+}
+
+static void on_batch_written(void *context)
+{
+	output.error = output.writing.error;
+	if (output.error == 0)
+		output.writing.output_bytes = 0;
+	output.busy = output.error == 0 && output.queued.records.length > 0;
+	if (output.busy)
+		start_batch(NULL);
+	wait_wake();
+}
+
+static void enqueue(int fd, const void *data, size_t length)
+{
+	if (output.error != 0)
+		return;
+	buf_append_u8(&output.queued.records, (uint8_t)fd);
+	buf_append_u32(&output.queued.records, (uint32_t)length);
+	buf_append(&output.queued.records, data, length);
+	if (!output.busy)
+		loop_defer(start_batch, NULL);
+	output.busy = true;
+	if (console_is_full())
+		wait_wake();
+}
+
+void console_write(int fd, const void *data, size_t length)
+{
+	output.queued.output_bytes += length;
+	enqueue(fd, data, length);
+}
+
+void console_notice(const char *format, ...)
+{
+	char text[1024];
+	va_list values;
+	va_start(values, format);
+	vsnprintf(text, sizeof text, format, values);
+	va_end(values);
+	auto_buf struct buf line = {0};
+	buf_append_text(&line, terminal_is_raw() ? "\r\nsandbar: " : "sandbar: ");
+	display_escape(&line, text, strlen(text));
+	buf_append_text(&line, terminal_is_raw() ? "\r\n" : "\n");
+	enqueue(STDERR_FILENO, line.data, line.length);
+}
+
+void console_report_gap(uint64_t from, uint64_t to)
+{
+	console_notice("%" PRIu64 " bytes are missing here (offsets %" PRIu64 " to %" PRIu64
+		       "): the server's retention dropped them",
+		       to - from, from, to);
+}
+
+size_t console_backlog(void)
+{
+	return output.queued.output_bytes + output.writing.output_bytes;
+}
+
+bool console_is_full(void)
+{
+	return output.queued.records.length >= QUEUE_BYTES_MAX;
+}
+
+bool console_is_idle(void)
+{
+	return !output.busy;
+}
+
+int console_failure(struct error *err)
+{
+	if (output.error == 0)
+		return 0;
+	if (output.error == EPIPE)
+		return 128 + SIGPIPE;
+	errno = output.error;
+	return fail_errno(err, "cannot write the output");
+}
+
+static void read_input(void *context)
+{
+	ssize_t got;
+	do
+		got = read(STDIN_FILENO, input.data, sizeof input.data);
+	while (got < 0 && may_try_again(STDIN_FILENO, POLLIN));
+	input.error = got < 0 ? errno : 0;
+	input.length = got < 0 ? 0 : (size_t)got;
+}
+
+static void on_input_read(void *context)
+{
+	if (input.fn != NULL)
+		input.fn(input.context, input.data, input.length, input.error);
+	input.busy = false;
+	wait_wake();
+}
+
+void console_read(console_input_fn *fn, void *context)
+{
+	input.fn = fn;
+	input.context = context;
+	if (fn != NULL && !input.busy) {
+		input.busy = true;
+		blocking_run(read_input, on_input_read, NULL);
+	}
+}

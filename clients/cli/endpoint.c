@@ -1,0 +1,146 @@
+#include "clients/cli/endpoint.h"
+
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/net/tcp_connect.h"
+#include "base/state_dir.h"
+#include "clients/cli/local_server.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define CONNECT_TIMEOUT_MS 4000
+/* For the look-up and all addresses together. */
+#define REMOTE_DIAL_TIMEOUT_MS 15000
+#define RECONNECT_DEFAULT_S 300
+#define DIGITS "0123456789"
+
+static int dial(void *context, struct error *err)
+{
+	struct endpoint *endpoint = context;
+	const char *state = endpoint->state_directory;
+	/* A directory that was removed under a waiting client stays removed. */
+	if (state != NULL && !endpoint->has_connected && directory_create(state, 0700) < 0)
+		return fail_errno(err, "set SANDBAR_STATE, as %s cannot be created", state);
+	int fd = state != NULL
+			 ? local_server_connect(state, err)
+			 : tcp_connect(endpoint->host, endpoint->port, CONNECT_TIMEOUT_MS, err);
+	if (fd >= 0)
+		endpoint->has_connected = true;
+	else if (state == NULL)
+		error_wrap(err, "check SANDBAR_URL and that its server runs");
+	return fd;
+}
+
+/* An empty variable counts as unset. */
+static const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+	return value != NULL && value[0] != '\0' ? value : NULL;
+}
+
+static bool is_visible_ascii(const char *text)
+{
+	while (isgraph((unsigned char)*text))
+		text++;
+	return *text == '\0';
+}
+
+/* Takes "HOST", "HOST:PORT" or "[ADDRESS]:PORT". */
+static bool split_authority(struct endpoint *endpoint, const char *authority)
+{
+	bool bracketed = authority[0] == '[';
+	const char *host = authority + bracketed;
+	size_t length = strcspn(host, bracketed ? "]" : ":");
+	if (length == 0 || (bracketed && host[length] != ']'))
+		return false;
+	const char *rest = host + length + bracketed;
+	const char *port = rest[0] == ':' ? rest + 1 : "80";
+	long number = strtol(port, NULL, 10);
+	endpoint->host = mem_printf("%.*s", (int)length, host);
+	endpoint->port = mem_strdup(port);
+	return (rest[0] == ':' || rest[0] == '\0') && port[strspn(port, DIGITS)] == '\0' &&
+	       number >= 1 && number <= UINT16_MAX;
+}
+
+static int open_remote(struct endpoint *endpoint, struct error *err)
+{
+	const char *url = endpoint->url;
+	if (strncasecmp(url, "https://", 8) == 0 || strncasecmp(url, "ssh://", 6) == 0)
+		return fail(err, E_UNSUPPORTED,
+			    "https and ssh are not available in SANDBAR_URL; forward the server's "
+			    "port (ssh -L) and use http://127.0.0.1:PORT");
+	const char *rest = strncasecmp(url, "http://", 7) == 0 ? url + 7 : "";
+	auto_free char *authority = mem_printf("%.*s", (int)strcspn(rest, "/"), rest);
+	if (!is_visible_ascii(url) || strpbrk(url, "@?#") != NULL ||
+	    !split_authority(endpoint, authority))
+		return fail(err, E_INVALID,
+			    "SANDBAR_URL must look like http://HOST:PORT; a token goes in "
+			    "SANDBAR_TOKEN");
+	const char *prefix = rest + strlen(authority);
+	size_t length = strlen(prefix);
+	while (length > 0 && prefix[length - 1] == '/')
+		length--;
+	endpoint->path_prefix = mem_printf("%.*s", (int)length, prefix);
+
+	const char *token = setting("SANDBAR_TOKEN");
+	if (token != NULL && !is_visible_ascii(token))
+		return fail(err, E_INVALID,
+			    "SANDBAR_TOKEN has a space or a control character; copy it again");
+	endpoint->headers = token == NULL ? mem_printf("Host: %s\r\n", authority)
+					  : mem_printf("Host: %s\r\nAuthorization: Bearer %s\r\n",
+						       authority, token);
+	endpoint->http = http_client_new(dial, endpoint, REMOTE_DIAL_TIMEOUT_MS);
+	return 0;
+}
+
+static int open_local(struct endpoint *endpoint, struct error *err)
+{
+	endpoint->state_directory = state_dir_default(err);
+	endpoint->path_prefix = mem_strdup("");
+	endpoint->headers = mem_strdup("Host: localhost\r\n");
+	endpoint->http = http_client_new(dial, endpoint, 2 * (uint64_t)LOCAL_SERVER_TIMEOUT_MS);
+	return endpoint->state_directory == NULL ? -1 : 0;
+}
+
+int endpoint_open(struct endpoint *endpoint, struct error *err)
+{
+	const char *seconds = setting("SANDBAR_RECONNECT");
+	if (seconds != NULL && (strlen(seconds) > 9 || seconds[strspn(seconds, DIGITS)] != '\0'))
+		return fail(err, E_INVALID, "SANDBAR_RECONNECT must be a number of seconds");
+	endpoint->reconnect_ms =
+		1000 * (seconds == NULL ? RECONNECT_DEFAULT_S : strtoll(seconds, NULL, 10));
+	endpoint->url = setting("SANDBAR_URL");
+	return endpoint->url != NULL ? open_remote(endpoint, err) : open_local(endpoint, err);
+}
+
+char *endpoint_target(const struct endpoint *endpoint, const char *path)
+{
+	return mem_printf("%s%s", endpoint->path_prefix, path);
+}
+
+char *endpoint_headers(const struct endpoint *endpoint, const char *uid)
+{
+	if (uid == NULL)
+		return mem_strdup(endpoint->headers);
+	return mem_printf("%sSandbar-Uid: %s\r\n", endpoint->headers, uid);
+}
+
+int endpoint_refusal(struct endpoint *endpoint, int status, const struct buf *body,
+		     struct error *err)
+{
+	auto_json json_t *reply = json_parse(body->data, body->length, JSON_DEPTH_DEFAULT, err);
+	const json_t *error = json_object_get(reply, "error");
+	if (!json_is_object(error)) {
+		bool from_gateway = status >= 502 && status <= 504;
+		return fail(err, from_gateway ? E_UNAVAILABLE : E_INTERNAL,
+			    "the answer was HTTP %d, and not from Sandbar; check SANDBAR_URL",
+			    status);
+	}
+	endpoint->has_answered = true;
+	json_to_error(error, err);
+	if (err->code == E_UNAUTHORIZED)
+		error_wrap(err, "set SANDBAR_TOKEN to the server's token");
+	return -1;
+}

@@ -1,0 +1,43 @@
+#include "clients/cli/retry.h"
+
+#include "base/clock.h"
+#include "clients/cli/wait.h"
+
+#include <sys/param.h>
+
+#define FIRST_DELAY_MS 10
+#define LONGEST_DELAY_MS 2000
+#define SHORT_PATIENCE_MS 3000
+
+/* A wrong address fails at once, and someone who has interrupted us is not kept waiting. */
+static int64_t patience_ms(const struct endpoint *endpoint)
+{
+	if (!endpoint->has_connected)
+		return 0;
+	if (!endpoint->has_answered || interrupt_pending() != 0)
+		return MIN(endpoint->reconnect_ms, SHORT_PATIENCE_MS);
+	return endpoint->reconnect_ms;
+}
+
+bool retry_later(struct retry *retry, struct endpoint *endpoint, struct timer *timer,
+		 struct error *err)
+{
+	if (err->code != E_UNAVAILABLE && err->code != E_TIMEOUT)
+		return false;
+	if (retry->failures++ == 0) {
+		retry->since_ms = clock_steady_ms();
+		retry->delay_ms = FIRST_DELAY_MS;
+	}
+	/* A kept connection may just have been stale, so one failure is never the last. */
+	bool first = retry->failures == 1 && endpoint->has_connected;
+	if (!first && clock_steady_ms() - retry->since_ms >= patience_ms(endpoint)) {
+		endpoint->has_answered =
+			false; /* so that cleaning up does not wait as long again */
+		if (retry->failures > 1)
+			error_wrap(err, "gave up after %u tries", retry->failures);
+		return false;
+	}
+	timer_start(timer, retry->delay_ms);
+	retry->delay_ms = MIN(retry->delay_ms * 2, LONGEST_DELAY_MS);
+	return true;
+}
