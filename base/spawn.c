@@ -141,7 +141,7 @@ __attribute__((noreturn, noinline)) static void run_child(const struct spawn *re
 __attribute__((noinline)) static pid_t start_child(const struct spawn *request, int report)
 {
 	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
-	pid_t pid = request->prepare != NULL ? fork() : vfork();
+	pid_t pid = request->prepare != NULL && !request->prepare_is_light ? fork() : vfork();
 	if (pid == 0)
 		run_child(request, report);
 	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */

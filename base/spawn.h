@@ -25,6 +25,8 @@ struct spawn {
 	 * step. */
 	const char *(*prepare)(void *context);
 	void *context;
+	/* Promises that `prepare` changes no credentials and no variable, which starts faster. */
+	bool prepare_is_light;
 };
 
 /* Returns the child's pid once it has executed the program, with every signal at its default.

@@ -24,7 +24,8 @@ static void send_report(struct report report)
 	fd_write_all(KEEPER_REPORT_FD, &report, sizeof report);
 }
 
-/* Best effort: not every kernel has the file. Only a dumpable process may open it. */
+/* Best effort: not every kernel has the file. Only a dumpable process may open it, and until it
+ * executes, the leader shares that flag with its keeper. */
 static void go_first_when_memory_runs_out(void)
 {
 	prctl(PR_SET_DUMPABLE, 1);
@@ -68,6 +69,7 @@ static pid_t start_leader(json_t *request, struct error *err)
 		.controlling_terminal = json_is_object(json_object_get(request, "tty")),
 		.prepare = prepare_leader,
 		.context = &keeper_pid,
+		.prepare_is_light = true,
 	};
 	return spawn(&leader, err);
 }
