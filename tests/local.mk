@@ -40,6 +40,7 @@ tests_unit_tests_CPPFLAGS = $(tests_cppflags)
 tests_unit_tests_LDADD = $(tests_ldadd)
 tests_unit_tests_SOURCES =
 tests_unit_tests_SOURCES += tests/unit/map.c
+tests_unit_tests_SOURCES += tests/unit/spool.c guest/processes/spool.c
 
 tests_e2e_tests_CPPFLAGS = $(tests_cppflags)
 tests_e2e_tests_LDADD = $(tests_ldadd)
