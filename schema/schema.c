@@ -8,6 +8,7 @@
 		"\"\n.byte 0\n.popsection")
 
 EMBED(schema_openapi, "schema/openapi.json");
+EMBED(schema_tools, "schema/tools.json");
 
 extern const char migration_1[];
 EMBED(migration_1, "schema/migrations/1.sql");

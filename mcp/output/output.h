@@ -1,0 +1,69 @@
+/* The steps that the process tools share: reading a log, scanning it and showing it. They keep a
+ * `struct output` as the job's state. */
+#pragma once
+
+#include "mcp/job.h"
+#include "mcp/text/pattern.h"
+
+/* Keeps a result near 10 KB, which every harness passes on whole. */
+#define OUTPUT_BYTES_MAX 9500
+#define OUTPUT_WAIT_MS 30000
+
+/* Bytes of the log with no gap among them. */
+struct window {
+	int64_t start;
+	struct buf bytes;
+	int64_t wanted_end;
+	bool keeps_end; /* at a gap, keep what follows it instead of what precedes it */
+};
+
+struct scan {
+	struct pattern *pattern;
+	bool follows;     /* wait for more output, and stop at the first match */
+	int64_t next;     /* where the first line not yet settled starts */
+	struct buf found; /* a line for each match: its offset, then its text */
+	size_t matches;
+	bool may_grow; /* more may yet be added to the window's last line */
+	struct error err;
+	job_fn *then;
+};
+
+struct output {
+	json_t *process; /* as last seen */
+	int64_t from;    /* the range to show */
+	int64_t to;
+	int64_t deadline_ms; /* on the steady clock */
+	struct window window;
+	struct scan scan;
+	struct buf body;  /* the output as shown so far, */
+	int64_t body_end; /* which accounts for the log up to here */
+};
+
+/* output.c */
+
+struct output *output_new(struct job *job);
+/* Adds the process's id to `args`, and returns them. */
+json_t *output_args(const struct output *output, json_t *args);
+void output_set_process(struct output *output, json_t *process);
+int64_t output_length(const struct output *output);
+/* The first offset from here on that retention has not dropped. */
+int64_t output_skip_gap(const struct output *output, int64_t offset);
+/* Fills the window from a range. */
+void output_read(struct job *job, int64_t from, int64_t to, bool keeps_end, job_fn *then);
+int64_t window_end(const struct window *window);
+
+/* scan.c */
+
+/* Matches scan.pattern against the cleaned lines after `from`, until the log ends, there are enough
+ * matches or the deadline passes. */
+void output_scan(struct job *job, job_fn *then);
+
+/* show.c */
+
+bool process_is_running(const json_t *process);
+/* One sentence, such as "Exit code 0." */
+void process_describe(struct buf *out, const json_t *process);
+/* These finish the job with the process's status, then the job's text, then the log after `from`
+ * (a page of it, if the tool has a `limit`) or what the scan found. */
+void output_show(struct job *job);
+void output_show_matches(struct job *job);

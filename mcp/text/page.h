@@ -1,0 +1,34 @@
+/* A range of a file's lines, numbered, made in bounded memory as the file streams by. */
+#pragma once
+
+#include "mcp/text/encoding.h"
+
+#define PAGE_LINES_MAX 1900
+#define PAGE_BYTES_MAX 32000
+#define PAGE_LINE_BYTES_MAX 2000
+
+/* Set the first three members in a zeroed one. */
+struct page {
+	uint64_t first; /* counted from 1 */
+	uint64_t limit;
+	struct decoder decoder;
+
+	struct buf text;
+	uint64_t shown;
+	uint64_t lines_seen;
+	bool has_more; /* the page is complete, and the file goes on */
+	/* About the lines shown. */
+	uint64_t crlf_lines;
+	uint64_t lf_lines;
+	bool has_latin1;
+	bool lacks_final_newline;
+
+	struct buf line; /* the start of the current line */
+	uint64_t line_bytes;
+	bool after_return;
+};
+
+void page_add(struct page *page, const uint8_t *bytes, size_t length);
+/* Call at the end of the file. */
+void page_end(struct page *page);
+void page_free(struct page *page);

@@ -1,0 +1,166 @@
+#include "mcp/tools.h"
+
+#include "mcp/tools/handlers.h"
+#include "schema/schema.h"
+#include "sessions/validate.h"
+
+#include <assert.h>
+#include <string.h>
+
+#define DEFAULT_SANDBOX "default"
+
+static const struct tool {
+	const char *name;
+	job_fn *run;
+	bool manages_sandboxes; /* the others work inside one */
+} tools[] = {
+	{"shell", .run = tool_shell},
+	{"read_output", .run = tool_read_output},
+	{"send_input", .run = tool_send_input},
+	{"kill", .run = tool_kill},
+	{"list_processes", .run = tool_list_processes},
+	{"read_file", .run = tool_read_file},
+	{"write_file", .run = tool_write_file},
+	{"list_sandboxes", .run = tool_list_sandboxes, .manages_sandboxes = true},
+	{"create_sandbox", .run = tool_create_sandbox, .manages_sandboxes = true},
+	{"delete_sandbox", .run = tool_delete_sandbox, .manages_sandboxes = true},
+};
+
+struct catalog {
+	json_t *document;
+	json_t *for_server;
+	json_t *for_sandbox;
+};
+
+static const struct tool *find_binding(const char *name)
+{
+	for (size_t i = 0; i < COUNT(tools); i++)
+		if (strcmp(tools[i].name, name) == 0)
+			return &tools[i];
+	return NULL;
+}
+
+static json_t *properties_of(const json_t *declaration)
+{
+	return json_object_get(json_object_get(declaration, "inputSchema"), "properties");
+}
+
+static const struct catalog *get_catalog(void)
+{
+	static struct catalog catalog;
+	if (catalog.document != NULL)
+		return &catalog;
+	catalog.document = json_loads(schema_tools, 0, NULL);
+	catalog.for_server = json_object_get(catalog.document, "tools");
+	catalog.for_sandbox = json_array();
+	assert(json_array_size(catalog.for_server) == COUNT(tools));
+
+	size_t index;
+	json_t *declaration;
+	json_array_foreach (catalog.for_server, index, declaration) {
+		const struct tool *tool = find_binding(json_get_text(declaration, "name", ""));
+		assert(tool != NULL);
+		if (tool->manages_sandboxes)
+			continue;
+		json_array_append_new(catalog.for_sandbox, json_deep_copy(declaration));
+		json_object_set(properties_of(declaration), "sandbox",
+				json_object_get(catalog.document, "sandbox_argument"));
+	}
+	return &catalog;
+}
+
+static json_t *declarations(bool in_one_sandbox)
+{
+	return in_one_sandbox ? get_catalog()->for_sandbox : get_catalog()->for_server;
+}
+
+const char *tools_instructions(void)
+{
+	return json_get_text(get_catalog()->document, "instructions", "");
+}
+
+json_t *tools_list(const struct mcp_scope *scope)
+{
+	return declarations(scope->sandbox != NULL);
+}
+
+const struct tool *tool_find(const char *name, const struct mcp_scope *scope)
+{
+	const struct tool *tool = find_binding(name);
+	return tool != NULL && tool->manages_sandboxes && scope->sandbox != NULL ? NULL : tool;
+}
+
+static const json_t *find_declaration(const struct tool *tool, bool in_one_sandbox)
+{
+	size_t index;
+	const json_t *declaration;
+	json_array_foreach (declarations(in_one_sandbox), index, declaration)
+		if (strcmp(json_get_text(declaration, "name", ""), tool->name) == 0)
+			return declaration;
+	return NULL;
+}
+
+static void refuse_arguments(struct job *job, const json_t *declaration, const struct error *err)
+{
+	auto_buf struct buf names = {0};
+	const char *name;
+	const json_t *property;
+	json_object_foreach (properties_of(declaration), name, property)
+		buf_printf(&names, "%s%s", names.length > 0 ? ", " : "", name);
+	job_fail(job, "%s. The arguments of %s are: %s.", err->message, job->tool->name,
+		 buf_text(&names));
+}
+
+static void create_default_if_missing(struct job *job)
+{
+	if (job->error != E_NOT_FOUND) {
+		job->tool->run(job);
+		return;
+	}
+	/* A conflict means that someone has just made it in their own way, which will do. */
+	job_call(job, &(struct step){.operation = "createSandbox",
+				     .args = json_pack("{s:s}", "id", DEFAULT_SANDBOX),
+				     .on_server = true,
+				     .tolerated = E_CONFLICT,
+				     .then = job->tool->run});
+}
+
+static void begin(struct job *job)
+{
+	bool in_one_sandbox = job->sandbox != NULL;
+	const json_t *declaration = find_declaration(job->tool, in_one_sandbox);
+	struct error err;
+	if (validate(json_object_get(declaration, "inputSchema"), job->args, &err) < 0) {
+		refuse_arguments(job, declaration, &err);
+		return;
+	}
+	if (!in_one_sandbox)
+		job->sandbox = json_get_text(job->args, "sandbox", DEFAULT_SANDBOX);
+	if (in_one_sandbox || job->tool->manages_sandboxes ||
+	    strcmp(job->sandbox, DEFAULT_SANDBOX) != 0)
+		job->tool->run(job);
+	else
+		job_call(job, &(struct step){.operation = "getSandbox",
+					     .tolerated = E_NOT_FOUND,
+					     .then = create_default_if_missing});
+}
+
+/* Some models send null for each argument that they mean to leave out. */
+static json_t *without_nulls(json_t *args)
+{
+	json_t *kept = json_object();
+	const char *name;
+	json_t *value;
+	json_object_foreach (args, name, value)
+		if (!json_is_null(value))
+			json_object_set(kept, name, value);
+	return kept;
+}
+
+struct job *tool_start(const struct tool *tool, json_t *args, const struct mcp_scope *scope,
+		       job_done_fn *done, void *context)
+{
+	struct job *job = job_start(without_nulls(args), scope, begin, done, context);
+	job->tool = tool;
+	return job;
+}

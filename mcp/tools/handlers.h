@@ -1,0 +1,8 @@
+/* The first step of each tool. */
+#pragma once
+
+#include "mcp/job.h"
+
+job_fn tool_shell, tool_read_output, tool_send_input, tool_kill, tool_list_processes;
+job_fn tool_read_file, tool_write_file;
+job_fn tool_list_sandboxes, tool_create_sandbox, tool_delete_sandbox;

@@ -1,0 +1,203 @@
+/* MCP's Streamable HTTP transport. A quick reply is plain JSON; a slow one becomes an event stream,
+ * so that the client and the proxies on the way see signs of life. */
+#include "base/id.h"
+#include "base/net/loop.h"
+#include "mcp/mcp.h"
+#include "server/exchange.h"
+
+#include <openssl/evp.h>
+#include <string.h>
+
+#define EVENT_STREAM "text/event-stream"
+#define QUICK_REPLY_MS 2000
+#define KEEP_ALIVE_MS 15000
+#define BASE64_START "=?base64?"
+#define BASE64_END "?="
+
+struct post {
+	struct http_request *request;
+	struct mcp_envelope envelope; /* owns its texts */
+	struct mcp_exchange *exchange;
+	struct timer *keep_alive;
+	bool streaming;
+	bool congested;
+};
+
+static void post_free(struct post *post)
+{
+	const struct mcp_envelope *envelope = &post->envelope;
+	const char *texts[] = {envelope->scope.sandbox,
+			       envelope->scope.sandbox_uid,
+			       envelope->scope.idempotency_key,
+			       envelope->version,
+			       envelope->method,
+			       envelope->name,
+			       envelope->session};
+	for (size_t i = 0; i < COUNT(texts); i++)
+		free((char *)texts[i]);
+	timer_free(post->keep_alive);
+	free(post);
+}
+
+static void begin_stream(struct post *post)
+{
+	if (post->streaming)
+		return;
+	post->streaming = true;
+	http_set_header(post->request, "Cache-Control", "no-cache");
+	http_set_header(post->request, "X-Accel-Buffering", "no");
+	http_begin(post->request, 200, EVENT_STREAM, -1);
+}
+
+static void send_text(struct post *post, const char *text)
+{
+	begin_stream(post);
+	post->congested = !http_write(post->request, text, strlen(text));
+}
+
+/* Events have no ids, since a stream cannot be resumed. */
+static void send_event(struct post *post, const json_t *message)
+{
+	auto_buf struct buf event = {0};
+	buf_append_text(&event, "event: message\ndata: ");
+	json_append(&event, message);
+	buf_append_text(&event, "\n\n");
+	send_text(post, buf_text(&event));
+}
+
+static void keep_alive(void *context)
+{
+	struct post *post = context;
+	if (!post->congested)
+		send_text(post, ": waiting\n\n");
+	timer_start(post->keep_alive, KEEP_ALIVE_MS);
+}
+
+static void send_notification(void *context, const json_t *notification)
+{
+	struct post *post = context;
+	if (!post->congested)
+		send_event(post, notification);
+}
+
+static void send_plain_reply(struct http_request *request, enum mcp_verdict verdict,
+			     const json_t *reply)
+{
+	static const int statuses[] = {
+		[MCP_ANSWERED] = 200,  [MCP_INITIALIZED] = 200, [MCP_ACCEPTED] = 202,
+		[MCP_CANCELLED] = 202, [MCP_REFUSED] = 400,     [MCP_NO_SUCH_METHOD] = 404,
+	};
+	if (verdict == MCP_INITIALIZED) {
+		char session[ID_SIZE];
+		id_random(session, "", 32);
+		http_set_header(request, "Mcp-Session-Id", "%s", session);
+	}
+	if (reply != NULL)
+		http_reply_json(request, statuses[verdict], reply);
+	else
+		http_reply(request, statuses[verdict], NULL, "", 0);
+}
+
+static void send_reply(void *context, enum mcp_verdict verdict, const json_t *reply)
+{
+	struct post *post = context;
+	if (verdict == MCP_CANCELLED && post->envelope.can_notify)
+		begin_stream(post);
+	if (post->streaming) {
+		if (reply != NULL)
+			send_event(post, reply);
+		http_end(post->request);
+	} else {
+		send_plain_reply(post->request, verdict, reply);
+	}
+	post_free(post);
+}
+
+static void peer_caught_up(void *context)
+{
+	struct post *post = context;
+	post->congested = false;
+}
+
+static void peer_left(void *context)
+{
+	struct post *post = context;
+	mcp_abandon(post->exchange);
+	post_free(post);
+}
+
+static void refuse_body(struct http_request *request, const struct error *err)
+{
+	struct error empty;
+	fail(&empty, E_INVALID, "the body is empty; send a JSON-RPC message");
+	if (err == NULL)
+		err = &empty;
+	auto_json json_t *reply = mcp_unreadable(err);
+	http_reply_json(request, err->code == E_TOO_LARGE ? 413 : 400, reply);
+}
+
+static void body_read(void *context, struct http_request *request, json_t *body,
+		      const struct error *err)
+{
+	static const struct http_request_events http_events = {.writable = peer_caught_up,
+							       .aborted = peer_left};
+	static const struct mcp_events mcp_events = {.notify = send_notification,
+						     .done = send_reply};
+	struct post *post = context;
+	if (request == NULL || body == NULL) {
+		if (request != NULL)
+			refuse_body(request, err);
+		post_free(post);
+		return;
+	}
+	http_watch(request, &http_events, post);
+	post->exchange = mcp_start(body, &post->envelope, &mcp_events, post);
+	if (post->envelope.can_notify)
+		timer_start(post->keep_alive, QUICK_REPLY_MS);
+}
+
+/* NULL for a malformed one, which then counts as missing. */
+static char *decode_base64(const char *text, size_t length)
+{
+	auto_free char *decoded = mem_alloc(length + 1);
+	int size =
+		EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)text, (int)length);
+	for (; size > 0 && length > 0 && text[length - 1] == '='; length--)
+		size--;
+	return size >= 0 && strlen(decoded) == (size_t)size ? mem_strdup(decoded) : NULL;
+}
+
+static char *copy_header(const struct http_request *request, const char *name)
+{
+	const char *value = http_header(request, name);
+	if (value == NULL)
+		return NULL;
+	size_t length = strlen(value);
+	size_t wrapping = strlen(BASE64_START BASE64_END);
+	if (length >= wrapping && strncmp(value, BASE64_START, strlen(BASE64_START)) == 0 &&
+	    strcmp(value + length - strlen(BASE64_END), BASE64_END) == 0)
+		return decode_base64(value + strlen(BASE64_START), length - wrapping);
+	return mem_strdup(value);
+}
+
+void mcp_http_handle(const struct exchange *exchange)
+{
+	struct http_request *request = exchange->request;
+	const struct call_request *call = &exchange->call;
+	const char *accept = http_header(request, "accept");
+	struct post *post = mem_alloc(sizeof *post);
+	post->request = request;
+	post->keep_alive = timer_new(keep_alive, post);
+	post->envelope = (struct mcp_envelope){
+		.scope.caller = call->caller,
+		.scope.sandbox = mem_strdup(json_get_text(call->args, "sandbox", NULL)),
+		.scope.sandbox_uid = mem_strdup(call->sandbox_uid),
+		.scope.idempotency_key = mem_strdup(call->idempotency_key),
+		.version = copy_header(request, "mcp-protocol-version"),
+		.method = copy_header(request, "mcp-method"),
+		.name = copy_header(request, "mcp-name"),
+		.session = copy_header(request, "mcp-session-id"),
+		.can_notify = accept != NULL && strcasestr(accept, EVENT_STREAM) != NULL,
+	};
+	read_json_body(request, body_read, post);
+}
