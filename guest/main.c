@@ -3,6 +3,7 @@
 #include "guest/connection.h"
 #include "guest/dispatch.h"
 #include "guest/loop.h"
+#include "guest/processes/descendants.h"
 #include "guest/processes/output.h"
 
 #include <ctype.h>
@@ -108,5 +109,6 @@ int main(int argc, char **argv)
 		/* All that one turn of the loop produced leaves in one write. */
 		outputs_send();
 		connection_flush();
+		descendants_forget();
 	}
 }

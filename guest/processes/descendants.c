@@ -19,12 +19,12 @@ struct task {
 	bool is_chosen;
 };
 
-struct census {
+static struct {
 	struct task *tasks; /* sorted by parent */
 	size_t count;
 	size_t *chosen; /* indexes into `tasks`, parents first */
 	size_t chosen_count;
-};
+} census;
 
 static bool read_task(int proc_fd, const char *name, struct task *task)
 {
@@ -65,45 +65,59 @@ static int compare_parents(const void *left, const void *right)
 	return ((const struct task *)left)->parent - ((const struct task *)right)->parent;
 }
 
-static void choose(struct census *census, size_t index)
+static int take_census(struct error *err)
 {
-	if (!census->tasks[index].is_chosen)
-		census->chosen[census->chosen_count++] = index;
-	census->tasks[index].is_chosen = true;
+	struct buf tasks = {0};
+	if (read_tasks(&tasks, err) < 0)
+		return -1;
+	if (tasks.length == 0)
+		return fail(err, E_UNAVAILABLE, "cannot read the processes in /proc");
+	census.tasks = (struct task *)tasks.memory;
+	census.count = tasks.length / sizeof(struct task);
+	census.chosen = mem_alloc(census.count * sizeof *census.chosen);
+	qsort(census.tasks, census.count, sizeof(struct task), compare_parents);
+	return 0;
 }
 
-static void choose_children(struct census *census, pid_t parent)
+static void choose(size_t index)
+{
+	if (!census.tasks[index].is_chosen)
+		census.chosen[census.chosen_count++] = index;
+	census.tasks[index].is_chosen = true;
+}
+
+static void choose_children(pid_t parent)
 {
 	size_t first = 0;
-	for (size_t end = census->count; first < end;) {
+	for (size_t end = census.count; first < end;) {
 		size_t middle = first + (end - first) / 2;
-		if (census->tasks[middle].parent < parent)
+		if (census.tasks[middle].parent < parent)
 			first = middle + 1;
 		else
 			end = middle;
 	}
-	for (size_t i = first; i < census->count && census->tasks[i].parent == parent; i++)
-		choose(census, i);
+	for (size_t i = first; i < census.count && census.tasks[i].parent == parent; i++)
+		choose(i);
 }
 
-static void choose_family(struct census *census, struct family family)
+static void choose_family(struct family family)
 {
 	if (family.ancestor > 0)
-		choose_children(census, family.ancestor);
-	for (size_t i = 0; family.session > 0 && i < census->count; i++)
-		if (census->tasks[i].session == family.session)
-			choose(census, i);
-	for (size_t i = 0; i < census->chosen_count; i++)
-		choose_children(census, census->tasks[census->chosen[i]].pid);
+		choose_children(family.ancestor);
+	for (size_t i = 0; family.session > 0 && i < census.count; i++)
+		if (census.tasks[i].session == family.session)
+			choose(i);
+	for (size_t i = 0; i < census.chosen_count; i++)
+		choose_children(census.tasks[census.chosen[i]].pid);
 }
 
 /* A process that keeps forking can outrun a scan, but not a signal to its group. */
-static void kill_groups(const struct census *census)
+static void kill_groups(void)
 {
 	pid_t own = getpgrp();
 	pid_t previous = 0;
-	for (size_t i = 0; i < census->chosen_count; i++) {
-		pid_t group = census->tasks[census->chosen[i]].group;
+	for (size_t i = 0; i < census.chosen_count; i++) {
+		pid_t group = census.tasks[census.chosen[i]].group;
 		if (group > 1 && group != own && group != previous)
 			kill(-group, SIGKILL);
 		previous = group;
@@ -112,26 +126,27 @@ static void kill_groups(const struct census *census)
 
 int descendants_signal(struct family family, int signal, struct error *err)
 {
-	auto_buf struct buf tasks = {0};
-	if (read_tasks(&tasks, err) < 0)
+	if (census.tasks == NULL && take_census(err) < 0)
 		return -1;
-	if (tasks.length == 0)
-		return fail(err, E_UNAVAILABLE, "cannot read the processes in /proc");
-	size_t count = tasks.length / sizeof(struct task);
-	qsort(tasks.data, count, sizeof(struct task), compare_parents);
-	auto_free size_t *chosen = mem_alloc(count * sizeof *chosen);
-	struct census census = {
-		.tasks = (struct task *)tasks.data, .count = count, .chosen = chosen};
-	choose_family(&census, family);
-
+	census.chosen_count = 0;
+	choose_family(family);
 	int alive = 0;
 	for (size_t i = 0; i < census.chosen_count; i++) {
-		const struct task *task = &census.tasks[chosen[i]];
+		struct task *task = &census.tasks[census.chosen[i]];
+		task->is_chosen = false;
 		/* What looks like a zombie may still have threads. */
 		kill(task->pid, signal);
 		alive += !task->is_zombie;
 	}
 	if (signal == SIGKILL)
-		kill_groups(&census);
+		kill_groups();
 	return alive;
+}
+
+void descendants_forget(void)
+{
+	free(census.tasks);
+	free(census.chosen);
+	census.tasks = NULL;
+	census.chosen = NULL;
 }

@@ -15,3 +15,6 @@ struct family {
 /* Signals parents before their children, so that none reacts to a child's death first. Returns how
  * many were alive. Signal 0 only counts. */
 int descendants_signal(struct family family, int signal, struct error *err);
+/* Calls share one reading of /proc until this, so that a thousand timeouts at once do not cost a
+ * thousand readings. */
+void descendants_forget(void);

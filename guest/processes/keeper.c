@@ -46,6 +46,7 @@ static void apply_report(struct keeper *keeper, const struct report *report)
 	case REPORT_FORKED:
 		keeper->leader_pid = report->leader;
 		child_watch(&keeper->leader, report->leader);
+		descendants_forget();
 		break;
 	case REPORT_FAILED:
 		keeper_fail(keeper, &report->error);
