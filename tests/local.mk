@@ -4,7 +4,7 @@ check_LIBRARIES = tests/libsupport.a
 tests_cppflags = $(AM_CPPFLAGS) $(TESTS_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 tests_libraries = tests/libsupport.a libschema.a libnet.a libbase.a
 tests_ldadd = $(tests_libraries) $(TESTS_LIBS) $(JANSSON_LIBS) $(UV_LIBS) $(SQLITE_LIBS) \
-	$(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS)
+	$(CRYPTO_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS)
 
 tests_libsupport_a_CPPFLAGS = $(tests_cppflags)
 tests_libsupport_a_SOURCES = \
@@ -17,6 +17,12 @@ tests_libsupport_a_SOURCES = \
 	tests/support/fixture.h \
 	tests/support/janitor.c \
 	tests/support/janitor.h \
+	tests/support/journal.c \
+	tests/support/journal.h \
+	tests/support/known.c \
+	tests/support/known.h \
+	tests/support/link_peer.c \
+	tests/support/link_peer.h \
 	tests/support/openapi.c \
 	tests/support/openapi.h \
 	tests/support/paths.c \
@@ -31,6 +37,8 @@ tests_libsupport_a_SOURCES = \
 	tests/support/scratch.h \
 	tests/support/server.c \
 	tests/support/server.h \
+	tests/support/sse.c \
+	tests/support/sse.h \
 	tests/support/wait.c \
 	tests/support/wait.h \
 	tests/support/websocket.c \
@@ -39,12 +47,34 @@ tests_libsupport_a_SOURCES = \
 tests_unit_tests_CPPFLAGS = $(tests_cppflags)
 tests_unit_tests_LDADD = $(tests_ldadd)
 tests_unit_tests_SOURCES =
+tests_unit_tests_SOURCES += tests/unit/buf.c
+tests_unit_tests_SOURCES += tests/unit/json.c
+tests_unit_tests_SOURCES += tests/unit/link.c
 tests_unit_tests_SOURCES += tests/unit/map.c
+tests_unit_tests_SOURCES += tests/unit/spawn.c
 tests_unit_tests_SOURCES += tests/unit/spool.c guest/processes/spool.c
+tests_unit_tests_SOURCES += tests/unit/url.c
+tests_unit_tests_SOURCES += tests/unit/utf8.c
 
 tests_e2e_tests_CPPFLAGS = $(tests_cppflags)
 tests_e2e_tests_LDADD = $(tests_ldadd)
 tests_e2e_tests_SOURCES =
+tests_e2e_tests_SOURCES += tests/e2e/attach.c
+tests_e2e_tests_SOURCES += tests/e2e/bad_link.c
+tests_e2e_tests_SOURCES += tests/e2e/bad_requests.c
+tests_e2e_tests_SOURCES += tests/e2e/durability.c
+tests_e2e_tests_SOURCES += tests/e2e/files.c
+tests_e2e_tests_SOURCES += tests/e2e/input.c
 tests_e2e_tests_SOURCES += tests/e2e/lifecycle.c
+tests_e2e_tests_SOURCES += tests/e2e/neighbours.c
+tests_e2e_tests_SOURCES += tests/e2e/output.c
+tests_e2e_tests_SOURCES += tests/e2e/outside_clients.c
+tests_e2e_tests_SOURCES += tests/e2e/processes.c
+tests_e2e_tests_SOURCES += tests/e2e/recovery.c
+tests_e2e_tests_SOURCES += tests/e2e/retention.c
+tests_e2e_tests_SOURCES += tests/e2e/retries.c
+tests_e2e_tests_SOURCES += tests/e2e/sandboxes.c
+tests_e2e_tests_SOURCES += tests/e2e/terminals.c
 
 EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json
+EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs

@@ -39,7 +39,7 @@ void check_contains(const char *place, const char *whole, const char *part);
 void check_number(const char *place, int64_t actual, int64_t expected);
 void check_bytes(const char *place, const struct buf *actual, const void *data, size_t length);
 
-/* Like cr_assert, but free when it holds, so it suits loops. */
+/* Like cr_assert with its optional message, but free when it holds, so it suits loops. */
 #define require(condition, ...)                                                                    \
-	((condition) ? (void)0 : fail_test(HERE, "not true: " #condition ". " __VA_ARGS__))
+	((condition) ? (void)0 : fail_test(HERE ": not true: " #condition, " " __VA_ARGS__))
 void fail_test(const char *place, const char *format, ...) PRINTF(2, 3) __attribute__((noreturn));

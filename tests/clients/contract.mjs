@@ -1,0 +1,125 @@
+// Calls every operation in the server's OpenAPI document, and checks each reply with Ajv.
+// An operation that is not called here is a failure. The last call shuts the server down.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import Ajv from "ajv/dist/2020.js";
+import WebSocket from "ws";
+
+const base = process.env.SANDBAR_URL;
+const authorization = { Authorization: `Bearer ${process.env.SANDBAR_TOKEN}` };
+const document = await (await fetch(`${base}/v1/openapi.json`, { headers: authorization })).json();
+
+const ajv = new Ajv({ strict: false, allErrors: true });
+ajv.addFormat("date-time", /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/);
+ajv.addSchema(document, "api");
+
+const operations = new Map();
+for (const [route, item] of Object.entries(document.paths)) {
+  for (const [method, { operationId, responses }] of Object.entries(item)) {
+    const pointer = `#/paths/${encodeURIComponent(route.replaceAll("/", "~1"))}/${method}`;
+    if (operationId) operations.set(operationId, { route, method, responses, pointer });
+  }
+}
+const unvisited = new Set(operations.keys());
+
+function check(pointer, value) {
+  const validate = ajv.getSchema(`api${pointer}`);
+  assert(validate(value), `${pointer}: ${ajv.errorsText(validate.errors)}: ${JSON.stringify(value)}`);
+}
+
+// Parameters that the route does not name go in the query.
+function urlOf(id, parameters) {
+  const query = new URLSearchParams(parameters);
+  const path = operations.get(id).route.replace(/{(\w+)}/g, (_, name) => {
+    query.delete(name);
+    return parameters[name];
+  });
+  return `${base}${path}?${query}`;
+}
+
+async function call(id, status, parameters = {}, body = undefined) {
+  const { method, responses, pointer } = operations.get(id);
+  const isJson = typeof body === "object";
+  const reply = await fetch(urlOf(id, parameters), {
+    method,
+    headers: {
+      ...authorization,
+      "Content-Type": isJson ? "application/json" : "application/octet-stream",
+      Accept: id.match(/mcp/i) ? "application/json, text/event-stream" : "*/*",
+    },
+    body: isJson ? JSON.stringify(body) : body,
+  });
+  const text = await reply.text();
+  assert.equal(reply.status, status, `${id}: ${text}`);
+  if (reply.ok) unvisited.delete(id);
+
+  const key = status in responses ? status : "default";
+  const { $ref } = responses[key];
+  const response = $ref ? document.components.responses[$ref.split("/").pop()] : responses[key];
+  for (const name of Object.keys(response.headers ?? {})) assert(reply.headers.has(name), name);
+  if (!response.content) return assert.equal(text, "");
+  const type = reply.headers.get("Content-Type").split(";")[0];
+  assert(type in response.content, `${id} gave ${type}`);
+  if (response.content[type].schema) {
+    const place = $ref ?? `${pointer}/responses/${key}`;
+    check(`${place}/content/${type.replace("/", "~1")}/schema`, JSON.parse(text));
+  }
+}
+
+async function attach(parameters) {
+  const socket = new WebSocket(urlOf("attach", parameters), { headers: authorization });
+  const types = [];
+  socket.on("message", (data, isBinary) => {
+    if (isBinary) return;
+    const message = JSON.parse(data);
+    check("#/components/schemas/ServerMessage", message);
+    types.push(message.type);
+  });
+  await once(socket, "close");
+  assert.deepEqual(types, ["hello", "exit", "end"]);
+  unvisited.delete("attach");
+}
+
+const box = { sandbox: "box" };
+const shell = { ...box, process: "shell" };
+const size = { rows: 24, cols: 80 };
+const initialize = {
+  jsonrpc: "2.0",
+  id: 1,
+  method: "initialize",
+  params: {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "contract", version: "1" },
+  },
+};
+
+await call("health", 200);
+await call("openapi", 200);
+await call("listBackends", 200);
+for (const status of [201, 200]) {
+  await call("createSandbox", status, {}, { id: "box", env: { A: "b" }, labels: { c: "d" } });
+  await call("startProcess", status, box, { id: "shell", argv: ["cat"], tty: size });
+}
+await call("createSandbox", 400, {}, { colour: "red" });
+await call("listSandboxes", 200);
+await call("getSandbox", 200, box);
+await call("startProcess", 201, box, { command: "echo out; echo error >&2", wait_ms: 60000 });
+await call("listProcesses", 200, { ...box, limit: 1 });
+await call("getProcess", 200, shell);
+await call("writeInput", 200, { ...shell, writer: "w" }, "text\n");
+await call("writeInput", 409, { ...shell, writer: "w", offset: 99 }, "text\n");
+await call("resizeProcess", 204, shell, size);
+await call("signalProcess", 200, shell, { signal: "KILL" });
+await call("getProcess", 200, { ...shell, wait_ms: 60000 });
+await call("readOutput", 200, shell);
+await attach(shell);
+await call("writeFile", 200, { ...box, path: "file" }, "content");
+await call("readFile", 200, { ...box, path: "file" });
+await call("mcp", 200, {}, initialize);
+await call("sandboxMcp", 200, box, initialize);
+await call("deleteSandbox", 204, box);
+await call("getSandbox", 404, box);
+await call("shutdown", 204);
+
+assert.deepEqual([...unvisited], [], "these operations were never called");
