@@ -1,4 +1,4 @@
-check_PROGRAMS += tests/unit-tests tests/e2e-tests
+check_PROGRAMS += tests/unit-tests tests/e2e-tests tests/sandbar-bench
 check_LIBRARIES = tests/libsupport.a
 
 tests_cppflags = $(AM_CPPFLAGS) $(TESTS_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
@@ -75,6 +75,18 @@ tests_e2e_tests_SOURCES += tests/e2e/retention.c
 tests_e2e_tests_SOURCES += tests/e2e/retries.c
 tests_e2e_tests_SOURCES += tests/e2e/sandboxes.c
 tests_e2e_tests_SOURCES += tests/e2e/terminals.c
+
+tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)
+tests_sandbar_bench_LDADD = $(tests_ldadd)
+tests_sandbar_bench_SOURCES = \
+	tests/bench/compare.c \
+	tests/bench/compare.h \
+	tests/bench/latency.c \
+	tests/bench/main.c \
+	tests/bench/measurements.h \
+	tests/bench/rig.c \
+	tests/bench/rig.h \
+	tests/bench/throughput.c
 
 EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json
 EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs

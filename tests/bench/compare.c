@@ -1,0 +1,59 @@
+#include "tests/bench/compare.h"
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <time.h>
+
+double now(void)
+{
+	struct timespec time;
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static int ascending(const void *left, const void *right)
+{
+	double difference = *(const double *)left - *(const double *)right;
+	return (difference > 0) - (difference < 0);
+}
+
+/* Returns the median. */
+static double summarise(const struct comparison *comparison, const char *name, double *seconds)
+{
+	size_t count = comparison->rounds;
+	qsort(seconds, count, sizeof *seconds, ascending);
+	double median = seconds[count / 2];
+	double p99 = seconds[(count * 99 - 1) / 100];
+	double mebibytes = (double)comparison->bytes / MIB;
+	if (comparison->bytes > 0)
+		printf("  %-18s median %8.0f MiB/s   slowest %8.0f MiB/s\n", name,
+		       mebibytes / median, mebibytes / seconds[count - 1]);
+	else
+		printf("  %-18s median %8.3f ms      p99 %8.3f ms\n", name, median * 1e3,
+		       p99 * 1e3);
+	return median;
+}
+
+void compare(const struct comparison *comparison)
+{
+	auto_free double *ours = mem_alloc(comparison->rounds * sizeof *ours);
+	auto_free double *theirs = mem_alloc(comparison->rounds * sizeof *theirs);
+	for (size_t round = 0; round < comparison->warm_up_rounds; round++) {
+		comparison->sandbar();
+		comparison->baseline();
+	}
+	for (size_t round = 0; round < comparison->rounds; round++) {
+		ours[round] = comparison->sandbar();
+		theirs[round] = comparison->baseline();
+	}
+	double our_median = summarise(comparison, "sandbar", ours);
+	double their_median = summarise(comparison, comparison->baseline_name, theirs);
+	bool is_rate = comparison->bytes > 0;
+	double ratio = is_rate ? their_median / our_median : our_median / their_median;
+	bool met = is_rate ? ratio >= comparison->goal : ratio <= comparison->goal;
+	printf("  ratio %.2f over %zu rounds; the goal of at %s %.1f is %s\n", ratio,
+	       comparison->rounds, is_rate ? "least" : "most", comparison->goal,
+	       met ? "met" : "MISSED");
+}

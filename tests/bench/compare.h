@@ -1,0 +1,23 @@
+/* Timing Sandbar against a baseline. */
+#pragma once
+
+#include <stddef.h>
+
+/* Seconds from an arbitrary start. */
+double now(void);
+
+struct comparison {
+	/* Each does one round, and returns the seconds that count. */
+	double (*sandbar)(void);
+	double (*baseline)(void);
+	const char *baseline_name;
+	size_t warm_up_rounds;
+	size_t rounds;
+	/* Of one round. If set, the result is a rate and not a time. */
+	size_t bytes;
+	/* The most that the ratio of times may be, or the least for rates. */
+	double goal;
+};
+
+/* Runs the two in turns, so that both meet the same noise, and prints the result. */
+void compare(const struct comparison *comparison);

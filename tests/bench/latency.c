@@ -1,0 +1,77 @@
+/* How long a caller waits. */
+#include "tests/bench/compare.h"
+#include "tests/bench/measurements.h"
+#include "tests/bench/rig.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#define WAITED_TRUE "{\"argv\": [\"true\"], \"wait_ms\": 60000}"
+#define FRESH "/v1/sandboxes/fresh"
+
+static double true_in_sandbox(void)
+{
+	double start = now();
+	rig_run(BOX "/processes", WAITED_TRUE);
+	return now() - start;
+}
+
+static double true_locally(void)
+{
+	double start = now();
+	rig_run_locally((const char *const[]){"true", NULL});
+	return now() - start;
+}
+
+void measure_command(void)
+{
+	compare(&(struct comparison){.sandbar = true_in_sandbox,
+				     .baseline = true_locally,
+				     .baseline_name = "local spawn",
+				     .warm_up_rounds = 100,
+				     .rounds = 2000,
+				     .goal = 2.5});
+}
+
+static double create_and_run(void)
+{
+	double start = now();
+	rig_call("POST", "/v1/sandboxes", "{\"id\": \"fresh\"}");
+	rig_run(FRESH "/processes", WAITED_TRUE);
+	double seconds = now() - start;
+	rig_call("DELETE", FRESH, NULL);
+	return seconds;
+}
+
+static double bare_bubblewrap(void)
+{
+	static const char *const system[] = {"/usr",   "/bin",   "/sbin",  "/lib",
+					     "/lib32", "/lib64", "/libx32"};
+	const char *argv[64] = {"bwrap",      "--unshare-all", "--unshare-user",
+				"--as-pid-1", "--new-session", "--proc",
+				"/proc",      "--dev",         "/dev"};
+	size_t count = 0;
+	while (argv[count] != NULL)
+		count++;
+	char targets[COUNT(system)][PATH_MAX] = {0};
+	for (size_t i = 0; i < COUNT(system); i++) {
+		bool is_link = readlink(system[i], targets[i], PATH_MAX - 1) > 0;
+		argv[count++] = is_link ? "--symlink" : "--ro-bind-try";
+		argv[count++] = is_link ? targets[i] : system[i];
+		argv[count++] = system[i];
+	}
+	argv[count] = "/bin/true";
+	double start = now();
+	rig_run_locally(argv);
+	return now() - start;
+}
+
+void measure_create(void)
+{
+	compare(&(struct comparison){.sandbar = create_and_run,
+				     .baseline = bare_bubblewrap,
+				     .baseline_name = "bare bubblewrap",
+				     .warm_up_rounds = 10,
+				     .rounds = 200,
+				     .goal = 2});
+}

@@ -1,0 +1,7 @@
+/* Each runs with a rig of its own, and prints its figures. docs/performance.md has the method. */
+#pragma once
+
+void measure_command(void);
+void measure_create(void);
+void measure_output(void);
+void measure_flood(void);

@@ -1,0 +1,29 @@
+/* A server of the benchmark's own, and one kept-alive connection to it. Any failure is fatal. */
+#pragma once
+
+#include "base/json.h"
+
+#include <sys/types.h>
+
+#define BOX "/v1/sandboxes/box"
+
+extern struct rig {
+	char *directory; /* for scratch files; it is removed at the end */
+	pid_t server;
+	int port;
+	char *token;
+	char *workspace; /* on the host, of the sandbox "box" */
+} rig;
+
+/* Starts a server with default flags and a new state directory, and creates "box". */
+void rig_start(void);
+void rig_stop(void);
+
+/* `body` is JSON text, or NULL. The reply is valid until the next call. */
+json_t *rig_call(const char *method, const char *path, const char *body);
+/* Starts a process with a request that waits, and insists that it succeeded. */
+json_t *rig_run(const char *processes_path, const char *request);
+/* Runs a program on the host to its end, and insists that it succeeded. */
+void rig_run_locally(const char *const *argv);
+
+void die(const char *format, ...) PRINTF(1, 2) __attribute__((noreturn));
