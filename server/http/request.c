@@ -189,7 +189,7 @@ static size_t deliver_body(struct http_request *request)
 	size_t used = before - body->length;
 	if (used > 0)
 		request->body_heard_ms = request->connection->now_ms;
-	if (body->length == 0)
+	if (body->length == 0 && request->body_complete)
 		buf_free(body);
 	return used;
 }

@@ -15,7 +15,6 @@
 static struct {
 	struct lws_context *context; /* the library clears it when it has freed it */
 	struct lws_vhost *host;
-	size_t open_wires;
 
 	/* For the length of one websocket_library_adopt. */
 	const struct websocket_handshake *handshake;
@@ -42,7 +41,6 @@ static int on_event(struct lws *wire, enum lws_callback_reasons reason, void *us
 	case LWS_CALLBACK_ADD_HEADERS:
 		return library.handshake == NULL ? -1 : add_reply_headers(data);
 	case LWS_CALLBACK_ESTABLISHED:
-		library.open_wires++;
 		lws_set_opaque_user_data(wire, library.adopting);
 		if (library.adopting != NULL)
 			websocket_on_open(library.adopting, wire);
@@ -58,8 +56,7 @@ static int on_event(struct lws *wire, enum lws_callback_reasons reason, void *us
 	case LWS_CALLBACK_SERVER_WRITEABLE:
 		return socket == NULL ? -1 : websocket_on_writable(socket);
 	case LWS_CALLBACK_CLOSED:
-		library.open_wires--;
-		lws_set_opaque_user_data(wire, NULL);
+		lws_set_opaque_user_data(wire, NULL); /* this may come twice */
 		if (socket != NULL)
 			websocket_on_closed(socket);
 		return 0;
@@ -167,7 +164,7 @@ static void continue_stop(void *context)
 	if (library.context != NULL) {
 		bool closing = false;
 		uv_walk(uv_default_loop(), note_closing, &closing);
-		if (library.open_wires == 0 && !closing)
+		if (!closing)
 			lws_context_destroy(library.context);
 		timer_start(library.stop_timer, STOP_CHECK_MS);
 		return;
