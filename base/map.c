@@ -56,3 +56,16 @@ void map_remove(struct map *map, const void *key, size_t length)
 	free(pair);
 	map->count--;
 }
+
+void *map_any(const struct map *map)
+{
+	return map->root == NULL ? NULL : (*(struct pair **)map->root)->value;
+}
+
+void map_clear(struct map *map)
+{
+	while (map->root != NULL) {
+		const struct pair *pair = *(struct pair **)map->root;
+		map_remove(map, pair->key, pair->length);
+	}
+}

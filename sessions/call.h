@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "sessions/log_stream.h"
 
 enum role {
 	ROLE_ANONYMOUS,
@@ -14,12 +15,6 @@ enum role {
 
 struct caller {
 	enum role role;
-};
-
-enum log_stream {
-	STREAM_BOTH,
-	STREAM_STDOUT,
-	STREAM_STDERR,
 };
 
 /* A part of a streamed reply. */

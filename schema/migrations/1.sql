@@ -14,7 +14,7 @@ CREATE TABLE sandboxes (
 ) STRICT;
 
 CREATE TABLE processes (
-    key          INTEGER PRIMARY KEY AUTOINCREMENT,
+    key          INTEGER PRIMARY KEY,
     sandbox      INTEGER NOT NULL,
     id           TEXT NOT NULL,
     epoch        TEXT NOT NULL,
@@ -42,6 +42,8 @@ CREATE TABLE processes (
     gap_to       INTEGER NOT NULL DEFAULT 0,
     -- The input offsets of its last writers, once it has exited.
     writers      TEXT,
+    -- Kept only while the start may have to be sent again.
+    definition   TEXT,
     UNIQUE (sandbox, id)
 ) STRICT;
 
@@ -49,12 +51,6 @@ CREATE INDEX processes_by_age ON processes (sandbox, key);
 CREATE INDEX active_processes ON processes (sandbox, key) WHERE active;
 CREATE INDEX closed_logs ON processes (closed_at)
     WHERE closed_at > 0 AND gap_to - gap_from < stdout_bytes + stderr_bytes;
-
--- Apart from processes, whose rows are rewritten with every commit. An adopted process has none.
-CREATE TABLE definitions (
-    process    INTEGER PRIMARY KEY,
-    definition TEXT NOT NULL
-) STRICT;
 
 CREATE TABLE chunks (
     key           INTEGER PRIMARY KEY,

@@ -1,0 +1,30 @@
+/* The OpenAPI document, read into the routes that it declares. */
+#pragma once
+
+#include "base/json.h"
+
+enum api_body {
+	API_BODY_NONE,
+	API_BODY_JSON,
+	API_BODY_BYTES,
+};
+
+struct api_route {
+	const char *operation;
+	char method[8];
+	const char *path;   /* with {placeholders} */
+	json_t *parameters; /* OpenAPI parameter objects, resolved */
+	enum api_body body;
+	bool is_public;
+	json_t *arguments; /* a schema for the parameters and the body's members together */
+};
+
+int api_load(struct error *err);
+json_t *api_document(void);
+/* Ends with an entry whose operation is NULL. */
+const struct api_route *api_routes(void);
+const struct api_route *api_find(const char *operation);
+/* What a {"$ref"} points to, or else `value` itself. */
+json_t *api_resolve(const json_t *value);
+/* The member of a call's arguments that a parameter fills. */
+const char *api_argument_name(const json_t *parameter);

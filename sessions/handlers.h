@@ -1,0 +1,19 @@
+/* The first step of each operation in the table. The OpenAPI document says what they do. */
+#pragma once
+
+#include "sessions/operation.h"
+
+/* server_ops.c */
+call_step get_health, get_openapi, list_backends, shut_down;
+/* sandbox_ops.c */
+call_step create_sandbox, list_sandboxes, get_sandbox, delete_sandbox;
+/* process_start.c */
+call_step start_process;
+/* process_get.c */
+call_step get_process, list_processes;
+/* process_control.c */
+call_step write_input, signal_process, resize_process;
+/* output.c */
+call_step read_output;
+/* guest_call.c: boots the sandbox and passes the call on, as the table's `guest_method`. */
+call_step guest_operation;

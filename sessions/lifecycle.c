@@ -1,0 +1,398 @@
+/* A sandbox's life. A state is recorded before it is acted on, and acting on it twice is harmless,
+ * so a new server simply carries on from what the journal says. */
+#include "base/clock.h"
+#include "base/log.h"
+#include "sessions/link/link.h"
+#include "sessions/process.h"
+#include "sessions/sessions.h"
+#include "sessions/store/store.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#define AWAIT_MS 60000
+#define RETRY_FIRST_MS 10
+#define RETRY_LONGEST_MS 5000
+/* This many short-lived links in a row, each ended by a bad frame, and the guest is given up. */
+#define VIOLATIONS_MAX 3
+
+static void set_state(struct sandbox *sandbox, enum sandbox_state state, const char *reason)
+{
+	sandbox->row.state = state;
+	if (reason != NULL)
+		text_copy(sandbox->row.reason, sizeof sandbox->row.reason, reason);
+	sandbox->unsaved = true;
+	sandbox->retries = 0;
+	if (sandbox->retry != NULL)
+		timer_stop(sandbox->retry);
+	log_info("sandbox_state", "sandbox", sandbox->row.id, "state", sandbox_state_name(state),
+		 "reason", sandbox->row.reason[0] != '\0' ? sandbox->row.reason : NULL);
+	waiters_wake(&sandbox->waiters);
+}
+
+static void note_failure(struct sandbox *sandbox, const struct error *err)
+{
+	sandbox->failures++;
+	sandbox->failure = *err;
+	sandbox->wanted = false;
+	log_warn("sandbox_failure", "sandbox", sandbox->row.id, "error", err->message);
+	waiters_wake(&sandbox->waiters);
+}
+
+static void on_retry(void *sandbox)
+{
+	sandbox_advance(sandbox);
+}
+
+/* The first retry is at once, so that a dead guest is found out without delay. */
+static void back_off(struct sandbox *sandbox)
+{
+	if (sandbox->retries++ == 0 || sessions_are_stopping())
+		return;
+	if (sandbox->retry == NULL)
+		sandbox->retry = timer_new(on_retry, sandbox);
+	timer_start(sandbox->retry,
+		    MIN(RETRY_FIRST_MS << MIN(sandbox->retries - 2, 10), RETRY_LONGEST_MS));
+}
+
+static void step_done(struct sandbox *sandbox)
+{
+	sandbox->busy = false;
+	waiters_wake(&sandbox->waiters);
+	sandbox_advance(sandbox);
+}
+
+static void drop_link(struct sandbox *sandbox)
+{
+	if (sandbox->link != NULL)
+		link_close(sandbox->link);
+	sandbox->link = NULL;
+}
+
+/* Saving */
+
+struct save {
+	struct sandbox *sandbox;
+	struct sandbox_row row;
+	struct buf definition; /* only for a new row */
+};
+
+static void write_row(struct db *db, void *context)
+{
+	struct save *save = context;
+	if (save->definition.length > 0)
+		save->row.key =
+			sandbox_row_insert(db, &save->row, (const char *)save->definition.data);
+	else
+		sandbox_row_update(db, &save->row);
+}
+
+static void on_saved(void *context, const struct error *err)
+{
+	struct save *save = context;
+	struct sandbox *sandbox = save->sandbox;
+	if (err == NULL) {
+		sandbox_set_key(sandbox, save->row.key);
+	} else if (sandbox->row.state == SANDBOX_STARTING) {
+		/* A guest that the journal does not expect would never be found again. */
+		note_failure(sandbox, err);
+		set_state(sandbox, sandbox->row.key == 0 ? SANDBOX_DELETING : SANDBOX_FAILED,
+			  err->message);
+	} else {
+		/* Going on lets a delete make room on a full disk. */
+		log_warn("sandbox_not_saved", "sandbox", sandbox->row.id, "error", err->message);
+	}
+	buf_free(&save->definition);
+	free(save);
+	step_done(sandbox);
+}
+
+static void save_row(struct sandbox *sandbox)
+{
+	struct save *save = mem_alloc(sizeof *save);
+	*save = (struct save){.sandbox = sandbox, .row = sandbox->row};
+	if (sandbox->row.key == 0) {
+		json_append(&save->definition, sandbox->row.definition);
+		buf_text(&save->definition);
+	}
+	sandbox->unsaved = false;
+	store_write(write_row, on_saved, save);
+}
+
+/* Booting and connecting */
+
+static bool should_run(const struct sandbox *sandbox)
+{
+	return sandbox->row.state == SANDBOX_STARTING || sandbox->row.state == SANDBOX_RUNNING;
+}
+
+/* The guest is dead or useless. If it was booted for a call and never answered, the boot failed. */
+static void give_up_guest(struct sandbox *sandbox, const char *loss_reason,
+			  const struct error *cause)
+{
+	if (sandbox->row.state == SANDBOX_STARTING && sandbox->booted) {
+		struct error err = *cause;
+		err.code = E_UNAVAILABLE;
+		error_wrap(&err, "sandbox \"%s\" did not start", sandbox->row.id);
+		note_failure(sandbox, &err);
+		sandbox->boot_failed = true;
+	}
+	sandbox_stop(sandbox, loss_reason, cause->message);
+}
+
+static void on_started(void *context, const struct error *err)
+{
+	struct sandbox *sandbox = context;
+	if (err != NULL && should_run(sandbox))
+		give_up_guest(sandbox, "sandbox_died", err);
+	step_done(sandbox);
+}
+
+static void on_created(void *context, const struct error *err)
+{
+	struct sandbox *sandbox = context;
+	if (err != NULL)
+		on_started(sandbox, err);
+	else
+		sandbox->backend->start(&sandbox->box, on_started, sandbox);
+}
+
+static void boot(struct sandbox *sandbox)
+{
+	sandbox->needs_boot = false;
+	sandbox->booted = true;
+	sandbox->backend->create(&sandbox->box, on_created, sandbox);
+}
+
+static void on_connected(void *context, int fd, const struct error *err)
+{
+	struct sandbox *sandbox = context;
+	if (!should_run(sandbox) || sessions_are_stopping()) {
+		if (err == NULL)
+			close(fd);
+	} else if (err == NULL) {
+		sandbox->link = link_open(sandbox, fd);
+	} else if (err->code == E_NOT_FOUND) {
+		give_up_guest(sandbox, "sandbox_died", err);
+	} else {
+		log_warn("link_unavailable", "sandbox", sandbox->row.id, "error", err->message);
+		back_off(sandbox);
+	}
+	step_done(sandbox);
+}
+
+void sandbox_link_ready(struct sandbox *sandbox)
+{
+	if (sandbox->row.state == SANDBOX_STARTING)
+		set_state(sandbox, SANDBOX_RUNNING, "");
+	sandbox->wanted = false;
+	waiters_wake(&sandbox->waiters);
+	sandbox_advance(sandbox);
+}
+
+void sandbox_link_lost(struct sandbox *sandbox, const struct error *violation)
+{
+	if (link_has_lasted(sandbox->link)) {
+		sandbox->retries = 0;
+		sandbox->violations = 0;
+	}
+	drop_link(sandbox);
+	back_off(sandbox);
+	if (violation != NULL) {
+		log_warn("link_violation", "sandbox", sandbox->row.id, "error", violation->message);
+		struct error cause = *violation;
+		error_wrap(&cause, "its guest broke the link's protocol");
+		if (++sandbox->violations >= VIOLATIONS_MAX)
+			give_up_guest(sandbox, "link_failed", &cause);
+	}
+	sandbox_advance(sandbox);
+}
+
+/* Stopping */
+
+static void on_stopped(void *context, const struct error *err)
+{
+	struct sandbox *sandbox = context;
+	if (err != NULL) {
+		note_failure(sandbox, err);
+		back_off(sandbox);
+	} else if (sandbox->row.state == SANDBOX_SUSPENDING) {
+		sandbox->epoch[0] = '\0';
+		sandbox->row.stopped_at = clock_wall_ms();
+		processes_lose_others(sandbox, sandbox->loss_reason != NULL ? sandbox->loss_reason
+									    : "sandbox_died");
+		set_state(sandbox, sandbox->boot_failed ? SANDBOX_FAILED : SANDBOX_SUSPENDED, NULL);
+	}
+	step_done(sandbox);
+}
+
+void sandbox_stop(struct sandbox *sandbox, const char *loss_reason, const char *why)
+{
+	if (!should_run(sandbox))
+		return;
+	drop_link(sandbox);
+	sandbox->loss_reason = loss_reason;
+	set_state(sandbox, SANDBOX_SUSPENDING, why);
+	sandbox_advance(sandbox);
+}
+
+/* Deleting */
+
+static void purge_slice(struct db *db, void *context)
+{
+	struct sandbox *sandbox = context;
+	sandbox->purged = sandbox_row_purge(db, sandbox->row.key);
+}
+
+static void on_delete_step(void *context, const struct error *err)
+{
+	struct sandbox *sandbox = context;
+	if (err != NULL) {
+		sandbox->purged = false;
+		note_failure(sandbox, err);
+		back_off(sandbox);
+		step_done(sandbox);
+	} else if (sessions_are_stopping()) {
+		step_done(sandbox);
+	} else if (!sandbox->purged) {
+		/* As a bulk write, it comes after any output that was on its way. */
+		store_write_bulk(MIB, purge_slice, on_delete_step, sandbox);
+	} else {
+		log_info("sandbox_deleted", "sandbox", sandbox->row.id);
+		sandbox_remove(sandbox);
+	}
+}
+
+static void destroy(struct sandbox *sandbox)
+{
+	processes_discard(sandbox);
+	sandbox->backend->destroy(&sandbox->box, on_delete_step, sandbox);
+}
+
+void sandbox_delete(struct sandbox *sandbox)
+{
+	if (sandbox->row.state == SANDBOX_DELETING)
+		return;
+	drop_link(sandbox);
+	set_state(sandbox, SANDBOX_DELETING, "");
+	sandbox_advance(sandbox);
+}
+
+/* Choosing the next step */
+
+static void connect_to_guest(struct sandbox *sandbox)
+{
+	sandbox->backend->connect(&sandbox->box, on_connected, sandbox);
+}
+
+static void stop_guest(struct sandbox *sandbox)
+{
+	sandbox->backend->stop(&sandbox->box, on_stopped, sandbox);
+}
+
+static void plan_boot(struct sandbox *sandbox)
+{
+	sandbox->needs_boot = true;
+	sandbox->boot_failed = false;
+	sandbox->violations = 0;
+	set_state(sandbox, SANDBOX_STARTING, "");
+}
+
+typedef void lifecycle_step(struct sandbox *sandbox);
+
+static lifecycle_step *next_step(const struct sandbox *sandbox)
+{
+	if (sandbox->unsaved && (sandbox->row.key != 0 || sandbox->row.state != SANDBOX_DELETING))
+		return save_row;
+	if (sandbox->retry != NULL && timer_is_running(sandbox->retry))
+		return NULL;
+	if (sandbox->row.state == SANDBOX_STARTING && sandbox->needs_boot)
+		return boot;
+	if (should_run(sandbox))
+		return sandbox->link == NULL ? connect_to_guest : NULL;
+	if (sandbox->row.state == SANDBOX_SUSPENDING)
+		return stop_guest;
+	return sandbox->row.state == SANDBOX_DELETING ? destroy : NULL;
+}
+
+void sandbox_advance(struct sandbox *sandbox)
+{
+	if (sandbox->busy || sessions_are_stopping())
+		return;
+	if (sandbox_is_stopped(sandbox)) {
+		/* A server may have died between recording the state and recording its processes.
+		 */
+		processes_lose_others(sandbox, "sandbox_died");
+		if (sandbox->wanted)
+			plan_boot(sandbox);
+	}
+	lifecycle_step *step = next_step(sandbox);
+	sandbox->busy = step != NULL;
+	if (step != NULL)
+		step(sandbox);
+}
+
+void sandbox_begin(struct sandbox *sandbox)
+{
+	plan_boot(sandbox);
+	sandbox_advance(sandbox);
+}
+
+void sandboxes_let_go(void)
+{
+	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
+	     sandbox = sandbox_next(sandbox)) {
+		drop_link(sandbox);
+		processes_discard(sandbox);
+		if (sandbox->retry != NULL)
+			timer_stop(sandbox->retry);
+		waiters_wake(&sandbox->waiters);
+	}
+}
+
+/* Waiting */
+
+struct await {
+	call_step *next;
+	unsigned failures;
+};
+
+static int check_progress(const struct call *call, const struct await *await, struct error *err)
+{
+	const struct sandbox *sandbox = call->sandbox;
+	if (sandbox->failures != await->failures) {
+		*err = sandbox->failure;
+		return -1;
+	}
+	if (call->expired)
+		return fail(err, E_UNAVAILABLE,
+			    "sandbox \"%s\" has not answered for %d s; try again", sandbox->row.id,
+			    AWAIT_MS / 1000);
+	return sandbox_check_reachable(sandbox, err);
+}
+
+static void await_step(struct call *call)
+{
+	struct sandbox *sandbox = call->sandbox;
+	struct await *await = call->state;
+	struct error err;
+	if (link_is_ready(sandbox->link)) {
+		call_clear_deadline(call);
+		await->next(call);
+	} else if (check_progress(call, await, &err) < 0) {
+		call_fail(call, &err);
+	} else {
+		sandbox->wanted = true;
+		sandbox_advance(sandbox);
+		call_wait(call, &sandbox->waiters, await_step);
+	}
+}
+
+void sandbox_await_running(struct call *call, call_step *next)
+{
+	struct await *await = call_new_state(call, sizeof *await);
+	*await = (struct await){.next = next, .failures = call->sandbox->failures};
+	if (!link_is_ready(call->sandbox->link))
+		call_set_deadline(call, AWAIT_MS);
+	await_step(call);
+}

@@ -1,0 +1,154 @@
+/* Reading a log. Replay and live follow are the same loop: read what is committed, wait for more.
+ */
+#include "sessions/handlers.h"
+#include "sessions/process.h"
+#include "sessions/store/store.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Offsets count in `stream`. */
+struct reader {
+	enum log_stream stream;
+	bool until_exit;
+	uint64_t offset;
+	uint64_t stop;
+	bool head_sent;
+	bool exit_sent;
+
+	/* For the read that is under way. */
+	uint64_t read_end;
+	struct log_slice *slice;
+};
+
+static void advance(struct call *call);
+
+static void send_head(struct call *call, uint64_t next_offset)
+{
+	struct reader *reader = call->state;
+	if (reader->head_sent)
+		return;
+	reader->head_sent = true;
+	auto_json json_t *head = json_pack("{s:I, s:I, s:o}", "offset", (json_int_t)reader->offset,
+					   "next_offset", (json_int_t)next_offset, "process",
+					   process_to_json(call->sandbox, &call->process->row));
+	call_send_head(call, head);
+}
+
+static void send_exit(struct call *call)
+{
+	struct reader *reader = call->state;
+	send_head(call, reader->offset);
+	reader->exit_sent = true;
+	auto_json json_t *process = process_to_json(call->sandbox, &call->process->row);
+	call_send_piece(
+		call,
+		&(struct piece){.kind = PIECE_EXIT, .offset = reader->offset, .process = process});
+}
+
+static void send_slice(struct call *call, const struct log_slice *slice)
+{
+	struct reader *reader = call->state;
+	send_head(call, slice->start);
+	if (slice->start > reader->offset)
+		call_send_piece(call, &(struct piece){.kind = PIECE_GAP,
+						      .offset = reader->offset,
+						      .length = slice->start - reader->offset});
+	reader->offset = slice->start;
+	for (const struct log_span *span = slice->spans; span < slice->spans + slice->span_count;
+	     span++) {
+		call_send_piece(call,
+				&(struct piece){
+					.kind = PIECE_BYTES,
+					.stream = span->stream,
+					.offset = reader->offset,
+					.data = slice->data.data + (reader->offset - slice->start),
+					.length = span->length,
+				});
+		reader->offset += span->length;
+	}
+}
+
+static void read_slice(struct db *db, void *context)
+{
+	const struct call *call = context;
+	const struct reader *reader = call->state;
+	log_read(db, call->process->row.key, reader->stream, reader->offset, reader->read_end,
+		 reader->slice);
+}
+
+static void on_slice_read(void *context, const struct error *err)
+{
+	struct call *call = context;
+	struct log_slice *slice = ((struct reader *)call->state)->slice;
+	if (err != NULL) {
+		call_fail(call, err);
+	} else if (!call_give_up(call)) {
+		send_slice(call, slice);
+		advance(call);
+	}
+	buf_free(&slice->data);
+	free(slice);
+}
+
+static void advance(struct call *call)
+{
+	struct reader *reader = call->state;
+	const struct process_status *status = &call->process->row.status;
+	uint64_t exit_offset = log_offset(status->exit, reader->stream);
+	if (process_has_ended(status) && !reader->exit_sent && reader->offset >= exit_offset)
+		send_exit(call);
+
+	uint64_t end = MIN(log_offset(status->size, reader->stream), reader->stop);
+	if (process_has_ended(status) && !reader->exit_sent)
+		end = MIN(end, exit_offset);
+	bool caught_up = reader->offset >= end;
+	if (caught_up)
+		send_head(call, reader->offset);
+
+	if (call_give_up(call))
+		return;
+	if ((reader->until_exit && reader->exit_sent) || reader->offset >= reader->stop ||
+	    (caught_up && status->closed_at != 0)) {
+		call_succeed(call, NULL);
+	} else if (caught_up || call->paused) {
+		call_wait(call, &call->process->waiters, advance);
+	} else {
+		reader->read_end = end;
+		reader->slice = mem_alloc(sizeof *reader->slice);
+		store_read(read_slice, on_slice_read, call);
+	}
+}
+
+static enum log_stream requested_stream(const json_t *args)
+{
+	const char *name = json_get_text(args, "stream", NULL);
+	if (name == NULL)
+		return STREAM_BOTH;
+	return strcmp(name, "stdout") == 0 ? STREAM_STDOUT : STREAM_STDERR;
+}
+
+void read_output(struct call *call)
+{
+	const struct process_status *status = &call->process->row.status;
+	const char *follow = json_get_text(call->args, "follow", NULL);
+	struct reader *reader = call_new_state(call, sizeof *reader);
+	reader->stream = requested_stream(call->args);
+	reader->until_exit = follow != NULL && strcmp(follow, "exit") == 0;
+
+	uint64_t size = log_offset(status->size, reader->stream);
+	int64_t offset = json_get_int(call->args, "offset", 0);
+	reader->offset = (uint64_t)(offset >= 0 ? offset : MAX((int64_t)size + offset, 0));
+	if (reader->offset > size && status->closed_at != 0) {
+		struct error err;
+		fail_at(&err, E_OUT_OF_RANGE, size,
+			"offset %lld is past the end: the log closed at %llu bytes",
+			(long long)offset, (unsigned long long)size);
+		call_fail(call, &err);
+		return;
+	}
+	reader->stop = reader->offset + (uint64_t)json_get_int(call->args, "limit", INT64_MAX);
+	if (follow == NULL)
+		reader->stop = MIN(reader->stop, size);
+	advance(call);
+}

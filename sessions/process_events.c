@@ -1,0 +1,364 @@
+/* From the guest's events to the journal. Events gather in batches; a process has one batch with
+ * the writer at a time, and each commits its output together with the status that follows from it.
+ */
+#include "base/clock.h"
+#include "base/log.h"
+#include "sessions/link/link.h"
+#include "sessions/process.h"
+#include "sessions/retention.h"
+#include "sessions/store/store.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#define BATCH_BYTES MIB
+#define BATCH_RECORDS 1024
+/* A batch up to this size commits as a control record, ahead of floods. */
+#define SMALL_BATCH_BYTES (16 * KIB)
+/* A quick command's start and exit then share one commit. */
+#define START_DELAY_MS 3
+#define RETRY_MS 500
+
+struct batch {
+	TAILQ_ENTRY(batch) entry;
+	struct process *process;
+	struct process_status status;
+	size_t link_bytes;
+	struct buf data;
+	struct buf chunks;  /* of struct log_chunk */
+	struct buf resizes; /* of struct log_resize */
+	json_t *writers;
+	bool sealed; /* the writer has seen it */
+	bool trimmed;
+	struct log_gap gap;
+};
+
+static void write_next(struct process *process);
+
+static void batch_free(struct batch *batch)
+{
+	struct process *process = batch->process;
+	TAILQ_REMOVE(&process->batches, batch, entry);
+	process->sandbox->uncommitted_bytes -= batch->link_bytes;
+	buf_free(&batch->data);
+	buf_free(&batch->chunks);
+	buf_free(&batch->resizes);
+	json_decref(batch->writers);
+	free(batch);
+}
+
+static size_t chunk_count(const struct batch *batch)
+{
+	return batch->chunks.length / sizeof(struct log_chunk);
+}
+
+static size_t resize_count(const struct batch *batch)
+{
+	return batch->resizes.length / sizeof(struct log_resize);
+}
+
+static struct batch *open_batch(struct process *process)
+{
+	struct batch *batch = TAILQ_LAST(&process->batches, batches);
+	if (batch != NULL && !batch->sealed && batch->data.length < BATCH_BYTES &&
+	    chunk_count(batch) + resize_count(batch) < BATCH_RECORDS)
+		return batch;
+	batch = mem_alloc(sizeof *batch);
+	batch->process = process;
+	batch->status = process->received;
+	TAILQ_INSERT_TAIL(&process->batches, batch, entry);
+	return batch;
+}
+
+/* Committing */
+
+static void write_batch(struct db *db, void *context)
+{
+	struct batch *batch = context;
+	int64_t key = batch->process->row.key;
+	log_append(db, key, (const struct log_chunk *)batch->chunks.data, chunk_count(batch),
+		   batch->data.data);
+	for (size_t i = 0; i < resize_count(batch); i++)
+		log_add_resize(db, key, (const struct log_resize *)batch->resizes.data + i);
+	auto_free char *writers =
+		batch->writers == NULL ? NULL : json_dumps(batch->writers, JSON_COMPACT);
+	process_row_update(db, key, &batch->status, writers);
+	batch->trimmed = retention_cap_log(db, key, log_offset(batch->status.size, STREAM_BOTH),
+					   &batch->gap);
+}
+
+static void on_synced(void *context)
+{
+	struct process *process = context;
+	uint64_t sequence = process->syncing;
+	process->syncing = 0;
+	if (process->channel != 0)
+		link_acknowledge(process->sandbox->link, process, sequence);
+	if (sequence < process->row.status.sequence)
+		process_acknowledge(process);
+	process_release(process);
+}
+
+void process_acknowledge(struct process *process)
+{
+	if (process->syncing != 0 || process->channel == 0 || process->row.status.sequence == 0)
+		return;
+	process->syncing = process->row.status.sequence;
+	store_after_sync(on_synced, process_retain(process));
+}
+
+static void on_write_timer(void *process)
+{
+	write_next(process);
+}
+
+static void write_later(struct process *process, uint64_t delay_ms)
+{
+	if (process->write_timer == NULL)
+		process->write_timer = timer_new(on_write_timer, process);
+	timer_start(process->write_timer, delay_ms);
+}
+
+static void publish(struct process *process, struct batch *batch)
+{
+	struct sandbox *sandbox = process->sandbox;
+	size_t stored = batch->data.length;
+	process->row.status = batch->status;
+	if (batch->trimmed)
+		process->row.gap = batch->gap;
+	if (batch->writers != NULL)
+		process->row.writers = json_incref(batch->writers);
+	batch_free(batch);
+
+	waiters_wake(&process->waiters);
+	process_acknowledge(process);
+	retention_note_stored(stored);
+	if (sandbox->link != NULL)
+		link_open_window(sandbox->link, stored);
+	if (!process->row.status.active)
+		process_unlist(process);
+}
+
+static void on_batch_written(void *context, const struct error *err)
+{
+	struct batch *batch = context;
+	struct process *process = batch->process;
+	process->writing = false;
+	if (!process->listed) {
+		batch_free(batch);
+	} else if (err != NULL) {
+		/* The window stays shut meanwhile, so the guest holds what follows. */
+		log_error("output_not_stored", "sandbox", process->sandbox->row.id, "process",
+			  process->row.id, "error", err->message);
+		write_later(process, RETRY_MS);
+	} else {
+		publish(process, batch);
+		write_next(process);
+	}
+	process_release(process);
+}
+
+static void write_next(struct process *process)
+{
+	struct batch *batch = TAILQ_FIRST(&process->batches);
+	if (batch == NULL || process->writing)
+		return;
+	process->writing = true;
+	batch->sealed = true;
+	process_retain(process);
+	if (batch->link_bytes <= SMALL_BATCH_BYTES)
+		store_write(write_batch, on_batch_written, batch);
+	else
+		store_write_bulk(batch->link_bytes, write_batch, on_batch_written, batch);
+}
+
+static void write_deferred(void *process)
+{
+	write_next(process);
+	process_release(process);
+}
+
+/* Deferred, so that events which arrived together commit together. */
+static void write_soon(struct process *process)
+{
+	if (!process->writing)
+		loop_defer(write_deferred, process_retain(process));
+}
+
+/* Receiving */
+
+static void add_output(struct batch *batch, const struct link_event *event)
+{
+	struct process_status *status = &batch->status;
+	enum log_stream stream = event->kind == EVENT_STDOUT ? STREAM_STDOUT : STREAM_STDERR;
+	struct log_chunk *last = chunk_count(batch) == 0 ? NULL
+							 : (struct log_chunk *)batch->chunks.data +
+								   chunk_count(batch) - 1;
+	if (last != NULL && last->stream == stream && last->size + event->length <= LINK_DATA_MAX &&
+	    event->time_ms / 1000 == last->time / 1000) {
+		last->size += event->length;
+	} else {
+		struct log_chunk chunk = {status->size, stream, event->time_ms, event->length};
+		buf_append(&batch->chunks, &chunk, sizeof chunk);
+	}
+	buf_append(&batch->data, event->body, event->length);
+	*(stream == STREAM_STDOUT ? &status->size.stdout_bytes : &status->size.stderr_bytes) +=
+		event->length;
+}
+
+static void set_ended(struct process_status *status, enum process_state state, const char *reason,
+		      int64_t time_ms)
+{
+	status->state = state;
+	text_copy(status->reason, sizeof status->reason, reason);
+	status->exit = status->size;
+	status->ended_at = time_ms;
+}
+
+static bool is_within(int64_t value, int64_t lowest, int64_t highest)
+{
+	return value >= lowest && value <= highest;
+}
+
+static bool add_exit(struct batch *batch, const json_t *body, int64_t time_ms)
+{
+	int64_t exit_code = json_get_int(body, "exit_code", -1);
+	int64_t signal = json_get_int(body, "signal", 0);
+	const char *reason = json_get_text(body, "reason", "");
+	if (!is_within(exit_code, 0, 255) || !is_within(signal, 0, 127) || !id_is_valid(reason))
+		return false;
+	/* The guest's clock may differ from ours, and it may lie. */
+	int64_t ended_at = MAX(MIN(time_ms, clock_wall_ms()), batch->process->row.started_at);
+	set_ended(&batch->status, PROCESS_EXITED, reason, ended_at);
+	batch->status.exit_code = (int)exit_code;
+	batch->status.signal = (int)signal;
+	batch->writers = json_incref(json_object_get(body, "writers"));
+	return true;
+}
+
+static bool add_resize(struct batch *batch, const json_t *body)
+{
+	int64_t rows = json_get_int(body, "rows", 0);
+	int64_t cols = json_get_int(body, "cols", 0);
+	if (!is_within(rows, 1, TERMINAL_SIDE_MAX) || !is_within(cols, 1, TERMINAL_SIDE_MAX))
+		return false;
+	struct log_resize resize = {log_offset(batch->status.size, STREAM_BOTH), (int)rows,
+				    (int)cols};
+	buf_append(&batch->resizes, &resize, sizeof resize);
+	return true;
+}
+
+static json_t *parse_body(const struct link_event *event)
+{
+	struct error ignored;
+	bool is_json =
+		event->kind != EVENT_STDOUT && event->kind != EVENT_STDERR && event->length > 0;
+	return is_json ? json_parse(event->body, event->length, JSON_DEPTH_DEFAULT, &ignored)
+		       : NULL;
+}
+
+/* Returns false, with nothing changed, for an event that is malformed or out of place. */
+static bool apply(struct batch *batch, const struct link_event *event)
+{
+	struct process_status *status = &batch->status;
+	auto_json json_t *body = parse_body(event);
+	bool ended = process_has_ended(status);
+	bool closed = status->closed_at != 0;
+	switch (event->kind) {
+	case EVENT_STDOUT:
+	case EVENT_STDERR:
+		if (closed || event->length == 0)
+			return false;
+		add_output(batch, event);
+		return true;
+	case EVENT_STARTED:
+		if (status->state != PROCESS_STARTING ||
+		    !is_within(json_get_int(body, "pid", 0), 1, INT32_MAX))
+			return false;
+		status->state = PROCESS_RUNNING;
+		status->pid = (int)json_get_int(body, "pid", 0);
+		return true;
+	case EVENT_RESIZED:
+		return add_resize(batch, body);
+	case EVENT_EXITED:
+		return !ended && add_exit(batch, body, event->time_ms);
+	case EVENT_CLOSED:
+		if (!ended || closed)
+			return false;
+		status->closed_at = clock_wall_ms();
+		return true;
+	case EVENT_FINISHED:
+		status->active = !closed;
+		return closed;
+	default:
+		return false;
+	}
+}
+
+int process_receive(struct process *process, const struct link_event *event, struct error *err)
+{
+	uint64_t expected = process->received.sequence + 1;
+	if (event->sequence < expected)
+		return 0;
+	if (event->sequence > expected || !process->received.active)
+		return fail(err, E_INVALID, "event %llu of process %s is out of sequence",
+			    (unsigned long long)event->sequence, process->row.id);
+
+	struct batch *batch = open_batch(process);
+	bool valid = apply(batch, event);
+	if (valid) {
+		size_t link_bytes = LINK_HEADER_SIZE + LINK_EVENT_HEADER_SIZE + event->length;
+		batch->status.sequence = event->sequence;
+		batch->link_bytes += link_bytes;
+		process->sandbox->uncommitted_bytes += link_bytes;
+		process->received = batch->status;
+	}
+	if (valid && event->kind == EVENT_STARTED)
+		write_later(process, START_DELAY_MS);
+	else
+		write_soon(process);
+	if (!valid)
+		return fail(err, E_INVALID,
+			    "an event of kind %d for process %s is malformed or out of place",
+			    event->kind, process->row.id);
+	return 0;
+}
+
+/* Losing */
+
+void process_lose(struct process *process, const char *reason)
+{
+	if (!process->received.active)
+		return;
+	struct process_status *status = &open_batch(process)->status;
+	int64_t now = clock_wall_ms();
+	if (!process_has_ended(status))
+		set_ended(status, PROCESS_LOST, status->sequence == 0 ? "start_unknown" : reason,
+			  now);
+	if (status->closed_at == 0)
+		status->closed_at = now;
+	status->active = false;
+	process->received = *status;
+	write_soon(process);
+}
+
+void processes_lose_others(struct sandbox *sandbox, const char *reason)
+{
+	struct process *process;
+	TAILQ_FOREACH (process, &sandbox->processes, entry)
+		if (strcmp(process->row.epoch, sandbox->epoch) != 0)
+			process_lose(process, reason);
+}
+
+void processes_discard(struct sandbox *sandbox)
+{
+	for (struct process *process; (process = TAILQ_FIRST(&sandbox->processes)) != NULL;) {
+		const struct batch *with_writer =
+			process->writing ? TAILQ_FIRST(&process->batches) : NULL;
+		while (TAILQ_LAST(&process->batches, batches) != with_writer)
+			batch_free(TAILQ_LAST(&process->batches, batches));
+		if (process->write_timer != NULL)
+			timer_stop(process->write_timer);
+		process_unlist(process);
+	}
+}

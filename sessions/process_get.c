@@ -1,0 +1,136 @@
+/* Getting, waiting for and listing processes. */
+#include "sessions/excerpt.h"
+#include "sessions/handlers.h"
+#include "sessions/process.h"
+#include "sessions/store/store.h"
+
+struct reply {
+	bool created;
+	/* The process as it was when the wait ended, which the text must agree with. */
+	json_t *result;
+	int64_t key;
+	struct process_status status;
+	struct buf stdout_text;
+	struct buf stderr_text;
+	bool truncated;
+};
+
+static void read_text(struct db *db, void *context)
+{
+	struct reply *reply = ((struct call *)context)->state;
+	reply->truncated =
+		excerpt_read(db, reply->key, &reply->status, STREAM_STDOUT, &reply->stdout_text);
+	reply->truncated |=
+		excerpt_read(db, reply->key, &reply->status, STREAM_STDERR, &reply->stderr_text);
+}
+
+static json_t *take_text(struct buf *text)
+{
+	json_t *string = json_stringn_nocheck(buf_text(text), text->length);
+	buf_free(text);
+	return string;
+}
+
+static void on_text_read(void *context, const struct error *err)
+{
+	struct call *call = context;
+	struct reply *reply = call->state;
+	auto_json json_t *result = reply->result;
+	json_object_set_new(result, "stdout", take_text(&reply->stdout_text));
+	json_object_set_new(result, "stderr", take_text(&reply->stderr_text));
+	json_object_set_new(result, "truncated", json_boolean(reply->truncated));
+	if (err != NULL)
+		call_fail(call, err);
+	else if (!call_give_up(call))
+		call_succeed_created(call, json_incref(result), reply->created);
+}
+
+static void await_exit(struct call *call)
+{
+	struct process *process = call->process;
+	struct reply *reply = call->state;
+	if (call_give_up(call))
+		return;
+	if (!process_has_ended(&process->row.status) && !call->expired) {
+		call_wait(call, &process->waiters, await_exit);
+		return;
+	}
+	reply->result = process_to_json(call->sandbox, &process->row);
+	reply->key = process->row.key;
+	reply->status = process->row.status;
+	if (log_offset(reply->status.size, STREAM_BOTH) == 0)
+		on_text_read(call, NULL);
+	else
+		store_read(read_text, on_text_read, call);
+}
+
+void process_reply(struct call *call, bool created)
+{
+	int64_t wait_ms = json_get_int(call->args, "wait_ms", -1);
+	if (wait_ms < 0) {
+		call_succeed_created(call, process_to_json(call->sandbox, &call->process->row),
+				     created);
+		return;
+	}
+	struct reply *reply = call_new_state(call, sizeof *reply);
+	reply->created = created;
+	call_set_deadline(call, (uint64_t)wait_ms);
+	await_exit(call);
+}
+
+void get_process(struct call *call)
+{
+	process_reply(call, false);
+}
+
+struct page {
+	const struct sandbox *sandbox;
+	int64_t before;
+	size_t size;
+	bool only_active;
+	json_t *items;
+	int64_t last_key;
+	bool has_more;
+};
+
+static void add_item(struct process_row *row, void *context)
+{
+	struct page *page = context;
+	page->has_more = json_array_size(page->items) == page->size;
+	if (!page->has_more) {
+		json_array_append_new(page->items, process_to_json(page->sandbox, row));
+		page->last_key = row->key;
+	}
+	process_row_free(row);
+}
+
+static void read_page(struct db *db, void *context)
+{
+	struct page *page = ((struct call *)context)->state;
+	process_rows_page(db, page->sandbox->row.key, page->only_active, page->before,
+			  (int64_t)page->size + 1, add_item, page);
+}
+
+static void on_page_read(void *context, const struct error *err)
+{
+	struct call *call = context;
+	struct page *page = call->state;
+	auto_json json_t *items = page->items;
+	if (err != NULL)
+		call_fail(call, err);
+	else if (!call_give_up(call))
+		call_succeed_page(call, json_incref(items), page->has_more ? page->last_key : 0);
+}
+
+void list_processes(struct call *call)
+{
+	struct page *page = call_new_state(call, sizeof *page);
+	*page = (struct page){
+		.sandbox = call->sandbox,
+		.before = call_cursor(call, INT64_MAX),
+		.size = call_page_size(call),
+		.only_active = json_get_bool(call->args, "active"),
+		.items = json_array(),
+	};
+	store_read(read_page, on_page_read, call);
+}

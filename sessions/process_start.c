@@ -1,0 +1,221 @@
+/* A start is recorded before it is sent, and the journal takes each id once. */
+#include "base/clock.h"
+#include "base/utf8.h"
+#include "sessions/digest.h"
+#include "sessions/handlers.h"
+#include "sessions/link/link.h"
+#include "sessions/process.h"
+#include "sessions/sessions.h"
+#include "sessions/store/store.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#define COMMAND_BYTES_MAX MIB
+#define INPUT_BYTES_MAX (4 * MIB)
+/* As JSON. It leaves room in a START frame for the sandbox's env. */
+#define DEFINITION_BYTES_MAX (LINK_SERVER_PAYLOAD_MAX - 2 * MIB)
+#define DISPLAY_BYTES_MAX KIB
+
+struct start {
+	struct call *call;
+	struct process_row row;
+	json_t *definition;
+	struct buf definition_text;
+	struct buf note_text;
+	bool inserted;
+};
+
+static json_t *definition_of(const struct call *call)
+{
+	json_t *definition = json_copy(call->args);
+	json_object_del(definition, "sandbox");
+	json_object_del(definition, "id");
+	json_object_del(definition, "wait_ms");
+	return definition;
+}
+
+static void append_quoted(struct buf *out, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+	if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
+		buf_append_text(out, word);
+		return;
+	}
+	buf_append_u8(out, '\'');
+	for (; *word != '\0'; word++)
+		if (*word == '\'')
+			buf_append_text(out, "'\\''");
+		else
+			buf_append_u8(out, (uint8_t)*word);
+	buf_append_u8(out, '\'');
+}
+
+static json_t *display_command(const json_t *definition)
+{
+	auto_buf struct buf text = {0};
+	buf_append_text(&text, json_get_text(definition, "command", ""));
+	const json_t *argv = json_object_get(definition, "argv");
+	for (size_t i = 0; i < json_array_size(argv) && text.length < DISPLAY_BYTES_MAX; i++) {
+		if (i > 0)
+			buf_append_u8(&text, ' ');
+		append_quoted(&text, json_string_value(json_array_get(argv, i)));
+	}
+	size_t length = MIN(text.length, DISPLAY_BYTES_MAX);
+	return json_from_bytes(text.data, length - utf8_unfinished_tail(text.data, length));
+}
+
+static json_t *note_of(const json_t *definition)
+{
+	char hash[ID_SIZE];
+	digest_json(hash, definition);
+	bool tty = json_object_get(definition, "tty") != NULL;
+	return json_pack("{s:s, s:o, s:b, s:b}", "hash", hash, "command",
+			 display_command(definition), "tty", tty, "stdin",
+			 tty || json_get_bool(definition, "stdin"));
+}
+
+json_t *process_start_message(const struct process *process, const json_t *definition)
+{
+	json_t *message = json_copy((json_t *)definition);
+	json_t *env = json_object();
+	json_object_update(env, json_object_get(process->sandbox->row.definition, "env"));
+	json_object_update(env, json_object_get(definition, "env"));
+	json_object_set_new(message, "env", env);
+	json_object_set_new(message, "id", json_string(process->row.id));
+	json_object_set(message, "note", process->row.note);
+	return message;
+}
+
+static void reply_existing(struct call *call)
+{
+	auto_json json_t *definition = definition_of(call);
+	char hash[ID_SIZE];
+	digest_json(hash, definition);
+	if (call->process == NULL)
+		call_refuse(call, E_NOT_FOUND, "sandbox \"%s\" was deleted", call->sandbox->row.id);
+	else if (strcmp(hash, json_get_text(call->process->row.note, "hash", "")) == 0)
+		process_reply(call, false);
+	else
+		call_refuse(call, E_CONFLICT,
+			    "process \"%s\" exists with another definition, and an id runs only "
+			    "once; choose another %s",
+			    call->process->row.id,
+			    json_object_get(call->args, "id") != NULL ? "id" : "Idempotency-Key");
+}
+
+static void insert_row(struct db *db, void *context)
+{
+	struct start *start = context;
+	start->inserted = process_row_insert(db, &start->row, (const char *)start->note_text.data,
+					     (const char *)start->definition_text.data);
+}
+
+/* Without a ready link, the next handshake sends it. */
+static void send_start(struct process *process, const json_t *definition)
+{
+	struct sandbox *sandbox = process->sandbox;
+	if (strcmp(process->row.epoch, sandbox->epoch) != 0)
+		process_lose(process, "start_unknown");
+	else if (link_is_ready(sandbox->link))
+		link_start_process(sandbox->link, process, definition);
+}
+
+static void on_inserted(void *context, const struct error *err)
+{
+	struct start *start = context;
+	struct call *call = start->call;
+	call->sandbox->starts_being_recorded--;
+	struct error unreachable;
+	if (err == NULL && sandbox_check_reachable(call->sandbox, &unreachable) < 0)
+		err = &unreachable;
+
+	if (err != NULL) {
+		call_fail(call, err);
+	} else if (!start->inserted) {
+		process_look_up(call, start->row.id, reply_existing);
+	} else {
+		call->process = process_adopt_row(call->sandbox, &start->row);
+		send_start(call->process, start->definition);
+		process_reply(call, true);
+	}
+	process_row_free(&start->row);
+	json_decref(start->definition);
+	buf_free(&start->definition_text);
+	buf_free(&start->note_text);
+	free(start);
+}
+
+static void record_start(struct call *call)
+{
+	struct sandbox *sandbox = call->sandbox;
+	size_t running = sandbox->processes_by_id.count + sandbox->starts_being_recorded;
+	if (running >= sessions_settings->processes_max) {
+		call_refuse(call, E_LIMIT_REACHED,
+			    "sandbox \"%s\" has %zu running processes (--max-processes); wait for "
+			    "one, or kill one",
+			    sandbox->row.id, running);
+		return;
+	}
+
+	struct start *start = mem_alloc(sizeof *start);
+	start->call = call;
+	start->definition = definition_of(call);
+	start->row = (struct process_row){
+		.sandbox = sandbox->row.key,
+		.note = note_of(start->definition),
+		.started_at = clock_wall_ms(),
+		.status = {.active = true},
+	};
+	call_choose_id(call, "p-", start->row.id);
+	text_copy(start->row.epoch, sizeof start->row.epoch, sandbox->epoch);
+	json_append(&start->definition_text, start->definition);
+	buf_text(&start->definition_text);
+	json_append(&start->note_text, start->row.note);
+	buf_text(&start->note_text);
+	sandbox->starts_being_recorded++;
+	store_write(insert_row, on_inserted, start);
+}
+
+static void start_unless_found(struct call *call)
+{
+	if (call->process != NULL)
+		reply_existing(call);
+	else
+		sandbox_await_running(call, record_start);
+}
+
+static int check_request(const json_t *args, struct error *err)
+{
+	const json_t *command = json_object_get(args, "command");
+	if ((command == NULL) == (json_object_get(args, "argv") == NULL))
+		return fail(
+			err, E_INVALID,
+			"give either command (shell text) or argv (a program and its arguments)");
+	if (json_string_length(command) > COMMAND_BYTES_MAX)
+		return fail(err, E_TOO_LARGE,
+			    "command is over 1 MiB; upload it as a script and run that");
+	if (json_string_length(json_object_get(args, "input")) > INPUT_BYTES_MAX)
+		return fail(err, E_TOO_LARGE,
+			    "input is over 4 MiB; set stdin and send it to the process's /input");
+	if (json_dumpb(args, NULL, 0, JSON_COMPACT) > DEFINITION_BYTES_MAX)
+		return fail(err, E_TOO_LARGE,
+			    "argv and env are too large to run; put the data in a file");
+	return 0;
+}
+
+void start_process(struct call *call)
+{
+	struct error err;
+	if (check_request(call->args, &err) < 0) {
+		call_fail(call, &err);
+	} else if (json_object_get(call->args, "id") == NULL && call->key[0] == '\0') {
+		sandbox_await_running(call, record_start);
+	} else {
+		/* A repeat is answered without booting the sandbox, and whatever the limits. */
+		char id[ID_SIZE];
+		call_choose_id(call, "p-", id);
+		process_look_up(call, id, start_unless_found);
+	}
+}

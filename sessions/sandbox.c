@@ -1,0 +1,121 @@
+#include "sessions/sandbox.h"
+
+#include "base/clock.h"
+#include "base/net/loop.h"
+#include "sessions/sessions.h"
+
+#include <string.h>
+
+static TAILQ_HEAD(, sandbox) sandboxes = TAILQ_HEAD_INITIALIZER(sandboxes);
+static struct map by_id;
+static struct map by_key;
+
+struct sandbox *sandbox_add(const struct sandbox_row *row)
+{
+	struct sandbox *sandbox = mem_alloc(sizeof *sandbox);
+	sandbox->row = *row;
+	sandbox->references = 1;
+	sandbox->backend = backend_find(row->backend);
+	sandbox->box = (struct box){
+		.settings = &sessions_settings->backend,
+		.name = sandbox->row.uid,
+		.hostname = sandbox->row.id,
+	};
+	TAILQ_INIT(&sandbox->waiters);
+	TAILQ_INIT(&sandbox->processes);
+	TAILQ_INSERT_TAIL(&sandboxes, sandbox, entry);
+	map_put(&by_id, TEXT_KEY(row->id), sandbox);
+	if (row->key != 0)
+		sandbox_set_key(sandbox, row->key);
+	return sandbox;
+}
+
+void sandbox_set_key(struct sandbox *sandbox, int64_t key)
+{
+	sandbox->row.key = key;
+	map_put(&by_key, NUMBER_KEY(key), sandbox);
+}
+
+void sandbox_remove(struct sandbox *sandbox)
+{
+	sandbox->removed = true;
+	TAILQ_REMOVE(&sandboxes, sandbox, entry);
+	map_remove(&by_id, TEXT_KEY(sandbox->row.id));
+	map_remove(&by_key, NUMBER_KEY(sandbox->row.key));
+	waiters_wake(&sandbox->waiters);
+	sandbox_release(sandbox);
+}
+
+struct sandbox *sandbox_find(const char *id)
+{
+	return map_get(&by_id, TEXT_KEY(id));
+}
+
+struct sandbox *sandbox_find_by_key(int64_t key)
+{
+	return map_get(&by_key, NUMBER_KEY(key));
+}
+
+struct sandbox *sandbox_first(void)
+{
+	return TAILQ_FIRST(&sandboxes);
+}
+
+struct sandbox *sandbox_next(const struct sandbox *sandbox)
+{
+	return TAILQ_NEXT(sandbox, entry);
+}
+
+size_t sandbox_count(void)
+{
+	return by_id.count;
+}
+
+struct sandbox *sandbox_retain(struct sandbox *sandbox)
+{
+	sandbox->references++;
+	return sandbox;
+}
+
+void sandbox_release(struct sandbox *sandbox)
+{
+	if (sandbox == NULL || --sandbox->references > 0)
+		return;
+	timer_free(sandbox->retry);
+	json_decref(sandbox->row.definition);
+	free(sandbox);
+}
+
+bool sandbox_is_stopped(const struct sandbox *sandbox)
+{
+	return sandbox->row.state == SANDBOX_SUSPENDED || sandbox->row.state == SANDBOX_FAILED;
+}
+
+int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err)
+{
+	if (sandbox != NULL && sandbox->row.state == SANDBOX_DELETING)
+		return fail(err, E_NOT_FOUND, "sandbox \"%s\" was deleted", sandbox->row.id);
+	if (sessions_are_stopping())
+		return fail(err, E_UNAVAILABLE, "the server is shutting down; try again");
+	return 0;
+}
+
+static json_t *object_or_empty(const json_t *definition, const char *name)
+{
+	json_t *object = json_object_get(definition, name);
+	return object != NULL ? json_incref(object) : json_object();
+}
+
+json_t *sandbox_to_json(const struct sandbox *sandbox)
+{
+	const struct sandbox_row *row = &sandbox->row;
+	char created_at[TIME_TEXT_SIZE];
+	return json_pack("{s:s, s:s, s:s, s:o, s:s, s:s, s:o, s:o, s:s}", "id", row->id, "uid",
+			 row->uid, "state", sandbox_state_name(row->state), "reason",
+			 row->reason[0] == '\0' ? json_null()
+						: json_from_bytes(row->reason, strlen(row->reason)),
+			 "template", json_get_text(row->definition, "template", "default"),
+			 "backend", row->backend, "env", object_or_empty(row->definition, "env"),
+			 "labels", object_or_empty(row->definition, "labels"), "created_at",
+			 clock_format(row->created_at, created_at));
+}

@@ -1,0 +1,86 @@
+/* Sandboxes. All of them are in memory; the journal's copy follows. */
+#pragma once
+
+#include "backends/backend.h"
+#include "base/map.h"
+#include "sessions/operation.h"
+#include "sessions/store/sandbox_rows.h"
+
+struct sandbox {
+	struct sandbox_row row;
+	const struct backend *backend;
+	struct box box;
+	int references;
+	TAILQ_ENTRY(sandbox) entry;
+	/* Woken at each step of its life. */
+	struct waiters waiters;
+
+	struct link *link;
+	/* Of the guest that last answered. Empty when it is known that none runs. */
+	char epoch[ID_SIZE];
+	/* The processes that the journal has as active. */
+	TAILQ_HEAD(, process) processes;
+	struct map processes_by_id;
+	size_t starts_being_recorded;
+	/* Events that were received and are not yet committed. */
+	size_t uncommitted_bytes;
+
+	/* The rest is lifecycle.c's. */
+	bool busy; /* the backend or the store is at work on it */
+	bool unsaved;
+	bool wanted; /* a call is waiting for it to run */
+	bool needs_boot;
+	bool booted; /* by this server, and not by one before it */
+	bool boot_failed;
+	bool purged;
+	bool removed;
+	const char *loss_reason; /* for its processes, once it has stopped */
+	struct timer *retry;
+	unsigned retries;
+	unsigned violations;
+	unsigned failures;    /* counts failed boots, stops and deletes */
+	struct error failure; /* the last of them */
+};
+
+/* sandbox.c */
+
+/* Takes the row's definition. */
+struct sandbox *sandbox_add(const struct sandbox_row *row);
+void sandbox_remove(struct sandbox *sandbox);
+struct sandbox *sandbox_find(const char *id);
+struct sandbox *sandbox_find_by_key(int64_t key);
+void sandbox_set_key(struct sandbox *sandbox, int64_t key);
+/* Oldest first. */
+struct sandbox *sandbox_first(void);
+struct sandbox *sandbox_next(const struct sandbox *sandbox);
+size_t sandbox_count(void);
+
+struct sandbox *sandbox_retain(struct sandbox *sandbox);
+/* Safe with NULL. */
+void sandbox_release(struct sandbox *sandbox);
+
+/* Whether it is known that no guest runs. */
+bool sandbox_is_stopped(const struct sandbox *sandbox);
+/* Fails once the sandbox is being deleted, or the server is leaving. `sandbox` may be NULL. */
+int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err);
+json_t *sandbox_to_json(const struct sandbox *sandbox);
+
+/* lifecycle.c */
+
+/* Takes the next step toward what its state asks for. Safe at any time. */
+void sandbox_advance(struct sandbox *sandbox);
+/* For one that was just added as starting. */
+void sandbox_begin(struct sandbox *sandbox);
+/* Its processes become lost with `loss_reason`, a literal. `why` is for people. */
+void sandbox_stop(struct sandbox *sandbox, const char *loss_reason, const char *why);
+void sandbox_delete(struct sandbox *sandbox);
+/* Drops every link, since the server is leaving. */
+void sandboxes_let_go(void);
+
+/* Runs `next` with call->sandbox running and its link ready, booting it if need be; or fails the
+ * call. It uses the call's state and deadline. */
+void sandbox_await_running(struct call *call, call_step *next);
+
+/* The link reports here. `violation` is NULL unless the guest broke the protocol. */
+void sandbox_link_ready(struct sandbox *sandbox);
+void sandbox_link_lost(struct sandbox *sandbox, const struct error *violation);

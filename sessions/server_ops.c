@@ -1,0 +1,88 @@
+/* Operations on the server as a whole. */
+#include "sessions/api.h"
+#include "sessions/handlers.h"
+#include "sessions/sandbox.h"
+#include "sessions/sessions.h"
+
+#include <string.h>
+
+#define STOP_PATIENCE_MS 30000
+
+void get_health(struct call *call)
+{
+	call_succeed(call, json_pack("{s:s, s:s}", "status", "ok", "version", PACKAGE_VERSION));
+}
+
+void get_openapi(struct call *call)
+{
+	call_succeed(call, json_incref(api_document()));
+}
+
+struct survey {
+	size_t next;
+	json_t *items;
+};
+
+static void probe_next(struct call *call);
+
+static void on_probed(void *context, const struct error *err)
+{
+	struct call *call = context;
+	struct survey *survey = call->state;
+	const struct backend *backend = backends[survey->next++];
+	json_t *capabilities = json_array();
+	for (const char *const *name = backend->capabilities; *name != NULL; name++)
+		json_array_append_new(capabilities, json_string(*name));
+	json_t *reason =
+		err == NULL ? json_null() : json_from_bytes(err->message, strlen(err->message));
+	json_array_append_new(survey->items,
+			      json_pack("{s:s, s:b, s:o, s:o}", "name", backend->name, "available",
+					err == NULL, "reason", reason, "capabilities",
+					capabilities));
+	probe_next(call);
+}
+
+static void probe_next(struct call *call)
+{
+	struct survey *survey = call->state;
+	if (backends[survey->next] == NULL)
+		call_succeed_page(call, survey->items, 0);
+	else
+		backends[survey->next]->probe(&sessions_settings->backend, on_probed, call);
+}
+
+void list_backends(struct call *call)
+{
+	struct survey *survey = call_new_state(call, sizeof *survey);
+	survey->items = json_array();
+	probe_next(call);
+}
+
+/* Each turn stops them all again, since another caller may have woken one. */
+static void stop_sandboxes(struct call *call)
+{
+	struct sandbox *unsettled = NULL;
+	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
+	     sandbox = sandbox_next(sandbox)) {
+		sandbox_stop(sandbox, "sandbox_stopped", "the server was shut down");
+		if (!sandbox_is_stopped(sandbox) || sandbox->busy ||
+		    !TAILQ_EMPTY(&sandbox->processes))
+			unsettled = sandbox;
+	}
+	if (unsettled == NULL) {
+		call_succeed(call, NULL);
+		sessions_settings->shutdown();
+	} else if (call->expired || sessions_are_stopping()) {
+		call_refuse(call, E_UNAVAILABLE,
+			    "sandbox \"%s\" has not stopped; see the server's log",
+			    unsettled->row.id);
+	} else {
+		call_wait(call, &unsettled->waiters, stop_sandboxes);
+	}
+}
+
+void shut_down(struct call *call)
+{
+	call_set_deadline(call, STOP_PATIENCE_MS);
+	stop_sandboxes(call);
+}

@@ -1,0 +1,58 @@
+#include "sessions/sessions.h"
+
+#include "sessions/api.h"
+#include "sessions/operation.h"
+#include "sessions/process.h"
+#include "sessions/retention.h"
+#include "sessions/store/store.h"
+
+const struct sessions_settings *sessions_settings;
+static bool stopping;
+
+static void load_process(struct process_row *row, void *context)
+{
+	struct process *process = process_adopt_row(sandbox_find_by_key(row->sandbox), row);
+	process_release(process);
+}
+
+static void load_sandbox(const struct sandbox_row *row)
+{
+	sandbox_add(row);
+}
+
+static void load(struct db *db, void *context)
+{
+	sandbox_rows_each(db, load_sandbox);
+	process_rows_active(db, load_process, NULL);
+}
+
+int sessions_open(const struct sessions_settings *settings, struct error *err)
+{
+	sessions_settings = settings;
+	auto_free char *path = mem_printf("%s/sandbar.db", settings->backend.state_dir);
+	if (api_load(err) < 0 || operations_check(err) < 0 ||
+	    store_open(path, settings->sync_full, err) < 0 || store_read_now(load, NULL, err) < 0)
+		return -1;
+	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
+	     sandbox = sandbox_next(sandbox))
+		sandbox_advance(sandbox);
+	retention_start();
+	return 0;
+}
+
+void sessions_stop(void)
+{
+	stopping = true;
+	retention_stop();
+	sandboxes_let_go();
+}
+
+bool sessions_are_stopping(void)
+{
+	return stopping;
+}
+
+void sessions_close(void)
+{
+	store_close();
+}

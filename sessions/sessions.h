@@ -1,0 +1,28 @@
+/* Starting and stopping the durable core. Everything else goes through sessions/call.h. */
+#pragma once
+
+#include "backends/backend.h"
+
+struct sessions_settings {
+	struct backend_settings backend;
+	bool sync_full;
+	uint64_t sandboxes_max;
+	uint64_t processes_max;
+	uint64_t log_bytes;
+	uint64_t log_head_bytes;
+	uint64_t log_total_bytes;
+	uint64_t log_age_ms;
+	/* Called when a caller has asked the server to leave. */
+	void (*shutdown)(void);
+};
+
+/* Set by sessions_open. */
+extern const struct sessions_settings *sessions_settings;
+
+/* Opens the journal and begins to reconnect to the sandboxes. `settings` must stay valid. */
+int sessions_open(const struct sessions_settings *settings, struct error *err);
+/* Lets go of the sandboxes, which keep running. The loop ends when work under way is done. */
+void sessions_stop(void);
+bool sessions_are_stopping(void);
+/* After the loop has ended. */
+void sessions_close(void);

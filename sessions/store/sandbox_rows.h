@@ -1,0 +1,38 @@
+/* The sandboxes table. */
+#pragma once
+
+#include "base/id.h"
+#include "base/json.h"
+
+struct db;
+
+enum sandbox_state {
+	SANDBOX_STARTING,
+	SANDBOX_RUNNING,
+	SANDBOX_SUSPENDING,
+	SANDBOX_SUSPENDED,
+	SANDBOX_FAILED,
+	SANDBOX_DELETING,
+};
+
+struct sandbox_row {
+	int64_t key; /* 0 until it is first saved */
+	char id[ID_SIZE];
+	char uid[ID_SIZE];
+	char backend[ID_SIZE];
+	json_t *definition;
+	enum sandbox_state state;
+	char reason[512];
+	int64_t created_at;
+	int64_t stopped_at;
+};
+
+const char *sandbox_state_name(enum sandbox_state state);
+
+/* `visit` takes the row's definition. Oldest first. */
+void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *row));
+/* Returns the new key. `definition` is the text of the row's. */
+int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition);
+void sandbox_row_update(struct db *db, const struct sandbox_row *row);
+/* Deletes one slice of what the sandbox has in the journal. Returns true once nothing is left. */
+bool sandbox_row_purge(struct db *db, int64_t key);

@@ -1,0 +1,32 @@
+/* The journal's threads. Work on the database is a job: `run` on one of those threads, then `done`
+ * on the loop. Each job belongs to a request or to a link's window, which bounds the queues. */
+#pragma once
+
+#include "base/error.h"
+#include "base/net/loop.h"
+
+struct db;
+
+/* A write may be run a second time, if the commit that it shared with others failed. */
+typedef void store_run_fn(struct db *db, void *context);
+/* `err` is NULL on success. */
+typedef void store_done_fn(void *context, const struct error *err);
+
+/* Opens or creates the database, and brings it up to date. */
+int store_open(const char *path, bool sync_full, struct error *err);
+/* Call it when no job is left. */
+void store_close(void);
+
+/* A small write. These are committed in order, ahead of bulk writes. */
+void store_write(store_run_fn *run, store_done_fn *done, void *context);
+/* A write of about `bytes`. These are committed in order among themselves. */
+void store_write_bulk(size_t bytes, store_run_fn *run, store_done_fn *done, void *context);
+/* The bytes of bulk writes that are not done. */
+size_t store_backlog(void);
+/* Sees at least every write whose `done` has been called. */
+void store_read(store_run_fn *run, store_done_fn *done, void *context);
+/* Blocks. Only for start-up, before the first job. */
+int store_read_now(store_run_fn *run, void *context, struct error *err);
+
+/* Calls `fn` once every write that is done by now would survive a power loss. */
+void store_after_sync(loop_fn *fn, void *context);

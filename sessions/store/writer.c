@@ -1,0 +1,111 @@
+/* The one thread that writes, in group commits. */
+#include "sessions/store/threads.h"
+
+#define BATCH_JOBS_MAX 256
+#define BATCH_BYTES_MAX (2 * MIB)
+
+static void take_jobs(struct job_queue *batch, struct job_queue *from, size_t jobs_max)
+{
+	size_t bytes = 0;
+	for (size_t jobs = 0; jobs < jobs_max && bytes < BATCH_BYTES_MAX && !STAILQ_EMPTY(from);
+	     jobs++) {
+		struct job *job = STAILQ_FIRST(from);
+		STAILQ_REMOVE_HEAD(from, entry);
+		STAILQ_INSERT_TAIL(batch, job, entry);
+		bytes += job->bytes;
+	}
+}
+
+/* Runs the jobs from `first` up to `end` in one transaction. */
+static int commit(struct db *db, struct job *first, const struct job *end, struct error *err)
+{
+	db_run(db, "BEGIN IMMEDIATE");
+	for (struct job *job = first; job != end; job = STAILQ_NEXT(job, entry))
+		job->run(db, job->context);
+	if (db_settle(db, err) < 0)
+		return -1;
+	db_run(db, "COMMIT");
+	return db_settle(db, err);
+}
+
+static void commit_batch(struct db *db, struct job_queue *batch)
+{
+	struct error err;
+	if (commit(db, STAILQ_FIRST(batch), NULL, &err) == 0)
+		return;
+	/* On a full disk, a delete must not fail for the output that it was grouped with. */
+	struct job *job;
+	STAILQ_FOREACH(job, batch, entry)
+	commit(db, job, STAILQ_NEXT(job, entry), &job->err);
+}
+
+static int on_commit(void *context, sqlite3 *sqlite, const char *name, int wal_pages)
+{
+	struct store_threads *shared = context;
+	pthread_mutex_lock(&shared->lock);
+	bool was_synced = shared->synced == shared->committed;
+	shared->committed++;
+	if (shared->sync_full)
+		shared->synced = shared->committed;
+	if (wal_pages < shared->wal_pages)
+		shared->copied_pages = 0;
+	shared->wal_pages = wal_pages;
+	if (wal_pages >= WAL_FULL_PAGES && shared->wal_phase == WAL_GROWING)
+		shared->wal_phase = WAL_FULL;
+	if (was_synced || shared->wal_phase == WAL_FULL ||
+	    wal_pages - shared->copied_pages >= WAL_COPY_PAGES)
+		pthread_cond_signal(&shared->syncer_signal);
+	pthread_mutex_unlock(&shared->lock);
+	return SQLITE_OK;
+}
+
+/* If this fails, the next commit finds the WAL still full and it all starts over. */
+static void restart_wal(struct worker *worker)
+{
+	struct store_threads *shared = worker->shared;
+	int mode = shared->wal_phase == WAL_TRUNCATE ? SQLITE_CHECKPOINT_TRUNCATE
+						     : SQLITE_CHECKPOINT_RESTART;
+	pthread_mutex_unlock(&shared->lock);
+	sqlite3_wal_checkpoint_v2(worker->db.sqlite, NULL, mode, NULL, NULL);
+	pthread_mutex_lock(&shared->lock);
+	shared->wal_phase = WAL_GROWING;
+	shared->wal_pages = 0;
+	shared->copied_pages = 0;
+}
+
+void *writer_main(void *context)
+{
+	struct worker *worker = context;
+	struct store_threads *shared = worker->shared;
+	sqlite3_wal_hook(worker->db.sqlite, on_commit, shared);
+	bool bulk_passed_over = false;
+
+	pthread_mutex_lock(&shared->lock);
+	while (!shared->closing) {
+		if (shared->wal_phase == WAL_RESTART || shared->wal_phase == WAL_TRUNCATE)
+			restart_wal(worker);
+
+		/* Control records commit alone, but never twice in a row while output waits. */
+		struct job_queue batch = STAILQ_HEAD_INITIALIZER(batch);
+		take_jobs(&batch, &shared->control, BATCH_JOBS_MAX);
+		bool bulk_ready = shared->wal_phase == WAL_GROWING && !STAILQ_EMPTY(&shared->bulk);
+		bulk_passed_over = bulk_ready && !STAILQ_EMPTY(&batch) && !bulk_passed_over;
+		if (bulk_ready && !bulk_passed_over)
+			take_jobs(&batch, &shared->bulk, STAILQ_EMPTY(&batch) ? BATCH_JOBS_MAX : 1);
+		if (STAILQ_EMPTY(&batch)) {
+			if (!shared->closing)
+				pthread_cond_wait(&shared->writer_signal, &shared->lock);
+			continue;
+		}
+
+		pthread_mutex_unlock(&shared->lock);
+		commit_batch(&worker->db, &batch);
+		pthread_mutex_lock(&shared->lock);
+		STAILQ_CONCAT(&shared->finished, &batch);
+		pthread_mutex_unlock(&shared->lock);
+		uv_async_send(&shared->loop_signal);
+		pthread_mutex_lock(&shared->lock);
+	}
+	pthread_mutex_unlock(&shared->lock);
+	return NULL;
+}
