@@ -40,8 +40,9 @@ void json_append(struct buf *out, const json_t *value)
 }
 
 /* jansson's own limit is fixed when it is compiled. */
-static bool nests_deeper(const char *text, size_t length, size_t depth_max)
+bool json_nests_deeper(const void *json, size_t length, size_t depth_max)
 {
+	const char *text = json;
 	size_t depth = 0;
 	bool in_string = false;
 	for (size_t i = 0; i < length && depth <= depth_max; i++) {
@@ -59,7 +60,7 @@ static bool nests_deeper(const char *text, size_t length, size_t depth_max)
 
 json_t *json_parse(const void *text, size_t length, size_t depth_max, struct error *err)
 {
-	if (nests_deeper(text, length, depth_max)) {
+	if (json_nests_deeper(text, length, depth_max)) {
 		fail(err, E_INVALID, "the JSON is nested more than %zu levels deep", depth_max);
 		return NULL;
 	}

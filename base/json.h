@@ -19,6 +19,7 @@ void json_append(struct buf *out, const json_t *value);
 /* Parses an object or array nested at most `depth_max` deep. Its strings may hold NULs. */
 json_t *json_parse(const void *text, size_t length, size_t depth_max, struct error *err);
 #define JSON_DEPTH_DEFAULT 64
+bool json_nests_deeper(const void *json, size_t length, size_t depth_max);
 
 /* {"code", "message", "offset"?}, and back. */
 json_t *json_from_error(const struct error *err);

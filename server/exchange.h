@@ -2,11 +2,13 @@
 #pragma once
 
 #include "server/http/request.h"
+#include "sessions/api.h"
 #include "sessions/call.h"
 
 /* Valid only while the route's handler runs. */
 struct exchange {
 	struct http_request *request;
+	const struct api_route *route;
 	/* Filled from the route, the query and the headers. */
 	struct call_request call;
 };
@@ -18,7 +20,9 @@ typedef void json_body_fn(void *context, struct http_request *request, json_t *b
 			  const struct error *err);
 void read_json_body(struct http_request *request, json_body_fn *done, void *context);
 
-/* The handlers of routes that are more than one call. */
+/* For a route that is one call. */
+void rest_handle(const struct exchange *exchange);
+/* For those that are more. */
 void attach_handle(const struct exchange *exchange);
 void mcp_http_handle(const struct exchange *exchange);
 void output_handle(const struct exchange *exchange);

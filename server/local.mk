@@ -1,0 +1,26 @@
+bin_PROGRAMS += sandbard
+
+sandbard_SOURCES = \
+	server/access/access.h \
+	server/access/origin.c \
+	server/access/token.c \
+	server/attach/attach.c \
+	server/attach/attachment.h \
+	server/attach/from_client.c \
+	server/exchange.h \
+	server/flags.c \
+	server/flags.h \
+	server/json_body.c \
+	server/main.c \
+	server/mcp_http.c \
+	server/rest/arguments.c \
+	server/rest/arguments.h \
+	server/rest/output.c \
+	server/rest/rest.c \
+	server/router.c \
+	server/router.h \
+	server/state.c \
+	server/state.h
+sandbard_LDADD = libhttp.a libmcp.a libsessions.a libbackends.a libschema.a libnet.a libbase.a \
+	$(UV_LIBS) $(WEBSOCKETS_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS) $(SQLITE_LIBS) \
+	$(JANSSON_LIBS) $(CRYPTO_LIBS) $(SECCOMP_LIBS) $(PCRE2_LIBS)

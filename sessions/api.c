@@ -27,6 +27,12 @@ const struct api_route *api_find(const char *operation)
 	return map_get(&routes_by_operation, TEXT_KEY(operation));
 }
 
+const json_t *api_schema(const char *name)
+{
+	return json_object_get(json_object_get(json_object_get(document, "components"), "schemas"),
+			       name);
+}
+
 json_t *api_resolve(const json_t *value)
 {
 	const char *pointer = json_get_text(value, "$ref", NULL);

@@ -24,6 +24,7 @@ json_t *api_document(void);
 /* Ends with an entry whose operation is NULL. */
 const struct api_route *api_routes(void);
 const struct api_route *api_find(const char *operation);
+const json_t *api_schema(const char *name);
 /* What a {"$ref"} points to, or else `value` itself. */
 json_t *api_resolve(const json_t *value);
 /* The member of a call's arguments that a parameter fills. */

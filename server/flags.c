@@ -1,0 +1,163 @@
+#include "server/flags.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define NO_LIMIT (UINT64_MAX >> 4)
+/* For getopt, above any character. */
+#define FIRST_CODE 256
+
+struct flags flags;
+
+enum kind {
+	SWITCH,
+	TEXT,
+	LIST,
+	NUMBER,
+	SIZE,
+	DURATION
+};
+
+static const struct flag {
+	const char *name;
+	enum kind kind;
+	void *target;
+	const char *fallback;
+	uint64_t highest;
+	const char *help;
+} table[] = {
+	/* clang-format off */
+	{"listen", TEXT, &flags.listen, "127.0.0.1:7777", 0, "HOST:PORT, also from $SANDBAR_LISTEN"},
+	{"state", TEXT, &flags.state, NULL, 0, "directory; else $SANDBAR_STATE or $XDG_STATE_HOME/sandbar"},
+	{"no-auth", SWITCH, &flags.no_auth, NULL, 0, "ask for no token; loopback only"},
+	{"allow-host", LIST, &flags.allowed_hosts, NULL, 0, "accept this Host too; repeatable"},
+	{"allow-origin", LIST, &flags.allowed_origins, NULL, 0, "accept this Origin too; repeatable"},
+	{"sync", TEXT, &flags.sync, "normal", 0, "full starts and shows nothing before it is on disk"},
+	{"log-level", TEXT, &flags.log_level, "info", 0, "debug, info, warn or error"},
+	{"guest", TEXT, &flags.guest, NULL, 0, "path of sandbar-guest"},
+	{"first-uid", NUMBER, &flags.first_uid, "1900000000", INT32_MAX, "as root, the first uid for sandboxes"},
+	{"uid-count", NUMBER, &flags.uid_count, "100000000", INT32_MAX, "and how many there are"},
+	{"max-connections", NUMBER, &flags.connections_max, "16384", INT32_MAX, "open at once"},
+	{"max-header-bytes", SIZE, &flags.header_bytes_max, "64K", 16 * MIB, "of one request"},
+	{"max-json-bytes", SIZE, &flags.json_bytes_max, "32M", 1024 * MIB, "of one request"},
+	{"max-json-depth", NUMBER, &flags.json_depth_max, "64", 1024, "levels of nesting"},
+	{"max-sandboxes", NUMBER, &flags.sandboxes_max, "100000", INT32_MAX, "in any state"},
+	{"max-processes", NUMBER, &flags.processes_max, "1024", 8192, "running in one sandbox"},
+	{"log-bytes", SIZE, &flags.log_bytes, "2G", NO_LIMIT, "kept of one log"},
+	{"log-head-bytes", SIZE, &flags.log_head_bytes, "16M", NO_LIMIT, "of that, from its start"},
+	{"log-total-bytes", SIZE, &flags.log_total_bytes, "20G", NO_LIMIT, "kept of all logs together"},
+	{"log-age", DURATION, &flags.log_age_ms, "14d", NO_LIMIT, "how long a closed log is kept"},
+	{"spool-bytes", SIZE, &flags.spool_bytes, "1G", NO_LIMIT, "output that a sandbox holds while the server is away"},
+	{"read-timeout", DURATION, &flags.read_timeout_ms, "30s", NO_LIMIT, "for a request's head, or a silence in its body"},
+	{"idle-timeout", DURATION, &flags.idle_timeout_ms, "5m", NO_LIMIT, "for an unused connection, or a peer that reads nothing"},
+	{"ping-interval", DURATION, &flags.ping_interval_ms, "5s", NO_LIMIT, "for a silent WebSocket"},
+	{"version", SWITCH, &flags.version, NULL, 0, "print the version"},
+	{"help", SWITCH, &flags.help, NULL, 0, "print this"},
+	/* clang-format on */
+};
+
+static const struct {
+	const char *placeholder;
+	const char *example;
+} kinds[] = {
+	[SWITCH] = {"", NULL},
+	[TEXT] = {" VALUE", NULL},
+	[LIST] = {" VALUE", NULL},
+	[NUMBER] = {" N", "a whole number"},
+	[SIZE] = {" SIZE", "a size such as 4096, 64K, 16M or 2G"},
+	[DURATION] = {" TIME", "a duration such as 500ms, 30s, 5m, 2h or 14d"},
+};
+
+static const struct {
+	enum kind kind;
+	const char *suffix;
+	uint64_t factor;
+} units[] = {
+	{NUMBER, "", 1},           {SIZE, "", 1},           {SIZE, "K", KIB},
+	{SIZE, "M", MIB},          {SIZE, "G", 1024 * MIB}, {DURATION, "ms", 1},
+	{DURATION, "s", 1000},     {DURATION, "m", 60000},  {DURATION, "h", 3600000},
+	{DURATION, "d", 86400000},
+};
+
+static int set_amount(const struct flag *flag, const char *text, struct error *err)
+{
+	char *suffix;
+	uint64_t number = strtoull(text, &suffix, 10);
+	for (size_t i = 0; isdigit((unsigned char)text[0]) && i < COUNT(units); i++) {
+		if (units[i].kind != flag->kind || strcasecmp(units[i].suffix, suffix) != 0)
+			continue;
+		if (number == 0 || number > flag->highest / units[i].factor)
+			return fail(err, E_INVALID, "--%s must be above 0 and at most %llu",
+				    flag->name, (unsigned long long)flag->highest);
+		*(uint64_t *)flag->target = number * units[i].factor;
+		return 0;
+	}
+	return fail(err, E_INVALID, "--%s takes %s, not \"%s\"", flag->name,
+		    kinds[flag->kind].example, text);
+}
+
+static int set_flag(const struct flag *flag, const char *text, struct error *err)
+{
+	struct text_list *list = flag->target;
+	switch (flag->kind) {
+	case SWITCH:
+		*(bool *)flag->target = true;
+		return 0;
+	case TEXT:
+		*(const char **)flag->target = text;
+		return 0;
+	case LIST:
+		list->items = mem_resize(list->items, (list->count + 1) * sizeof *list->items);
+		list->items[list->count++] = text;
+		return 0;
+	default:
+		return set_amount(flag, text, err);
+	}
+}
+
+int flags_parse(int argc, char **argv, struct error *err)
+{
+	struct option options[COUNT(table) + 1] = {0};
+	for (size_t i = 0; i < COUNT(table); i++) {
+		options[i] = (struct option){
+			table[i].name, table[i].kind == SWITCH ? no_argument : required_argument,
+			NULL, (int)i + FIRST_CODE};
+		if (table[i].fallback != NULL && set_flag(&table[i], table[i].fallback, err) < 0)
+			return -1;
+	}
+	const char *listen = getenv("SANDBAR_LISTEN");
+	if (listen != NULL && listen[0] != '\0')
+		flags.listen = listen;
+
+	for (int found; (found = getopt_long(argc, argv, "+:", options, NULL)) != -1;) {
+		if (found == ':')
+			return fail(err, E_INVALID, "%s needs a value", argv[optind - 1]);
+		if (found == '?' && optopt > 0 && optopt < FIRST_CODE)
+			return fail(err, E_INVALID, "unknown flag -%c", optopt);
+		if (found == '?')
+			return fail(err, E_INVALID, "unknown flag %s", argv[optind - 1]);
+		if (set_flag(&table[found - FIRST_CODE], optarg, err) < 0)
+			return -1;
+	}
+	if (optind < argc)
+		return fail(err, E_INVALID, "unexpected argument \"%s\"", argv[optind]);
+	if (strcmp(flags.sync, "normal") != 0 && strcmp(flags.sync, "full") != 0)
+		return fail(err, E_INVALID, "--sync takes normal or full, not \"%s\"", flags.sync);
+	return 0;
+}
+
+void flags_print_help(void)
+{
+	puts("usage: sandbard [FLAG...]\n\nServes sandboxes, in the foreground. They keep running "
+	     "when it stops.\n");
+	for (const struct flag *flag = table; flag < table + COUNT(table); flag++) {
+		auto_free char *usage =
+			mem_printf("--%s%s", flag->name, kinds[flag->kind].placeholder);
+		printf("  %-24s %s", usage, flag->help);
+		if (flag->fallback != NULL)
+			printf(" (%s)", flag->fallback);
+		putchar('\n');
+	}
+}

@@ -1,0 +1,44 @@
+/* sandbard's command line. docs/server.md lists the flags. */
+#pragma once
+
+#include "base/error.h"
+
+struct text_list {
+	const char **items;
+	size_t count;
+};
+
+struct flags {
+	const char *listen;
+	const char *state;
+	const char *sync;
+	const char *log_level;
+	const char *guest;
+	bool no_auth;
+	bool help;
+	bool version;
+	struct text_list allowed_hosts;
+	struct text_list allowed_origins;
+	uint64_t first_uid;
+	uint64_t uid_count;
+	uint64_t connections_max;
+	uint64_t header_bytes_max;
+	uint64_t json_bytes_max;
+	uint64_t json_depth_max;
+	uint64_t sandboxes_max;
+	uint64_t processes_max;
+	uint64_t log_bytes;
+	uint64_t log_head_bytes;
+	uint64_t log_total_bytes;
+	uint64_t log_age_ms;
+	uint64_t spool_bytes;
+	uint64_t read_timeout_ms;
+	uint64_t idle_timeout_ms;
+	uint64_t ping_interval_ms;
+};
+
+/* Set once, by flags_parse. */
+extern struct flags flags;
+
+int flags_parse(int argc, char **argv, struct error *err);
+void flags_print_help(void);

@@ -1,0 +1,201 @@
+/* sandbard: starting up, and leaving. */
+#include "base/log.h"
+#include "base/state_dir.h"
+#include "base/unix_socket.h"
+#include "server/access/access.h"
+#include "server/flags.h"
+#include "server/http/server.h"
+#include "server/router.h"
+#include "server/state.h"
+#include "sessions/sessions.h"
+
+#include <limits.h>
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <uv.h>
+
+enum exit_status {
+	EXIT_USAGE = 2,
+	EXIT_PORT_TAKEN = 3,
+	EXIT_STATE_TAKEN = 4,
+};
+
+/* Requests get this long to finish. Those that still wait are then told that the server is leaving,
+ * and get a little longer to read that. */
+#define FINISH_MS 1000
+#define CLOSE_MS 3000
+
+static uv_signal_t stop_signals[2];
+static struct timer *finish_timer;
+
+static void stop_sessions(void *context)
+{
+	timer_stop(finish_timer);
+	if (!sessions_are_stopping())
+		sessions_stop();
+}
+
+static void begin_leaving(void)
+{
+	if (finish_timer != NULL)
+		return;
+	log_info("stopping");
+	state_remove(STATE_URL);
+	state_remove(STATE_SOCKET);
+	finish_timer = timer_new(stop_sessions, NULL);
+	timer_start(finish_timer, FINISH_MS);
+	http_server_stop(CLOSE_MS, stop_sessions, NULL);
+}
+
+static void on_stop_signal(uv_signal_t *handle, int number)
+{
+	begin_leaving();
+}
+
+static void watch_signals(void)
+{
+	static const int numbers[COUNT(stop_signals)] = {SIGTERM, SIGINT};
+	for (size_t i = 0; i < COUNT(stop_signals); i++) {
+		uv_signal_init(uv_default_loop(), &stop_signals[i]);
+		uv_signal_start(&stop_signals[i], on_stop_signal, numbers[i]);
+		uv_unref((uv_handle_t *)&stop_signals[i]);
+	}
+}
+
+static void tune_process(void)
+{
+	signal(SIGPIPE, SIG_IGN);
+	umask(077);
+	struct rlimit descriptors;
+	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+		descriptors.rlim_cur = descriptors.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &descriptors);
+	}
+	/* Buffers for output come and go all the time. Mapping each afresh costs more than filling
+	 * it. */
+	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 8 * MIB);
+}
+
+/* A missing guest is left for the backend to explain, so that `sandbar doctor` can show it. */
+static const char *find_guest(void)
+{
+	static char path[PATH_MAX];
+	if (flags.guest != NULL)
+		return realpath(flags.guest, path) != NULL ? path : flags.guest;
+	size_t length = sizeof path;
+	if (uv_exepath(path, &length) == 0) {
+		char *name = strrchr(path, '/') + 1;
+		text_copy(name, sizeof path - (size_t)(name - path), "sandbar-guest");
+		if (access(path, X_OK) == 0)
+			return path;
+	}
+	return PKGLIBEXECDIR "/sandbar-guest";
+}
+
+static int open_sessions(const char *state, struct error *err)
+{
+	static struct sessions_settings settings;
+	settings = (struct sessions_settings){
+		.backend.state_dir = state,
+		.backend.guest_path = find_guest(),
+		.backend.spool_bytes = flags.spool_bytes,
+		.backend.first_uid = (uint32_t)flags.first_uid,
+		.backend.uid_count = (uint32_t)flags.uid_count,
+		.sync_full = strcmp(flags.sync, "full") == 0,
+		.sandboxes_max = flags.sandboxes_max,
+		.processes_max = flags.processes_max,
+		.log_bytes = flags.log_bytes,
+		.log_head_bytes = flags.log_head_bytes,
+		.log_total_bytes = flags.log_total_bytes,
+		.log_age_ms = flags.log_age_ms,
+		.shutdown = begin_leaving,
+	};
+	return sessions_open(&settings, err);
+}
+
+static int open_front_door(const struct tcp_listener *listener, struct error *err)
+{
+	static struct http_settings settings;
+	settings = (struct http_settings){
+		.handler = router_handle,
+		.header_bytes_max = flags.header_bytes_max,
+		.connections_max = flags.connections_max,
+		.read_timeout_ms = flags.read_timeout_ms,
+		.idle_timeout_ms = flags.idle_timeout_ms,
+		.ping_interval_ms = flags.ping_interval_ms,
+	};
+	auto_free char *socket_path = state_path(STATE_SOCKET);
+	int unix_fd = unix_listen(socket_path, err);
+	if (unix_fd < 0 || http_server_start(&settings, listener->fd, unix_fd, err) < 0)
+		return -1;
+	auto_free char *url = mem_printf("http://%s", listener->address);
+	struct error unwritten;
+	/* On a full disk the server must still start, so that something can be deleted. */
+	if (state_write(STATE_URL, url, false, &unwritten) < 0)
+		log_warn("url_not_written", "error", unwritten.message);
+	log_info("listening", "url", url, "socket", socket_path, "version", PACKAGE_VERSION);
+	return 0;
+}
+
+/* Returns an exit status, and fills `err` unless that is 0. */
+static int start(struct error *err)
+{
+	auto_free char *directory =
+		flags.state != NULL ? mem_strdup(flags.state) : state_dir_default(err);
+	if (directory == NULL)
+		return EXIT_USAGE;
+	const char *state = state_claim(directory, err);
+	if (state == NULL)
+		return err->code == E_CONFLICT ? EXIT_STATE_TAKEN : EXIT_FAILURE;
+
+	struct tcp_listener listener;
+	if (tcp_listen(flags.listen, &listener, err) < 0)
+		return err->code == E_CONFLICT  ? EXIT_PORT_TAKEN
+		       : err->code == E_INVALID ? EXIT_USAGE
+						: EXIT_FAILURE;
+	if (flags.no_auth && !listener.loopback) {
+		fail(err, E_INVALID,
+		     "--no-auth is allowed only on loopback, and %s is not; drop one of the two",
+		     flags.listen);
+		return EXIT_USAGE;
+	}
+	watch_signals();
+	if (token_load(err) < 0 || open_sessions(state, err) < 0 ||
+	    open_front_door(&listener, err) < 0)
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	struct error err;
+	int parsed = flags_parse(argc, argv, &err);
+	if (parsed == 0 && log_set_level(flags.log_level) < 0)
+		parsed = fail(&err, E_INVALID, "--log-level takes debug, info, warn or error");
+	if (parsed < 0) {
+		fprintf(stderr, "sandbard: %s; see sandbard --help\n", err.message);
+		return EXIT_USAGE;
+	}
+	if (flags.help)
+		flags_print_help();
+	else if (flags.version)
+		puts("sandbard " PACKAGE_VERSION);
+	if (flags.help || flags.version)
+		return EXIT_SUCCESS;
+
+	tune_process();
+	int status = start(&err);
+	if (status != EXIT_SUCCESS) {
+		log_error("start_failed", "error", err.message);
+		return status;
+	}
+	uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+	sessions_close();
+	log_info("stopped");
+	return EXIT_SUCCESS;
+}
