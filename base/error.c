@@ -38,6 +38,7 @@ static enum error_code code_for_errno(int number)
 	case EEXIST:
 	case ENOTEMPTY:
 	case EBUSY:
+	case EADDRINUSE:
 	case ETXTBSY:
 		return E_CONFLICT;
 	case EINVAL:
