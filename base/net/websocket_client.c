@@ -191,6 +191,21 @@ static struct lws_context *library_context(void)
 	return context;
 }
 
+static void prepare_now(void *context)
+{
+	library_context();
+}
+
+static void prepare_after_sends(void *context)
+{
+	loop_defer(prepare_now, NULL);
+}
+
+void websocket_client_prepare(void)
+{
+	loop_defer(prepare_after_sends, NULL);
+}
+
 static int connect_library(void *context, const char *path, struct error *err)
 {
 	struct websocket_client *client = context;

@@ -14,6 +14,9 @@ struct websocket_client_events {
 	void (*closed)(void *context, const struct error *err);
 };
 
+/* Optional: sets up the library, which takes over a millisecond, once the request that the caller
+ * is about to start has gone out. The time is then spent waiting for the server. */
+void websocket_client_prepare(void);
 /* `headers` is as for an HTTP call. */
 struct websocket_client *websocket_client_open(struct http_client *http, const char *target,
 					       const char *headers,

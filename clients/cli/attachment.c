@@ -122,16 +122,17 @@ static int take_hello(struct attachment *attachment, const json_t *hello, struct
 	return 0;
 }
 
+/* A process may close its input or finish at any time. Input that was already on its way is then
+ * refused too, as leaving a hole. */
 static int take_error(struct attachment *attachment, const json_t *message, struct error *err)
 {
 	json_to_error(message, err);
-	if (json_get_bool(message, "fatal"))
+	bool closed = err->code == E_NOT_FOUND ||
+		      (err->code == E_CONFLICT && (!err->has_offset || attachment->input_refused));
+	if (!closed || json_get_bool(message, "fatal"))
 		return -1;
-	if (err->code == E_CONFLICT && !err->has_offset) { /* the process has closed its input */
-		refuse_input(attachment);
-		return 0;
-	}
-	return err->code == E_NOT_FOUND ? 0 : -1; /* it has just finished, and `exit` follows */
+	refuse_input(attachment);
+	return 0;
 }
 
 static void take_gap(struct attachment *attachment, const json_t *gap)
