@@ -194,8 +194,10 @@ static int check_framing(struct http_reader *reader, const char *end)
 		if (++reader->framing_bytes > reader->head_bytes_max) {
 			reader->event = HTTP_PARSED_ERROR;
 			return fail(reader->err, E_HEADERS_TOO_LARGE,
-				    "the headers are longer than the limit of %zu bytes",
-				    reader->head_bytes_max);
+				    "the headers are longer than the limit of %zu bytes%s",
+				    reader->head_bytes_max,
+				    reader->kind == HTTP_PARSE_REQUESTS ? " (--max-header-bytes)"
+									: "");
 		}
 	}
 	return 0;

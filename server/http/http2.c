@@ -94,7 +94,8 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
 	stream->header_bytes += name_length + value_length + HEADER_OVERHEAD;
 	if (stream->header_bytes > limit)
 		fail(&err, E_HEADERS_TOO_LARGE,
-		     "the headers are longer than the limit of %zu bytes", limit);
+		     "the headers are longer than the limit of %zu bytes (--max-header-bytes)",
+		     limit);
 	else if (add_header(stream->request, (const char *)name, (const char *)value, &err) == 0)
 		return 0;
 	stream->dispatched = true;

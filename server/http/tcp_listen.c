@@ -17,8 +17,8 @@ static struct addrinfo *resolve(const char *address, struct error *err)
 {
 	const char *colon = strrchr(address, ':');
 	if (colon == NULL || colon == address || !is_port(colon + 1)) {
-		fail(err, E_INVALID, "cannot listen on \"%s\": write HOST:PORT or [IPV6]:PORT",
-		     address);
+		fail(err, E_INVALID,
+		     "cannot listen on \"%s\": --listen takes HOST:PORT or [IPV6]:PORT", address);
 		return NULL;
 	}
 	int brackets = address[0] == '[' && colon[-1] == ']';

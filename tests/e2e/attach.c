@@ -87,10 +87,13 @@ E2E(attach, a_hole_in_the_input_is_refused_with_the_expected_offset)
 	struct ws *ws = ws_open(ATTACH "?writer=w");
 	ws_send_input(ws, 0, "abc", 3);
 	wait_for_ack(ws, 3, NULL);
-	ws_send_input(ws, 4, "e", 1);
-	json_t *error = ws_receive_until(ws, "error", NULL);
-	assert_text(json_get_text(error, "code", ""), "conflict");
-	assert_number(json_get_int(error, "offset", -1), 3);
+	static const uint64_t beyond[] = {4, UINT64_MAX};
+	for (size_t i = 0; i < COUNT(beyond); i++) {
+		ws_send_input(ws, beyond[i], "e", 1);
+		json_t *error = ws_receive_until(ws, "error", NULL);
+		assert_text(json_get_text(error, "code", ""), "conflict");
+		assert_number(json_get_int(error, "offset", -1), 3);
+	}
 	api("POST", PROCESS("p") "/input?close=true");
 	assert_text(text_of(box_wait("p"), "stdout"), "abc");
 }
@@ -129,7 +132,6 @@ E2E(attach, a_bad_message_gets_an_error_and_harms_nothing)
 	assert_refused(WS_BINARY, "", 0);
 	assert_refused(WS_BINARY, "\0\0\0", 3);
 	assert_refused(WS_BINARY, "\1\0\0\0\0\0\0\0\0x", 10);
-	assert_refused(WS_BINARY, "\0\xff\xff\xff\xff\xff\xff\xff\xffx", 10);
 
 	struct ws *oversized = ws_open(ATTACH "?writer=w");
 	ws_receive_until(oversized, "hello", NULL);

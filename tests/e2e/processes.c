@@ -148,7 +148,7 @@ E2E(processes, a_timeout_keeps_the_output_and_spares_no_child)
 	box_create();
 	int64_t before = clock_steady_ms();
 	struct reply *process =
-		run_with(pack("{s:s, s:s, s:i}", "id", "p", "timeout_ms", 1000, "command",
+		run_with(pack("{s:s, s:i, s:s}", "id", "p", "timeout_ms", 1000, "command",
 			      "trap '' TERM; sleep 999 & setsid sleep 999 & (nohup sleep 999 &> "
 			      "/dev/null &); echo a; sleep 999"));
 	require(clock_steady_ms() - before >= 1000);
@@ -176,7 +176,7 @@ E2E(processes, many_at_once_keep_their_own_output)
 	server_start();
 	box_create();
 	for (int i = 0; i < 60; i++)
-		box_start_with("{s:s, s:s, s:b}", "id", text("p%d", i), "stdin", true, "command",
+		box_start_with("{s:s, s:b, s:s}", "id", text("p%d", i), "stdin", true, "command",
 			       text("echo %d; read -r word; echo $word; exit %d", i, i));
 	server_crash_and_restart();
 	for (int i = 0; i < 60; i++)

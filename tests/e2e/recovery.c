@@ -142,7 +142,6 @@ E2E(recovery, a_process_that_the_journal_lost_is_adopted)
 {
 	crash_during_start(true);
 	journal_query("DELETE FROM processes");
-	journal_query("DELETE FROM definitions");
 	server_start_again();
 	assert_ran_once();
 }

@@ -133,8 +133,10 @@ E2E(retries, a_key_belongs_to_one_request)
 		      .headers = KEY));
 	assert_error(api("POST", BOX "/processes", .json = pack("{s:s}", "command", "false"),
 			 .headers = KEY),
-		     409, "conflict", "Idempotency-Key");
-	assert_error(api("DELETE", BOX, .headers = KEY), 409, "conflict", "Idempotency-Key");
+		     409, "conflict", "definition");
+	const char *const *other = LIST("Idempotency-Key: other");
+	succeeded(api("PUT", BOX "/files?path=f", .headers = other));
+	assert_error(api("DELETE", BOX, .headers = other), 409, "conflict", "Idempotency-Key");
 	assert_number(count_items(BOX "/processes"), 1);
 }
 
@@ -171,7 +173,7 @@ E2E(retries, a_keyed_signal_is_sent_once)
 {
 	server_start();
 	box_create();
-	box_start_with("{s:s, s:s, s:b}", "id", "p", "stdin", true, "command",
+	box_start_with("{s:s, s:b, s:s}", "id", "p", "stdin", true, "command",
 		       "trap 'echo signal' USR1; echo ready; until read -r -t 0.05; do :; done");
 	box_wait_output("p", "ready");
 	for (int attempt = 0; attempt < 4; attempt++) {
@@ -221,10 +223,10 @@ E2E(retries, a_uid_pins_a_request_to_one_sandbox)
 	assert_status(api("DELETE", BOX, .headers = old), 204);
 	const char *const *new = LIST(text("Sandbar-Uid: %s", text_of(box_create(), "uid")));
 
-	assert_error(api("GET", BOX, .headers = old), 412, "precondition_failed", "box");
-	assert_status(api("POST", BOX "/processes", .json = counted_start(0), .headers = old), 412);
-	assert_status(api("PUT", BOX "/files?path=f", .body = "x", .headers = old), 412);
-	assert_status(api("DELETE", BOX, .headers = old), 412);
+	assert_error(api("GET", BOX, .headers = old), 404, "not_found", "uid");
+	assert_status(api("POST", BOX "/processes", .json = counted_start(0), .headers = old), 404);
+	assert_status(api("PUT", BOX "/files?path=f", .body = "x", .headers = old), 404);
+	assert_status(api("DELETE", BOX, .headers = old), 404);
 	assert_status(api("GET", BOX, .headers = new), 200);
 	assert_text(box_output("ls"), "");
 }

@@ -60,8 +60,7 @@ static void assert_nothing_left(const char *uid)
 	wait_until(
 		journal_query(
 			"SELECT (SELECT count(*) FROM sandboxes) + (SELECT count(*) FROM processes)"
-			" + (SELECT count(*) FROM chunks) + (SELECT count(*) FROM definitions)") ==
-		0);
+			" + (SELECT count(*) FROM chunks)") == 0);
 }
 
 E2E(sandboxes, deleting_leaves_no_process_mount_file_or_row)

@@ -19,7 +19,7 @@ E2E(terminals, are_real_and_have_one_stream)
 {
 	server_start();
 	box_create();
-	box_start_with("{s:s, s:s, s:{s:i, s:i}}", "id", "p", "tty", "rows", 30, "cols", 100,
+	box_start_with("{s:s, s:{s:i, s:i}, s:s}", "id", "p", "tty", "rows", 30, "cols", 100,
 		       "command",
 		       "[ -t 0 ] && stty size && echo error >&2 && echo own > /dev/tty; exit 3");
 	struct reply *process = box_wait("p");
