@@ -23,7 +23,11 @@ struct scan {
 	int64_t next;     /* where the first line not yet settled starts */
 	struct buf found; /* a line for each match: its offset, then its text */
 	size_t matches;
-	bool may_grow; /* more may yet be added to the window's last line */
+	bool may_grow;       /* more may yet be added to the window's last line */
+	bool reached_end;    /* of a log to which nothing more will be added */
+	int64_t backlog_end; /* the log's length when the scan began */
+	int64_t began_ms;
+	int64_t wait_ms;
 	struct error err;
 	job_fn *then;
 };
@@ -32,7 +36,6 @@ struct output {
 	json_t *process; /* as last seen */
 	int64_t from;    /* the range to show */
 	int64_t to;
-	int64_t deadline_ms; /* on the steady clock */
 	struct window window;
 	struct scan scan;
 	struct buf body;  /* the output as shown so far, */
@@ -54,9 +57,9 @@ int64_t window_end(const struct window *window);
 
 /* scan.c */
 
-/* Matches scan.pattern against the cleaned lines after `from`, until the log ends, there are enough
- * matches or the deadline passes. */
-void output_scan(struct job *job, job_fn *then);
+/* Matches scan.pattern against the cleaned lines after `from`, until there are enough matches. It
+ * gives what the log already holds up to 25 s, and what comes later until `wait_ms` have passed. */
+void output_scan(struct job *job, int64_t wait_ms, job_fn *then);
 
 /* show.c */
 

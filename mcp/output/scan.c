@@ -11,6 +11,7 @@
 #define SLICE_BYTES (256 * KIB)
 /* A line longer than a slice is matched in parts that overlap by this much. */
 #define OVERLAP_BYTES KIB
+#define BACKLOG_TIMEOUT_MS 25000
 #define MATCHES_MAX 200
 #define QUOTE_BYTES 400
 #define QUOTE_LEAD_BYTES 100
@@ -105,12 +106,15 @@ static void slice_matched(struct job *job)
 {
 	struct output *output = job->state;
 	struct scan *scan = &output->scan;
-	int64_t time_left_ms = output->deadline_ms - clock_steady_ms();
-	bool caught_up = output->window.bytes.length < SLICE_BYTES &&
-			 window_end(&output->window) >= output_length(output);
+	bool is_full = output->window.bytes.length == SLICE_BYTES;
+	bool caught_up = !is_full && window_end(&output->window) >= output_length(output);
+	bool in_backlog = window_end(&output->window) <= scan->backlog_end && !caught_up;
+	int64_t allowed_ms = MAX(scan->wait_ms, in_backlog ? BACKLOG_TIMEOUT_MS : 0);
+	int64_t time_left_ms = scan->began_ms + allowed_ms - clock_steady_ms();
+	scan->reached_end = caught_up && !scan->may_grow;
 	if (scan->err.code != E_NONE)
 		job_fail(job, "%s.", scan->err.message);
-	else if (has_enough(scan) || time_left_ms <= 0 || (caught_up && !scan->may_grow))
+	else if (has_enough(scan) || time_left_ms <= 0 || scan->reached_end)
 		scan->then(job);
 	else if (caught_up)
 		await_more(job, time_left_ms);
@@ -135,10 +139,13 @@ static void read_slice(struct job *job)
 	output_read(job, from, from + (int64_t)SLICE_BYTES, false, slice_read);
 }
 
-void output_scan(struct job *job, job_fn *then)
+void output_scan(struct job *job, int64_t wait_ms, job_fn *then)
 {
 	struct output *output = job->state;
 	output->scan.next = output->from;
+	output->scan.backlog_end = output_length(output);
+	output->scan.began_ms = clock_steady_ms();
+	output->scan.wait_ms = wait_ms;
 	output->scan.then = then;
 	read_slice(job);
 }

@@ -1,5 +1,4 @@
 /* The tools that wait on a process and show its output: shell, read_output and send_input. */
-#include "base/clock.h"
 #include "mcp/output/output.h"
 #include "mcp/tools/handlers.h"
 
@@ -10,7 +9,6 @@
 
 #define INPUT_WAIT_MS 1000
 #define INPUT_TIMEOUT_MS 20000
-#define SEARCH_TIMEOUT_MS 25000
 #define TERMINAL_ROWS 40
 #define TERMINAL_COLUMNS 120
 
@@ -21,13 +19,10 @@ static bool has_argument(const struct job *job, const char *name)
 
 static void show_matches_or_output(struct job *job)
 {
-	struct output *output = job->state;
-	if (has_argument(job, "search")) {
-		output->deadline_ms = clock_steady_ms() + SEARCH_TIMEOUT_MS;
-		output_scan(job, output_show_matches);
-	} else {
+	if (has_argument(job, "search"))
+		output_scan(job, 0, output_show_matches);
+	else
 		output_show(job);
-	}
 }
 
 static void take_process_and_show(struct job *job)
@@ -51,7 +46,7 @@ static void report_until(struct job *job)
 	if (output->scan.matches > 0)
 		buf_printf(&job->text, "The pattern matched the line at byte %s",
 			   buf_text(&output->scan.found));
-	else if (clock_steady_ms() >= output->deadline_ms)
+	else if (!output->scan.reached_end)
 		buf_append_text(&job->text, "The pattern did not appear before the wait ended.\n");
 	else
 		buf_append_text(&job->text,
@@ -65,15 +60,12 @@ static void watch(struct job *job, int64_t default_wait_ms)
 	struct output *output = job->state;
 	snprintf(job->activity, sizeof job->activity, "Waiting for process %s",
 		 json_get_text(output->process, "id", ""));
-	if (output->scan.follows) {
-		output->deadline_ms =
-			clock_steady_ms() + json_get_int(job->args, "wait_ms", OUTPUT_WAIT_MS);
-		output_scan(job, report_until);
-	} else if (process_is_running(output->process)) {
+	if (output->scan.follows)
+		output_scan(job, json_get_int(job->args, "wait_ms", OUTPUT_WAIT_MS), report_until);
+	else if (process_is_running(output->process))
 		await_exit(job, json_get_int(job->args, "wait_ms", default_wait_ms));
-	} else {
+	else
 		show_matches_or_output(job);
-	}
 }
 
 static void watch_started(struct job *job)
