@@ -22,6 +22,8 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([CRYPTO], [libcrypto])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp])
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.30])
+PKG_CHECK_MODULES([VTERM], [vterm >= 0.1.2])
+PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.4])
 PKG_CHECK_MODULES([HTTP_PARSER], [libllhttp],
   [AC_DEFINE([HAVE_LLHTTP], [1], [Parse HTTP/1.1 with llhttp instead of http-parser.])],
   [AC_CHECK_LIB([http_parser], [http_parser_init], [HTTP_PARSER_LIBS=-lhttp_parser],

@@ -17,13 +17,6 @@ sandbar_guest_SOURCES = \
 	guest/connection.h \
 	guest/dispatch.c \
 	guest/dispatch.h \
-	guest/files/files.h \
-	guest/files/path.c \
-	guest/files/path.h \
-	guest/files/read.c \
-	guest/files/replacement.c \
-	guest/files/replacement.h \
-	guest/files/write.c \
 	guest/loop.c \
 	guest/loop.h \
 	guest/main.c \
@@ -50,6 +43,8 @@ sandbar_guest_SOURCES = \
 	guest/processes/writers.c \
 	guest/processes/writers.h
 sandbar_guest_LDADD = libbase.a $(JANSSON_LIBS)
+
+include guest/files/local.mk
 
 # Static, so that it needs nothing from a sandbox's image. The sanitizers cannot be.
 if !SANITIZERS

@@ -15,5 +15,9 @@ call_step get_process, list_processes;
 call_step write_input, signal_process, resize_process;
 /* output.c */
 call_step read_output;
+/* screen/get_screen.c */
+call_step get_screen;
+/* shell/session_ops.c */
+call_step list_sessions, get_session, delete_session;
 /* guest_call.c: boots the sandbox and passes the call on, as the table's `guest_method`. */
 call_step guest_operation;

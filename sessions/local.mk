@@ -60,3 +60,6 @@ libsessions_a_SOURCES = \
 	sessions/store/writer.c \
 	sessions/validate.c \
 	sessions/validate.h
+
+include sessions/screen/local.mk
+include sessions/shell/local.mk

@@ -24,6 +24,10 @@ static const struct operation operations[] = {
 	{"writeInput",    ROLE_OPERATOR,  OPERATION_CHANGES,    write_input, NULL},
 	{"signalProcess", ROLE_OPERATOR,  OPERATION_CHANGES,    signal_process, NULL},
 	{"resizeProcess", ROLE_OPERATOR,  OPERATION_CHANGES,    resize_process, NULL},
+	{"getScreen",     ROLE_OPERATOR,  0,                    get_screen, NULL},
+	{"listSessions",  ROLE_OPERATOR,  0,                    list_sessions, NULL},
+	{"getSession",    ROLE_OPERATOR,  0,                    get_session, NULL},
+	{"deleteSession", ROLE_OPERATOR,  OPERATION_CHANGES | OPERATION_REMOVES, delete_session, NULL},
 	{"readFile",      ROLE_OPERATOR,  0,                    guest_operation, "file_read"},
 	{"writeFile",     ROLE_OPERATOR,  OPERATION_CHANGES,    guest_operation, "file_write"},
 };

@@ -4,7 +4,7 @@ check_LIBRARIES = tests/libsupport.a
 tests_cppflags = $(AM_CPPFLAGS) $(TESTS_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 tests_libraries = tests/libsupport.a libmcp.a libschema.a libnet.a libbase.a
 tests_ldadd = $(tests_libraries) $(TESTS_LIBS) $(JANSSON_LIBS) $(UV_LIBS) $(SQLITE_LIBS) \
-	$(CRYPTO_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS)
+	$(CRYPTO_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS) $(PCRE2_LIBS)
 
 tests_libsupport_a_CPPFLAGS = $(tests_cppflags)
 tests_libsupport_a_SOURCES = \
@@ -12,6 +12,7 @@ tests_libsupport_a_SOURCES = \
 	tests/support/api.h \
 	tests/support/box.c \
 	tests/support/box.h \
+	tests/support/cli.h \
 	tests/support/e2e.h \
 	tests/support/fixture.c \
 	tests/support/fixture.h \
@@ -51,7 +52,6 @@ tests_unit_tests_SOURCES += tests/unit/buf.c
 tests_unit_tests_SOURCES += tests/unit/json.c
 tests_unit_tests_SOURCES += tests/unit/link.c
 tests_unit_tests_SOURCES += tests/unit/map.c
-tests_unit_tests_SOURCES += tests/unit/mcp_text.c
 tests_unit_tests_SOURCES += tests/unit/spawn.c
 tests_unit_tests_SOURCES += tests/unit/spool.c guest/processes/spool.c
 tests_unit_tests_SOURCES += tests/unit/url.c
@@ -60,48 +60,14 @@ tests_unit_tests_SOURCES += tests/unit/utf8.c
 tests_e2e_tests_CPPFLAGS = $(tests_cppflags)
 tests_e2e_tests_LDADD = $(tests_ldadd)
 tests_e2e_tests_SOURCES =
-tests_e2e_tests_SOURCES += tests/e2e/attach.c
-tests_e2e_tests_SOURCES += tests/e2e/bad_link.c
-tests_e2e_tests_SOURCES += tests/e2e/bad_requests.c
-tests_e2e_tests_SOURCES += tests/e2e/cli.h
-tests_e2e_tests_SOURCES += tests/e2e/cli_commands.c
-tests_e2e_tests_SOURCES += tests/e2e/cli_exec.c
-tests_e2e_tests_SOURCES += tests/e2e/cli_http_client.c
-tests_e2e_tests_SOURCES += tests/e2e/cli_reconnect.c
-tests_e2e_tests_SOURCES += tests/e2e/cli_server.c
-tests_e2e_tests_SOURCES += tests/e2e/cli_terminal.c
-tests_e2e_tests_SOURCES += tests/e2e/durability.c
-tests_e2e_tests_SOURCES += tests/e2e/files.c
-tests_e2e_tests_SOURCES += tests/e2e/guest_files.c
-tests_e2e_tests_SOURCES += tests/e2e/guest_link.c
-tests_e2e_tests_SOURCES += tests/e2e/guest_processes.c
-tests_e2e_tests_SOURCES += tests/e2e/guest_spool.c
-tests_e2e_tests_SOURCES += tests/e2e/http_1.c
-tests_e2e_tests_SOURCES += tests/e2e/http_2.c
-tests_e2e_tests_SOURCES += tests/e2e/http_access.c
-tests_e2e_tests_SOURCES += tests/e2e/http_limits.c
-tests_e2e_tests_SOURCES += tests/e2e/http_websocket.c
-tests_e2e_tests_SOURCES += tests/e2e/http_wire.c
-tests_e2e_tests_SOURCES += tests/e2e/http_wire.h
-tests_e2e_tests_SOURCES += tests/e2e/input.c
-tests_e2e_tests_SOURCES += tests/e2e/isolation.c
-tests_e2e_tests_SOURCES += tests/e2e/isolation_lifecycle.c
-tests_e2e_tests_SOURCES += tests/e2e/lifecycle.c
-tests_e2e_tests_SOURCES += tests/e2e/mcp_client.c
-tests_e2e_tests_SOURCES += tests/e2e/mcp_client.h
-tests_e2e_tests_SOURCES += tests/e2e/mcp_files.c
-tests_e2e_tests_SOURCES += tests/e2e/mcp_outside.c
-tests_e2e_tests_SOURCES += tests/e2e/mcp_protocol.c
-tests_e2e_tests_SOURCES += tests/e2e/mcp_tools.c
-tests_e2e_tests_SOURCES += tests/e2e/neighbours.c
-tests_e2e_tests_SOURCES += tests/e2e/output.c
-tests_e2e_tests_SOURCES += tests/e2e/outside_clients.c
-tests_e2e_tests_SOURCES += tests/e2e/processes.c
-tests_e2e_tests_SOURCES += tests/e2e/recovery.c
-tests_e2e_tests_SOURCES += tests/e2e/retention.c
-tests_e2e_tests_SOURCES += tests/e2e/retries.c
-tests_e2e_tests_SOURCES += tests/e2e/sandboxes.c
-tests_e2e_tests_SOURCES += tests/e2e/terminals.c
+include tests/e2e/backends/local.mk
+include tests/e2e/cli/local.mk
+include tests/e2e/core/local.mk
+include tests/e2e/files/local.mk
+include tests/e2e/guest/local.mk
+include tests/e2e/http/local.mk
+include tests/e2e/mcp/local.mk
+include tests/e2e/terminal/local.mk
 
 tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)
 tests_sandbar_bench_LDADD = $(tests_ldadd)
@@ -117,5 +83,3 @@ tests_sandbar_bench_SOURCES = \
 
 EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json
 EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs
-EXTRA_DIST += tests/clients/mcp_conformance.mjs tests/clients/mcp_conformance.yml
-EXTRA_DIST += tests/clients/mcp_sdk.mjs

@@ -77,5 +77,6 @@ json_t *argument_string(const struct arguments *arguments, const char *text);
 
 void command_print_help(const struct command *command);
 
-extern const struct command attach_command, create_command, doctor_command, down_command,
-	exec_command, kill_command, logs_command, ls_command, ps_command, rm_command, run_command;
+extern const struct command attach_command, cp_command, create_command, doctor_command,
+	down_command, exec_command, kill_command, logs_command, ls_command, mcp_command, ps_command,
+	rm_command, run_command, shell_command;

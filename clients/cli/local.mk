@@ -14,6 +14,7 @@ sandbar_SOURCES = \
 	clients/cli/commands/logs.c \
 	clients/cli/commands/processes.c \
 	clients/cli/commands/sandboxes.c \
+	clients/cli/commands/shell.c \
 	clients/cli/console.c \
 	clients/cli/console.h \
 	clients/cli/display.c \
@@ -34,3 +35,6 @@ sandbar_SOURCES = \
 	clients/cli/wait.c \
 	clients/cli/wait.h
 sandbar_LDADD = libnet.a libbase.a $(WEBSOCKETS_LIBS) $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS)
+
+include clients/cli/copy/local.mk
+include clients/cli/mcp/local.mk

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
@@ -157,8 +158,13 @@ int local_server_connect(const char *state_directory, struct error *err)
 	if (realpath(state_directory, launch.state_directory) == NULL)
 		return fail_errno(err, "cannot start a server in %s", state_directory);
 	fd = start_and_connect(&launch, socket_path, err);
-	if (launch.pid > 0)
-		reap_in_background(launch.pid);
+	if (launch.pid <= 0)
+		return fd;
+	/* Ours lost a race. It must not take over if the winner is shut down. */
+	pid_t holder;
+	if (fd >= 0 && local_server_runs(state_directory, &holder) && holder != launch.pid)
+		kill(launch.pid, SIGKILL);
+	reap_in_background(launch.pid);
 	return fd;
 }
 

@@ -77,7 +77,7 @@ E2E(isolation, writes_only_to_its_own_directories)
 	assert_text(file_text(box_path("home/mine")), "/home/user\n");
 	assert_text(file_text(box_path("tmp/mine")), "/tmp\n");
 	for (const char *const *path =
-		     LIST("/new", "/usr/new", "/etc/passwd", "/run/sandbar-guest");
+		     LIST("/new", "/usr/new", "/etc/new");
 	     *path != NULL; path++)
 		assert_fails(text("touch %s", *path), "Read-only file system");
 

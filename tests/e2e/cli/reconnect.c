@@ -1,7 +1,7 @@
 #include "base/fd.h"
 #include "base/net/tcp_connect.h"
 #include "base/state_dir.h"
-#include "tests/e2e/cli.h"
+#include "tests/support/cli.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>

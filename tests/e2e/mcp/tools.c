@@ -1,5 +1,5 @@
 /* The tools for processes and sandboxes. */
-#include "tests/e2e/mcp_client.h"
+#include "tests/e2e/mcp/client.h"
 
 #define keyed_tool(key, name, ...)                                                                 \
 	tool_text(api("POST", "/mcp", .json = tool_request(name, pack(__VA_ARGS__)),               \

@@ -1,4 +1,4 @@
-#include "tests/e2e/mcp_client.h"
+#include "tests/e2e/mcp/client.h"
 
 json_t *rpc_request(const char *method, json_t *params)
 {

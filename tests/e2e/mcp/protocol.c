@@ -1,5 +1,5 @@
 /* JSON-RPC and Streamable HTTP, in every revision. */
-#include "tests/e2e/mcp_client.h"
+#include "tests/e2e/mcp/client.h"
 
 #define MODERN "2026-07-28"
 #define REVISION(version) "MCP-Protocol-Version: " version

@@ -1,4 +1,4 @@
-#include "tests/e2e/http_wire.h"
+#include "tests/e2e/http/wire.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 #include "base/net/http_client.h"
 #include "base/state_dir.h"
 #include "base/unix_socket.h"
-#include "tests/e2e/cli.h"
+#include "tests/support/cli.h"
 
 #include <stdatomic.h>
 #include <uv.h>

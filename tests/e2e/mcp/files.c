@@ -1,5 +1,5 @@
 /* The tools read_file and write_file. */
-#include "tests/e2e/mcp_client.h"
+#include "tests/e2e/mcp/client.h"
 
 #define read_file(path) tool("read_file", "{s:s}", "path", path)
 #define read_file_error(path) tool_error("read_file", "{s:s}", "path", path)

@@ -1,4 +1,4 @@
-#include "tests/e2e/cli.h"
+#include "tests/support/cli.h"
 
 #include <unistd.h>
 

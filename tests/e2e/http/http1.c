@@ -1,5 +1,5 @@
 /* HTTP/1.1 as clients really speak it, and as they should not. */
-#include "tests/e2e/http_wire.h"
+#include "tests/e2e/http/wire.h"
 
 #include <sys/socket.h>
 

@@ -1,5 +1,5 @@
+#include "tests/support/cli.h"
 #include "base/fd.h"
-#include "tests/e2e/cli.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* Finding, starting and stopping a server. */
-#include "tests/e2e/cli.h"
+#include "tests/support/cli.h"
 #include "tests/support/janitor.h"
 
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* Who gets in: the token, the Host and Origin checks, and the Unix socket. */
 #include "base/state_dir.h"
 #include "base/unix_socket.h"
-#include "tests/e2e/http_wire.h"
+#include "tests/e2e/http/wire.h"
 
 #include <sys/stat.h>
 

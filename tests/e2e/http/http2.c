@@ -1,5 +1,5 @@
 /* HTTP/2: streams do not hold each other up, and a bad one costs only itself. */
-#include "tests/e2e/http_wire.h"
+#include "tests/e2e/http/wire.h"
 
 static void assert_alive(struct h2 *h2)
 {

@@ -1,5 +1,5 @@
 /* The WebSocket protocol itself: handshake, frames, pings and closing. */
-#include "tests/e2e/http_wire.h"
+#include "tests/e2e/http/wire.h"
 
 #define ATTACH PROCESS("p") "/attach?writer=w"
 #define UPGRADE "Connection: keep-alive, Upgrade\r\nUpgrade: WebSocket\r\n"

@@ -1,5 +1,5 @@
 /* Deadlines, the connection limit, shutdown, and garbage. */
-#include "tests/e2e/http_wire.h"
+#include "tests/e2e/http/wire.h"
 
 #include <dirent.h>
 #include <poll.h>

@@ -1,0 +1,2 @@
+libsessions_a_SOURCES += \
+	sessions/screen/get_screen.c

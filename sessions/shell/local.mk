@@ -1,0 +1,2 @@
+libsessions_a_SOURCES += \
+	sessions/shell/session_ops.c

@@ -1,0 +1,4 @@
+tests_e2e_tests_SOURCES += \
+	tests/e2e/guest/link.c \
+	tests/e2e/guest/processes.c \
+	tests/e2e/guest/spool.c

@@ -1,0 +1,12 @@
+tests_e2e_tests_SOURCES += \
+	tests/e2e/mcp/client.c \
+	tests/e2e/mcp/client.h \
+	tests/e2e/mcp/files.c \
+	tests/e2e/mcp/outside.c \
+	tests/e2e/mcp/protocol.c \
+	tests/e2e/mcp/tools.c
+
+tests_unit_tests_SOURCES += tests/unit/mcp_text.c
+
+EXTRA_DIST += tests/clients/mcp_conformance.mjs tests/clients/mcp_conformance.yml
+EXTRA_DIST += tests/clients/mcp_sdk.mjs
