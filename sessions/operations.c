@@ -30,6 +30,17 @@ static const struct operation operations[] = {
 	{"deleteSession", ROLE_OPERATOR,  OPERATION_CHANGES | OPERATION_REMOVES, delete_session, NULL},
 	{"readFile",      ROLE_OPERATOR,  0,                    guest_operation, "file_read"},
 	{"writeFile",     ROLE_OPERATOR,  OPERATION_CHANGES,    guest_operation, "file_write"},
+	{"statFile",      ROLE_OPERATOR,  0,                    guest_operation, "file_stat"},
+	{"listFiles",     ROLE_OPERATOR,  0,                    guest_operation, "file_list"},
+	{"globFiles",     ROLE_OPERATOR,  0,                    guest_operation, "file_glob"},
+	{"grepFiles",     ROLE_OPERATOR,  0,                    guest_operation, "file_grep"},
+	{"watchFiles",    ROLE_OPERATOR,  0,                    guest_operation, "file_watch"},
+	{"makeDirectory", ROLE_OPERATOR,  OPERATION_CHANGES,    guest_operation, "file_mkdir"},
+	{"moveFile",      ROLE_OPERATOR,  OPERATION_CHANGES,    guest_operation, "file_move"},
+	{"deleteFile",    ROLE_OPERATOR,  OPERATION_CHANGES,    guest_operation, "file_delete"},
+	{"editFile",      ROLE_OPERATOR,  OPERATION_CHANGES,    guest_operation, "file_edit"},
+	{"readArchive",   ROLE_OPERATOR,  0,                    guest_operation, "archive_read"},
+	{"writeArchive",  ROLE_OPERATOR,  OPERATION_CHANGES,    guest_operation, "archive_write"},
 };
 /* clang-format on */
 
