@@ -17,6 +17,8 @@
 #define LINK_WINDOW_SLACK (256 * KIB)
 /* The DATA bytes that each side of a call may send before its first CREDIT. */
 #define LINK_CALL_CREDIT (512 * KIB)
+/* All of a shell session's state, as JSON. */
+#define LINK_SESSION_STATE_MAX MIB
 #define LINK_CALLS_MAX 1024
 #define LINK_PROCESSES_MAX 65536
 

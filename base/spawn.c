@@ -15,8 +15,6 @@
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
-extern char **environ;
-
 static const char step_directory[] = "enter the directory";
 static const char step_execute[] = "execute";
 

@@ -45,6 +45,7 @@ sandbar_guest_SOURCES = \
 sandbar_guest_LDADD = libbase.a $(JANSSON_LIBS)
 
 include guest/files/local.mk
+include guest/shell/local.mk
 
 # Static, so that it needs nothing from a sandbox's image. The sanitizers cannot be.
 if !SANITIZERS

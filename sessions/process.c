@@ -134,10 +134,12 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 				      json_pack("{s:I, s:I}", "from", (json_int_t)row->gap.from,
 						"to", (json_int_t)row->gap.to));
 	/* clang-format off */
-	return json_pack("{ss ss ss sb sb ss so so so ss? sb sI sI sI so sb so ss ss?}",
+	return json_pack("{ss ss ss ss? sO? sb sb ss so so so ss? sb sI sI sI so sb so ss ss?}",
 		"id", row->id,
 		"sandbox", sandbox->row.id,
 		"command", json_get_text(row->note, "command", ""),
+		"session", json_get_text(row->note, "session", NULL),
+		"session_warning", row->session_warning,
 		"tty", json_get_bool(row->note, "tty"),
 		"stdin", json_get_bool(row->note, "stdin"),
 		"state", process_state_name(status->state),

@@ -6,6 +6,8 @@
 #include "sessions/link/link.h"
 #include "sessions/process.h"
 #include "sessions/retention.h"
+#include "sessions/shell/state.h"
+#include "sessions/store/session_rows.h"
 #include "sessions/store/store.h"
 
 #include <string.h>
@@ -28,6 +30,9 @@ struct batch {
 	struct buf chunks;  /* of struct log_chunk */
 	struct buf resizes; /* of struct log_resize */
 	json_t *writers;
+	struct buf session_report;
+	bool ends_session_command;
+	json_t *session_warning;
 	bool sealed; /* the writer has seen it */
 	bool trimmed;
 	struct log_gap gap;
@@ -43,7 +48,9 @@ static void batch_free(struct batch *batch)
 	buf_free(&batch->data);
 	buf_free(&batch->chunks);
 	buf_free(&batch->resizes);
+	buf_free(&batch->session_report);
 	json_decref(batch->writers);
+	json_decref(batch->session_warning);
 	free(batch);
 }
 
@@ -83,6 +90,13 @@ static void write_batch(struct db *db, void *context)
 	auto_free char *writers =
 		batch->writers == NULL ? NULL : json_dumps(batch->writers, JSON_COMPACT);
 	process_row_update(db, key, &batch->status, writers);
+	if (batch->session_report.length > 0)
+		session_report_append(db, key, &batch->session_report);
+	if (batch->ends_session_command) {
+		json_decref(batch->session_warning);
+		batch->session_warning =
+			shell_state_save(db, key, batch->status.state == PROCESS_EXITED);
+	}
 	batch->trimmed = retention_cap_log(db, key, log_offset(batch->status.size, STREAM_BOTH),
 					   &batch->gap);
 }
@@ -128,6 +142,8 @@ static void publish(struct process *process, struct batch *batch)
 		process->row.gap = batch->gap;
 	if (batch->writers != NULL)
 		process->row.writers = json_incref(batch->writers);
+	if (batch->session_warning != NULL)
+		process->row.session_warning = json_incref(batch->session_warning);
 	batch_free(batch);
 
 	waiters_wake(&process->waiters);
@@ -206,9 +222,16 @@ static void add_output(struct batch *batch, const struct link_event *event)
 		event->length;
 }
 
-static void set_ended(struct process_status *status, enum process_state state, const char *reason,
+static bool is_in_session(const struct process *process)
+{
+	return json_object_get(process->row.note, "session") != NULL;
+}
+
+static void set_ended(struct batch *batch, enum process_state state, const char *reason,
 		      int64_t time_ms)
 {
+	struct process_status *status = &batch->status;
+	batch->ends_session_command = is_in_session(batch->process);
 	status->state = state;
 	text_copy(status->reason, sizeof status->reason, reason);
 	status->exit = status->size;
@@ -229,7 +252,7 @@ static bool add_exit(struct batch *batch, const json_t *body, int64_t time_ms)
 		return false;
 	/* The guest's clock may differ from ours, and it may lie. */
 	int64_t ended_at = MAX(MIN(time_ms, clock_wall_ms()), batch->process->row.started_at);
-	set_ended(&batch->status, PROCESS_EXITED, reason, ended_at);
+	set_ended(batch, PROCESS_EXITED, reason, ended_at);
 	batch->status.exit_code = (int)exit_code;
 	batch->status.signal = (int)signal;
 	batch->writers = json_incref(json_object_get(body, "writers"));
@@ -251,8 +274,8 @@ static bool add_resize(struct batch *batch, const json_t *body)
 static json_t *parse_body(const struct link_event *event)
 {
 	struct error ignored;
-	bool is_json =
-		event->kind != EVENT_STDOUT && event->kind != EVENT_STDERR && event->length > 0;
+	bool is_json = event->kind == EVENT_STARTED || event->kind == EVENT_RESIZED ||
+		       event->kind == EVENT_EXITED;
 	return is_json ? json_parse(event->body, event->length, JSON_DEPTH_DEFAULT, &ignored)
 		       : NULL;
 }
@@ -280,6 +303,11 @@ static bool apply(struct batch *batch, const struct link_event *event)
 		return true;
 	case EVENT_RESIZED:
 		return add_resize(batch, body);
+	case EVENT_SESSION:
+		if (ended || !is_in_session(batch->process))
+			return false;
+		buf_append(&batch->session_report, event->body, event->length);
+		return true;
 	case EVENT_EXITED:
 		return !ended && add_exit(batch, body, event->time_ms);
 	case EVENT_CLOSED:
@@ -330,10 +358,11 @@ void process_lose(struct process *process, const char *reason)
 {
 	if (!process->received.active)
 		return;
-	struct process_status *status = &open_batch(process)->status;
+	struct batch *batch = open_batch(process);
+	struct process_status *status = &batch->status;
 	int64_t now = clock_wall_ms();
 	if (!process_has_ended(status))
-		set_ended(status, PROCESS_LOST, status->sequence == 0 ? "start_unknown" : reason,
+		set_ended(batch, PROCESS_LOST, status->sequence == 0 ? "start_unknown" : reason,
 			  now);
 	if (status->closed_at == 0)
 		status->closed_at = now;

@@ -6,6 +6,7 @@
 #include "sessions/link/link.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
+#include "sessions/shell/state.h"
 #include "sessions/store/store.h"
 
 #include <string.h>
@@ -13,8 +14,8 @@
 
 #define COMMAND_BYTES_MAX MIB
 #define INPUT_BYTES_MAX (4 * MIB)
-/* As JSON. It leaves room in a START frame for the sandbox's env. */
-#define DEFINITION_BYTES_MAX (LINK_SERVER_PAYLOAD_MAX - 2 * MIB)
+/* As JSON. It leaves room in a START frame for the sandbox's env and a session's state. */
+#define DEFINITION_BYTES_MAX (LINK_SERVER_PAYLOAD_MAX - 3 * MIB)
 #define DISPLAY_BYTES_MAX KIB
 
 struct start {
@@ -71,9 +72,10 @@ static json_t *note_of(const json_t *definition)
 	char hash[ID_SIZE];
 	digest_json(hash, definition);
 	bool tty = json_object_get(definition, "tty") != NULL;
-	return json_pack("{s:s, s:o, s:b, s:b}", "hash", hash, "command",
+	return json_pack("{s:s, s:o, s:b, s:b, s:s*}", "hash", hash, "command",
 			 display_command(definition), "tty", tty, "stdin",
-			 tty || json_get_bool(definition, "stdin"));
+			 tty || json_get_bool(definition, "stdin"), "session",
+			 json_get_text(definition, "session", NULL));
 }
 
 json_t *process_start_message(const struct process *process, const json_t *definition)
@@ -110,6 +112,10 @@ static void insert_row(struct db *db, void *context)
 	struct start *start = context;
 	start->inserted = process_row_insert(db, &start->row, (const char *)start->note_text.data,
 					     (const char *)start->definition_text.data);
+	if (start->inserted) {
+		shell_state_join(db, &start->row);
+		shell_state_load(db, start->row.key, start->definition);
+	}
 }
 
 /* Without a ready link, the next handshake sends it. */
@@ -193,6 +199,9 @@ static int check_request(const json_t *args, struct error *err)
 		return fail(
 			err, E_INVALID,
 			"give either command (shell text) or argv (a program and its arguments)");
+	if (command == NULL && json_object_get(args, "session") != NULL)
+		return fail(err, E_INVALID,
+			    "a session is shell state, so it needs command and not argv");
 	if (json_string_length(command) > COMMAND_BYTES_MAX)
 		return fail(err, E_TOO_LARGE,
 			    "command is over 1 MiB; upload it as a script and run that");

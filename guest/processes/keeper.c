@@ -151,7 +151,8 @@ void keeper_init(struct keeper *keeper, void (*changed)(struct keeper *))
 	};
 }
 
-int keeper_start(struct keeper *keeper, json_t *request, const int stdio[3], struct error *err)
+int keeper_start(struct keeper *keeper, json_t *request, const int stdio[3],
+		 const struct shell_session *session, struct error *err)
 {
 	/* All the reports that there can be fit the pipe, so the keeper never finds it full. */
 	int ends[2];
@@ -159,12 +160,13 @@ int keeper_start(struct keeper *keeper, json_t *request, const int stdio[3], str
 		return fail_errno(err, "cannot make a pipe");
 	keeper->reports.fd = ends[0];
 	auto_fd int far_end = ends[1];
-	int fds[] = {stdio[0], stdio[1], stdio[2], [KEEPER_REPORT_FD] = far_end};
+	int fds[] = {stdio[0], stdio[1], stdio[2], [KEEPER_REPORT_FD] = far_end,
+		     [KEEPER_BASELINE_FD] = session->baseline_fd};
 	pid_t pid = child_fork(&keeper->self, fds, COUNT(fds));
 	if (pid < 0)
 		return fail_errno(err, "cannot start a process");
 	if (pid == 0)
-		keeper_main(request);
+		keeper_main(request, session->save_path);
 	watch_set(&keeper->reports, EPOLLIN);
 	return 0;
 }

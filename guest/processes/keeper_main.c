@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "guest/processes/program.h"
+#include "guest/shell/script.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -49,22 +50,27 @@ static const char *prepare_leader(void *keeper_pid)
 	return setrlimit(RLIMIT_NOFILE, &files) < 0 ? "limit open files" : NULL;
 }
 
-static pid_t start_leader(json_t *request, struct error *err)
+static pid_t start_leader(json_t *request, const char *save_path, struct error *err)
 {
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
 		return fail_errno(err, "cannot keep track of descendants");
 	__attribute__((cleanup(program_free))) struct program program;
-	if (program_build(&program, request, err) < 0)
+	if (program_build(&program, request, save_path, err) < 0)
 		return -1;
-	int fds[] = {STDIN_FILENO, STDOUT_FILENO,
-		     STDERR_FILENO, [PROGRAM_SCRIPT_FD] = program.script_fd};
+	int fds[] = {STDIN_FILENO,
+		     STDOUT_FILENO,
+		     STDERR_FILENO,
+		     [SCRIPT_FD] = program.session_fd,
+		     [SCRIPT_BASELINE_FD] = KEEPER_BASELINE_FD,
+		     [PROGRAM_SCRIPT_FD] = program.script_fd};
+	int last_fd = save_path != NULL ? SCRIPT_BASELINE_FD : STDERR_FILENO;
 	pid_t keeper_pid = getpid();
 	struct spawn leader = {
 		.argv = program.argv,
 		.env = (const char *const *)program.env,
 		.cwd = program.cwd,
 		.fds = fds,
-		.fd_count = PROGRAM_SCRIPT_FD + (program.script_fd >= 0),
+		.fd_count = 1 + (program.script_fd >= 0 ? PROGRAM_SCRIPT_FD : last_fd),
 		.new_session = true,
 		.controlling_terminal = json_is_object(json_object_get(request, "tty")),
 		.prepare = prepare_leader,
@@ -96,7 +102,7 @@ static bool reap(int options)
 	return pid == 0;
 }
 
-void keeper_main(json_t *request)
+void keeper_main(json_t *request, const char *save_path)
 {
 	sigset_t all;
 	sigfillset(&all);
@@ -104,9 +110,10 @@ void keeper_main(json_t *request)
 	prctl(PR_SET_NAME, "sandbar-keeper");
 
 	struct report failure = {.kind = REPORT_FAILED};
-	pid_t leader = start_leader(request, &failure.error);
+	pid_t leader = start_leader(request, save_path, &failure.error);
 	for (int fd = 0; fd < KEEPER_REPORT_FD; fd++)
 		close(fd);
+	close(KEEPER_BASELINE_FD);
 	if (leader < 0) {
 		send_report(failure);
 		_exit(EXIT_SUCCESS);

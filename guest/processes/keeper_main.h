@@ -7,6 +7,8 @@
 
 /* A pipe to the guest. Descriptors 0 to 2 are for the leader. */
 #define KEEPER_REPORT_FD 3
+/* For the leader too, if it is in a session. */
+#define KEEPER_BASELINE_FD 4
 
 enum report_kind {
 	REPORT_FORKED,   /* from the leader itself, before it can do anything to its keeper */
@@ -27,4 +29,4 @@ struct report {
 	};
 };
 
-__attribute__((noreturn)) void keeper_main(json_t *request);
+__attribute__((noreturn)) void keeper_main(json_t *request, const char *save_path);

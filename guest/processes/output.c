@@ -206,7 +206,11 @@ void output_report(struct output *output, enum link_event_kind kind, json_t *bod
 	if (body != NULL)
 		json_append(&text, body);
 	json_decref(body);
-	spool_append(&output->events, kind, text.data, text.length);
+	do {
+		size_t length = MIN(text.length, LINK_DATA_MAX);
+		spool_append(&output->events, kind, text.data, length);
+		buf_consume(&text, length);
+	} while (text.length > 0);
 }
 
 void output_acknowledge(struct output *output, uint64_t sequence)

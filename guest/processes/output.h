@@ -42,6 +42,6 @@ void output_close(struct output *output);
 void output_catch_up(struct output *output);
 void output_drain(struct output *output);
 
-/* Adds a control event. Takes `body`, which may be NULL. */
+/* Adds a control event, or several if `body` needs them. Takes `body`, which may be NULL. */
 void output_report(struct output *output, enum link_event_kind kind, json_t *body);
 void output_acknowledge(struct output *output, uint64_t sequence);

@@ -30,6 +30,7 @@ struct process {
 	enum stage stage;
 	struct keeper keeper;
 	struct stdio stdio;
+	struct shell_session session;
 	uint64_t early_signals; /* a bit for each that came before the start */
 	struct timer timeout;
 	bool timed_out;
@@ -73,6 +74,9 @@ static void report_exit(struct process *process)
 {
 	const struct keeper *keeper = &process->keeper;
 	stdio_leader_exited(&process->stdio);
+	json_t *report = shell_session_finish(&process->session, keeper->signal == 0);
+	if (report != NULL)
+		output_report(&process->stdio.output, EVENT_SESSION, report);
 	output_report(&process->stdio.output, EVENT_EXITED,
 		      json_pack("{s:i, s:o*, s:s, s:o*}", "exit_code", keeper->exit_code, "signal",
 				keeper->signal != 0 ? json_integer(keeper->signal) : NULL, "reason",
@@ -150,7 +154,9 @@ static int launch(struct process *process, json_t *request, struct error *err)
 	int ends[3] = {-1, -1, -1};
 	int result = stdio_open(&process->stdio, request, ends, err);
 	if (result == 0)
-		result = keeper_start(&process->keeper, request, ends, err);
+		result = shell_session_open(&process->session, request, err);
+	if (result == 0)
+		result = keeper_start(&process->keeper, request, ends, &process->session, err);
 	for (size_t i = 0; i < COUNT(ends); i++)
 		fd_close(&ends[i]);
 	int64_t timeout_ms = json_get_int(request, "timeout_ms", 0);
@@ -167,6 +173,7 @@ static struct process *process_new(const char *id, uint32_t channel, struct buf 
 	process->holding = holding;
 	process->timeout.fire = time_out;
 	process->sweep.fire = sweep_again;
+	shell_session_init(&process->session);
 	keeper_init(&process->keeper, keeper_changed);
 	stdio_init(&process->stdio, channel, stream_ended);
 	TAILQ_INSERT_TAIL(&processes, process, entry);

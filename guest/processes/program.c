@@ -2,18 +2,19 @@
 
 #include "base/fd.h"
 #include "base/utf8.h"
+#include "guest/shell/script.h"
 
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The kernel's limit on one argument, with its NUL. */
-#define ARGUMENT_MAX (128 * KIB)
-
-/* Each reads the command from PROGRAM_SCRIPT_FD, closes that, and leaves no variable behind. */
-static const char bash_loader[] = "IFS= read -r -d '' BASH_EXECUTION_STRING <&3; exec 3<&-; "
+/* Each reads the command from PROGRAM_SCRIPT_FD, closes what it was given, and leaves no variable
+ * behind. */
+static const char bash_loader[] = "IFS= read -r -d '' BASH_EXECUTION_STRING <&5; "
+				  "exec 3<&- 4<&- 5<&-; "
 				  "eval -- \"$BASH_EXECUTION_STRING\"";
-static const char sh_loader[] = "eval \"exec 3<&-; $(command -p cat <&3)\"";
+static const char sh_loader[] = "eval \"exec 3<&- 4<&- 5<&-; $(command -p cat <&5)\"";
+static const char sh_prefix[] = ". " SCRIPT_PATH "; ";
 
 static const char *plain_text(const json_t *value, const char *what, struct error *err)
 {
@@ -38,31 +39,41 @@ static char *find_bash(void)
 	return NULL;
 }
 
-static int store_script(struct program *program, const char *command, struct error *err)
+static int store_script(int *fd, const char *text, struct error *err)
 {
-	program->script_fd = memfd_create("command", MFD_CLOEXEC);
-	if (program->script_fd < 0 ||
-	    fd_write_all(program->script_fd, command, strlen(command)) < 0 ||
-	    lseek(program->script_fd, 0, SEEK_SET) < 0)
+	*fd = memfd_create("script", MFD_CLOEXEC);
+	if (*fd < 0 || fd_write_all(*fd, text, strlen(text)) < 0 || lseek(*fd, 0, SEEK_SET) < 0)
 		return fail_errno(err, "cannot store the command");
 	return 0;
 }
 
-static int build_shell_argv(struct program *program, const json_t *value, struct error *err)
+static int build_shell_argv(struct program *program, json_t *request, const char *save_path,
+			    json_t *variables, struct error *err)
 {
-	const char *command = plain_text(value, "the command", err);
+	const char *command = plain_text(json_object_get(request, "command"), "the command", err);
 	if (command == NULL)
 		return -1;
 	char *bash = find_bash();
 	program->shell = bash != NULL ? bash : mem_strdup("/bin/sh");
-	if (strlen(command) >= ARGUMENT_MAX) {
-		if (store_script(program, command, err) < 0)
+	if (strlen(command) + strlen(sh_prefix) >= PROGRAM_ARGUMENT_MAX) {
+		if (store_script(&program->script_fd, command, err) < 0)
 			return -1;
 		command = bash != NULL ? bash_loader : sh_loader;
 	}
-	const char *name = bash != NULL ? "bash" : "sh";
-	const char *argv[] = {program->shell, "-c", "--", command, name, NULL};
-	program->argv = memcpy(mem_alloc(sizeof argv), argv, sizeof argv);
+	auto_buf struct buf script = {0};
+	if (save_path != NULL && bash != NULL) {
+		script_for_bash(&script, request, save_path, variables);
+	} else if (save_path != NULL) {
+		script_for_sh(&script, request, save_path);
+		command = program->command = mem_printf("%s%s", sh_prefix, command);
+	}
+	if (save_path != NULL && store_script(&program->session_fd, buf_text(&script), err) < 0)
+		return -1;
+	/* With SSH_CLIENT set, bash would otherwise read .bashrc instead of BASH_ENV. */
+	const char *bash_argv[] = {program->shell, "--norc", "-c", "--", command, "bash", NULL};
+	const char *sh_argv[COUNT(bash_argv)] = {program->shell, "-c", "--", command, "sh"};
+	program->argv = memcpy(mem_alloc(sizeof bash_argv), bash != NULL ? bash_argv : sh_argv,
+			       sizeof bash_argv);
 	return 0;
 }
 
@@ -98,10 +109,8 @@ static json_t *default_variables(const json_t *request)
 	return variables;
 }
 
-static int build_env(struct program *program, json_t *request, struct error *err)
+static int build_env(struct program *program, json_t *variables, struct error *err)
 {
-	auto_json json_t *variables = default_variables(request);
-	json_object_update(variables, json_object_get(request, "env"));
 	program->env = mem_alloc((json_object_size(variables) + 1) * sizeof(char *));
 	size_t count = 0;
 	const char *name;
@@ -131,16 +140,18 @@ static int build_cwd(struct program *program, const json_t *value, struct error 
 	return 0;
 }
 
-int program_build(struct program *program, json_t *request, struct error *err)
+int program_build(struct program *program, json_t *request, const char *save_path,
+		  struct error *err)
 {
-	*program = (struct program){.script_fd = -1};
-	if (build_cwd(program, json_object_get(request, "cwd"), err) < 0 ||
-	    build_env(program, request, err) < 0)
+	*program = (struct program){.script_fd = -1, .session_fd = -1};
+	auto_json json_t *variables = default_variables(request);
+	json_object_update(variables, json_object_get(request, "env"));
+	int result = json_is_string(json_object_get(request, "command"))
+			     ? build_shell_argv(program, request, save_path, variables, err)
+			     : build_argv(program, json_object_get(request, "argv"), err);
+	if (result < 0 || build_cwd(program, json_object_get(request, "cwd"), err) < 0)
 		return -1;
-	const json_t *command = json_object_get(request, "command");
-	if (json_is_string(command))
-		return build_shell_argv(program, command, err);
-	return build_argv(program, json_object_get(request, "argv"), err);
+	return build_env(program, variables, err);
 }
 
 void program_free(struct program *program)
@@ -151,5 +162,7 @@ void program_free(struct program *program)
 	free(program->argv);
 	free(program->cwd);
 	free(program->shell);
+	free(program->command);
 	fd_close(&program->script_fd);
+	fd_close(&program->session_fd);
 }

@@ -18,7 +18,7 @@ CREATE TABLE processes (
     sandbox      INTEGER NOT NULL,
     id           TEXT NOT NULL,
     epoch        TEXT NOT NULL,
-    -- The definition's hash and what listings show of it: {hash, command, tty, stdin}.
+    -- The definition's hash and what listings show of it: {hash, command, tty, stdin, session?}.
     note         TEXT NOT NULL,
     started_at   INTEGER NOT NULL,
     -- The number of the guest's last event that this row reflects.
@@ -42,6 +42,9 @@ CREATE TABLE processes (
     gap_to       INTEGER NOT NULL DEFAULT 0,
     -- The input offsets of its last writers, once it has exited.
     writers      TEXT,
+    -- The session that it saves to. That may have been deleted since.
+    session      INTEGER,
+    session_warning TEXT,
     -- Kept only while the start may have to be sent again.
     definition   TEXT,
     UNIQUE (sandbox, id)
@@ -75,6 +78,27 @@ CREATE TABLE resizes (
     cols       INTEGER NOT NULL,
     PRIMARY KEY (process, log_offset)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE sessions (
+    key        INTEGER PRIMARY KEY AUTOINCREMENT,
+    sandbox    INTEGER NOT NULL,
+    name       TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    -- An object with the entries that docs/link.md lists.
+    state      TEXT NOT NULL,
+    UNIQUE (sandbox, name)
+) STRICT;
+
+CREATE INDEX sessions_by_age ON sessions (sandbox, key);
+
+-- What a process has reported of its session, until its exit merges that into the state.
+CREATE TABLE session_reports (
+    process INTEGER NOT NULL,
+    start   INTEGER NOT NULL,
+    part    BLOB NOT NULL,
+    PRIMARY KEY (process, start)
+) STRICT;
 
 -- One row: the sum of the chunks' sizes.
 CREATE TABLE totals (log_bytes INTEGER NOT NULL) STRICT;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "sessions/link/connection.h"
 #include "sessions/process.h"
+#include "sessions/shell/state.h"
 #include "sessions/store/store.h"
 
 #include <string.h>
@@ -41,7 +42,8 @@ static void consult_journal(struct db *db, void *context)
 	for (size_t i = 0; i < work->stranger_count; i++) {
 		struct process_row *row = &work->strangers[i].row;
 		auto_free char *note = json_dumps(row->note, JSON_COMPACT);
-		process_row_insert(db, row, note, NULL);
+		if (process_row_insert(db, row, note, NULL))
+			shell_state_join(db, row);
 		process_row_free(&work->found[i]);
 		process_row_find(db, row->sandbox, row->id, &work->found[i]);
 	}
@@ -49,6 +51,7 @@ static void consult_journal(struct db *db, void *context)
 		struct resend *resend = &work->resends[i];
 		json_decref(resend->definition);
 		resend->definition = process_row_definition(db, resend->process->row.key);
+		shell_state_load(db, resend->process->row.key, resend->definition);
 	}
 }
 

@@ -5,7 +5,7 @@
 #define SELECT_ROW                                                                                 \
 	"SELECT key, sandbox, id, epoch, note, started_at, sequence, state, active, pid,"          \
 	" stdout_bytes, stderr_bytes, exit_code, signal, reason, exit_stdout, exit_stderr,"        \
-	" ended_at, closed_at, gap_from, gap_to, writers FROM processes"
+	" ended_at, closed_at, gap_from, gap_to, writers, session_warning FROM processes"
 
 static const char *const state_names[] = {
 	[PROCESS_STARTING] = "starting",
@@ -28,6 +28,7 @@ void process_row_free(struct process_row *row)
 {
 	json_decref(row->note);
 	json_decref(row->writers);
+	json_decref(row->session_warning);
 	*row = (struct process_row){0};
 }
 
@@ -48,17 +49,22 @@ void process_row_update(struct db *db, int64_t key, const struct process_status 
 			const char *writers)
 {
 	db_run(db,
-	       "UPDATE processes SET sequence = ?, state = ?, active = ?, pid = ?, stdout_bytes = "
-	       "?,"
-	       " stderr_bytes = ?, exit_code = ?, signal = ?, reason = ?, exit_stdout = ?,"
-	       " exit_stderr = ?, ended_at = ?, closed_at = ?, writers = coalesce(?, writers),"
-	       " definition = NULL WHERE key = ?",
+	       "UPDATE processes SET sequence = ?, state = ?, active = ?, pid = ?, "
+	       "stdout_bytes = ?, stderr_bytes = ?, exit_code = ?, signal = ?, reason = ?, "
+	       "exit_stdout = ?, exit_stderr = ?, ended_at = ?, closed_at = ?, "
+	       "writers = coalesce(?, writers), definition = NULL WHERE key = ?",
 	       DB_INT(status->sequence), DB_TEXT(state_names[status->state]),
 	       DB_INT(status->active), DB_INT(status->pid), DB_INT(status->size.stdout_bytes),
 	       DB_INT(status->size.stderr_bytes), DB_INT(status->exit_code), DB_INT(status->signal),
 	       DB_TEXT(status->reason), DB_INT(status->exit.stdout_bytes),
 	       DB_INT(status->exit.stderr_bytes), DB_INT(status->ended_at),
 	       DB_INT(status->closed_at), DB_TEXT(writers), DB_INT(key));
+}
+
+void process_row_warn(struct db *db, int64_t key, const char *session_warning)
+{
+	db_run(db, "UPDATE processes SET session_warning = ? WHERE key = ?",
+	       DB_TEXT(session_warning), DB_INT(key));
 }
 
 static uint64_t column_size(sqlite3_stmt *row, int column)
@@ -92,6 +98,7 @@ static bool next_row(struct db *db, sqlite3_stmt *rows, struct process_row *row)
 		.status = status,
 		.gap = {column_size(rows, 19), column_size(rows, 20)},
 		.writers = db_column_json(rows, 21),
+		.session_warning = json_string((const char *)sqlite3_column_text(rows, 22)),
 	};
 	db_column_copy(rows, 2, row->id, sizeof row->id);
 	db_column_copy(rows, 3, row->epoch, sizeof row->epoch);

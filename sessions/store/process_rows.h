@@ -38,6 +38,7 @@ struct process_row {
 	struct process_status status;
 	struct log_gap gap;
 	json_t *writers;
+	json_t *session_warning;
 };
 
 const char *process_state_name(enum process_state state);
@@ -51,6 +52,7 @@ bool process_row_insert(struct db *db, struct process_row *row, const char *note
 /* Also drops the definition. A NULL `writers` changes nothing. */
 void process_row_update(struct db *db, int64_t key, const struct process_status *status,
 			const char *writers);
+void process_row_warn(struct db *db, int64_t key, const char *session_warning);
 
 /* The caller frees a row that was found. */
 bool process_row_find(struct db *db, int64_t sandbox, const char *id, struct process_row *row);

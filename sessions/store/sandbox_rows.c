@@ -58,11 +58,14 @@ bool sandbox_row_purge(struct db *db, int64_t key)
 		int64_t process =
 			db_number(db, "SELECT key FROM processes WHERE sandbox = ?", DB_INT(key));
 		if (process == 0) {
+			db_run(db, "DELETE FROM sessions WHERE sandbox = ?", DB_INT(key));
 			db_run(db, "DELETE FROM sandboxes WHERE key = ?", DB_INT(key));
 			return true;
 		}
 		log_drop_all(db, process, &budget);
 		if (budget > 0) {
+			db_run(db, "DELETE FROM session_reports WHERE process = ?",
+			       DB_INT(process));
 			db_run(db, "DELETE FROM resizes WHERE process = ?", DB_INT(process));
 			db_run(db, "DELETE FROM processes WHERE key = ?", DB_INT(process));
 		}

@@ -62,5 +62,5 @@ struct worker {
 #define WAL_FULL_PAGES (64 * WAL_PAGES_PER_MIB)
 
 /* Each takes its worker. */
-void *writer_main(void *worker);
-void *syncer_main(void *worker);
+void *writer_main(void *context);
+void *syncer_main(void *context);

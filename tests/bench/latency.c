@@ -33,6 +33,31 @@ void measure_command(void)
 				     .goal = 2.5});
 }
 
+static double true_in_session(void)
+{
+	double start = now();
+	rig_run(BOX "/processes",
+		"{\"command\": \"true\", \"session\": \"s\", \"wait_ms\": 60000}");
+	return now() - start;
+}
+
+static double bash_locally(void)
+{
+	double start = now();
+	rig_run_locally((const char *const[]){"bash", "--norc", "-c", "true", NULL});
+	return now() - start;
+}
+
+void measure_session(void)
+{
+	compare(&(struct comparison){.sandbar = true_in_session,
+				     .baseline = bash_locally,
+				     .baseline_name = "bash -c true",
+				     .warm_up_rounds = 100,
+				     .rounds = 1000,
+				     .goal = 2.5});
+}
+
 static double create_and_run(void)
 {
 	double start = now();

@@ -10,6 +10,7 @@ static const struct {
 	void (*measure)(void);
 } measurements[] = {
 	{"command", "a waited `true` on a kept-alive connection", measure_command},
+	{"session", "a waited `true` in a session with no state", measure_session},
 	{"create", "a new sandbox and its first command", measure_create},
 	{"output", "storing incompressible output", measure_output},
 	{"flood", "the server's memory in a flood with a stalled reader", measure_flood},

@@ -2,6 +2,7 @@
 #pragma once
 
 void measure_command(void);
+void measure_session(void);
 void measure_create(void);
 void measure_output(void);
 void measure_flood(void);

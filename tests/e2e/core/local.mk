@@ -11,4 +11,5 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/core/recovery.c \
 	tests/e2e/core/retention.c \
 	tests/e2e/core/retries.c \
-	tests/e2e/core/sandboxes.c
+	tests/e2e/core/sandboxes.c \
+	tests/e2e/core/sessions.c

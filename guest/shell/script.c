@@ -1,0 +1,216 @@
+#include "guest/shell/script.h"
+
+#include "base/utf8.h"
+#include "guest/shell/dump.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* The assembler finds the file through the include path; local.mk has the dependencies. */
+#define EMBED(name, path)                                                                          \
+	extern const char name[];                                                                  \
+	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection")
+
+EMBED(bash_dump, "guest/shell/dump.bash");
+EMBED(bash_trap, "guest/shell/trap.bash");
+static const char sh_dump[] = "\\command pwd; \\command printf '\\0\\0\\0\\0\\0'; \\export -p; "
+			      "\\command printf '\\0\\0\\0\\0end'";
+
+/* Error messages name the place where a function was defined. For one defined by an imported
+ * function that is "environment", as it is for one defined by the command. */
+#define DEFINE "__sandbar_define"
+/* Set in the environment, it would keep bash from reading BASH_ENV. */
+#define POSIX_VARIABLE "POSIXLY_CORRECT"
+
+static void append_quoted(struct buf *script, const char *text)
+{
+	buf_append_u8(script, '\'');
+	for (const char *quote; (quote = strchr(text, '\'')) != NULL; text = quote + 1) {
+		buf_append(script, text, (size_t)(quote - text));
+		buf_append_text(script, "'\\''");
+	}
+	buf_printf(script, "%s'", text);
+}
+
+static void add_command(struct buf *script, const char *command, const char *argument)
+{
+	buf_append_text(script, command);
+	append_quoted(script, argument);
+	buf_append_u8(script, '\n');
+}
+
+/* The same, for an argument from the state. NULL adds nothing. */
+static void add_loading(struct buf *script, const char *command, const char *escaped)
+{
+	if (escaped == NULL)
+		return;
+	auto_buf struct buf argument = {0};
+	utf8_unescape_name(&argument, escaped);
+	add_command(script, command, buf_text(&argument));
+}
+
+static void load_directory(struct buf *script, const json_t *request, const json_t *state)
+{
+	if (json_object_get(request, "cwd") == NULL)
+		add_loading(script, "cd -- ", json_get_text(state, STATE_CWD, NULL));
+}
+
+static void load_variable(struct buf *script, const char *name, const json_t *value)
+{
+	add_loading(script, "unset -v -- ", name);
+	if (json_string_length(value) > 0)
+		add_loading(script, "command eval ", json_string_value(value));
+}
+
+static void load_variables(struct buf *script, json_t *state)
+{
+	/* Our own cd has set it. */
+	buf_append_text(script, "unset -v OLDPWD\n");
+	const char *key;
+	json_t *value;
+	json_object_foreach (state, key, value) {
+		const char *name = state_name(key, STATE_VARIABLE);
+		if (name != NULL && strcmp(name, POSIX_VARIABLE) != 0)
+			load_variable(script, name, value);
+	}
+}
+
+/* Returns how many entries are of that kind. */
+static size_t load_each(struct buf *script, json_t *state, const char *kind, const char *command)
+{
+	size_t count = 0;
+	const char *key;
+	json_t *value;
+	json_object_foreach (state, key, value)
+		if (state_name(key, kind) != NULL) {
+			add_loading(script, command, json_string_value(value));
+			count++;
+		}
+	return count;
+}
+
+static void load_options(struct buf *script, json_t *state, const char *kind, const char *on,
+			 const char *off)
+{
+	const char *key;
+	json_t *value;
+	json_object_foreach (state, key, value)
+		add_loading(script, strcmp(json_get_text(state, key, ""), "on") == 0 ? on : off,
+			    state_name(key, kind));
+}
+
+static void load_directory_stack(struct buf *script, const json_t *state)
+{
+	const char *directories = json_get_text(state, STATE_DIRS, NULL);
+	if (directories == NULL)
+		return;
+	auto_free char *assignment = mem_printf("set -- %s", directories);
+	add_loading(script, "eval ", assignment);
+	buf_append_text(script, "while (($#)); do pushd -n -- \"${!#}\"; set -- \"${@:1:$#-1}\"; "
+				"done >/dev/null\n");
+}
+
+static bool may_set_trap(const char *text)
+{
+	for (const char *dot = text; (dot = strchr(dot, '.')) != NULL; dot++)
+		if (isblank((uint8_t)dot[1]) && (dot == text || strchr(" \t\n;&|(){", dot[-1])))
+			return true;
+	return strstr(text, "trap") || strstr(text, "source") || strstr(text, "eval");
+}
+
+/* Our `trap` function shows in listings, so it is defined only where it may be called. */
+static bool needs_trap_function(const json_t *request, json_t *state)
+{
+	const char *key;
+	json_t *value;
+	json_object_foreach (state, key, value)
+		if (may_set_trap(json_get_text(state, key, "")))
+			return true;
+	return may_set_trap(json_get_text(request, "command", ""));
+}
+
+static void define_trap_function(struct buf *script, const char *save)
+{
+	/* It keeps $? for the command's own action. */
+	auto_free char *early = mem_printf(
+		"{ (__sandbar_status=$?; %s; \\builtin exit $__sandbar_status) && \\builtin :; } "
+		"2>/dev/null",
+		save);
+	add_command(script, "__sandbar_save=", save);
+	add_command(script, "__sandbar_save_early=", early);
+	add_command(script, DEFINE " ", bash_trap);
+}
+
+/* Bash takes these two before it reads the script, so the script sets them. */
+static void take_over_variables(struct buf *script, json_t *variables)
+{
+	buf_append_text(script, "unset -v BASH_ENV\n");
+	const char *own = json_get_text(variables, "BASH_ENV", NULL);
+	if (own != NULL) {
+		add_command(script, "export BASH_ENV=", own);
+		buf_append_text(script, "[[ -r $BASH_ENV ]] && . \"$BASH_ENV\"\n");
+	}
+	json_object_set_new(variables, "BASH_ENV", json_string(SCRIPT_PATH));
+	json_object_del(variables, POSIX_VARIABLE);
+}
+
+static void load_posix_variable(struct buf *script, const json_t *state, const char *inherited)
+{
+	const json_t *saved = json_object_get(state, STATE_VARIABLE POSIX_VARIABLE);
+	if (saved != NULL)
+		add_loading(script, "builtin eval ", json_string_value(saved));
+	else if (inherited != NULL)
+		add_command(script, "builtin export " POSIX_VARIABLE "=", inherited);
+}
+
+/* One group, which is parsed whole before any alias exists. Functions may hide builtins, so they
+ * come after all that cannot be written with `builtin`. */
+void script_for_bash(struct buf *script, json_t *request, const char *save_path, json_t *variables)
+{
+	json_t *state = json_object_get(request, "state");
+	auto_free char *posix = mem_strdup(json_get_text(variables, POSIX_VARIABLE, NULL));
+	auto_free char *save =
+		mem_printf("{ \\builtin trap -- - DEBUG ERR RETURN; \\builtin trap -- '' XFSZ\n"
+			   "{\n%s} >|%s || \\builtin :; } >/dev/null 2>&1",
+			   bash_dump, save_path);
+
+	buf_printf(script, "exec %d<&-\n{\n", SCRIPT_FD);
+	take_over_variables(script, variables);
+	load_directory(script, request, state);
+	load_directory_stack(script, state);
+	add_loading(script, "umask -- ", json_get_text(state, STATE_UMASK, NULL));
+	load_variables(script, state);
+
+	buf_append_text(script, "shopt -s extglob\n");
+	bool wraps_trap = needs_trap_function(request, state);
+	if (wraps_trap)
+		define_trap_function(script, save);
+	if (load_each(script, state, STATE_FUNCTION, DEFINE " ") > 0 || wraps_trap)
+		json_object_set_new(variables, "BASH_FUNC_" DEFINE "%%",
+				    json_string("() { builtin eval -- \"$1\"; }"));
+	buf_append_text(script, "builtin unset -f " DEFINE "\nbuiltin shopt -u extglob\n"
+				"builtin shopt -s expand_aliases\n");
+
+	load_posix_variable(script, state, posix);
+	load_each(script, state, STATE_ALIAS, "builtin eval '\\builtin alias --' ");
+	load_options(script, state, STATE_OPTION, "builtin set -o ", "builtin set +o ");
+	load_options(script, state, STATE_SHOPT, "builtin shopt -s ", "builtin shopt -u ");
+
+	buf_printf(script, "{\n%s} >&%d\n", bash_dump, SCRIPT_BASELINE_FD);
+	buf_append_text(script, "builtin trap -- ");
+	append_quoted(script, save);
+	buf_printf(script, " EXIT\n} 2>/dev/null; command exec %d>&-; builtin : \"$BASH\"\n",
+		   SCRIPT_BASELINE_FD);
+}
+
+void script_for_sh(struct buf *script, json_t *request, const char *save_path)
+{
+	json_t *state = json_object_get(request, "state");
+	auto_free char *save = mem_printf("{ { %s; } >|%s || :; } 2>/dev/null", sh_dump, save_path);
+	buf_printf(script, "exec %d<&-\n{\n", SCRIPT_FD);
+	load_directory(script, request, state);
+	load_variables(script, state);
+	buf_printf(script, "{ %s; } >&%d\ntrap ", sh_dump, SCRIPT_BASELINE_FD);
+	append_quoted(script, save);
+	buf_printf(script, " EXIT\n} 2>/dev/null; exec %d>&-\n", SCRIPT_BASELINE_FD);
+}

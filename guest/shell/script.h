@@ -1,0 +1,13 @@
+/* The script that a session's shell runs before its command. It loads the state, prints it to
+ * SCRIPT_BASELINE_FD, and sets an EXIT trap that prints it again to a file. */
+#pragma once
+
+#include "base/json.h"
+
+#define SCRIPT_FD 3
+#define SCRIPT_BASELINE_FD 4
+#define SCRIPT_PATH "/proc/self/fd/3"
+
+/* Also changes `variables`, the shell's environment, so that bash runs the script. */
+void script_for_bash(struct buf *script, json_t *request, const char *save_path, json_t *variables);
+void script_for_sh(struct buf *script, json_t *request, const char *save_path);

@@ -1,0 +1,105 @@
+#include "guest/shell/session.h"
+
+#include "base/fd.h"
+#include "base/id.h"
+#include "guest/shell/changes.h"
+#include "guest/shell/dump.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DUMP_BYTES_MAX (8 * MIB)
+
+void shell_session_init(struct shell_session *session)
+{
+	*session = (struct shell_session){.baseline_fd = -1};
+}
+
+/* The second dump goes to a path, since a descriptor would leak into every program that the command
+ * runs. The file exists only from the shell's exit until it is read. */
+int shell_session_open(struct shell_session *session, const json_t *request, struct error *err)
+{
+	const json_t *state = json_object_get(request, "state");
+	if (!json_is_object(state))
+		return 0;
+	session->baseline_fd = memfd_create("session", MFD_CLOEXEC);
+	if (session->baseline_fd < 0)
+		return fail_errno(err, "cannot make room for the session's state");
+	char name[ID_SIZE];
+	id_random(name, ".sandbar-", 16);
+	session->save_path =
+		mem_printf("%s/%s", access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp", name);
+	if (json_object_get(request, "cwd") == NULL)
+		session->cwd = mem_strdup(json_get_text(state, STATE_CWD, NULL));
+	return 0;
+}
+
+static json_t *read_dump(int fd)
+{
+	struct stat status;
+	auto_buf struct buf dump = {0};
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    (size_t)status.st_size > DUMP_BYTES_MAX || lseek(fd, 0, SEEK_SET) < 0 ||
+	    fd_read_all(fd, &dump, DUMP_BYTES_MAX) < 0)
+		return NULL;
+	return dump_parse(&dump);
+}
+
+static void check_directory(const struct shell_session *session, const json_t *before,
+			    json_t *changes, struct buf *warning)
+{
+	const char *actual = json_get_text(before, STATE_CWD, "");
+	if (session->cwd == NULL || strcmp(session->cwd, actual) == 0)
+		return;
+	warning_add(warning, "The directory %.200s cannot be entered, so the command ran in %s.",
+		    session->cwd, actual);
+	json_object_set_new(changes, STATE_CWD, json_null());
+}
+
+static void compare_with_last_dump(const struct shell_session *session, json_t *before,
+				   json_t *changes, struct buf *warning)
+{
+	auto_fd int fd = open(session->save_path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+	/* As after exec. */
+	if (fd < 0 && errno == ENOENT)
+		return;
+	auto_json json_t *after = read_dump(fd);
+	if (after != NULL)
+		changes_find(before, after, changes, warning);
+	else
+		warning_add(warning,
+			    "Nothing was saved: the shell's state is over 8 MiB, or could "
+			    "not be written to %s.",
+			    session->save_path);
+}
+
+json_t *shell_session_finish(struct shell_session *session, bool exited_by_itself)
+{
+	auto_json json_t *before =
+		session->baseline_fd < 0 ? NULL : read_dump(session->baseline_fd);
+	auto_json json_t *changes = json_object();
+	auto_buf struct buf warning = {0};
+	if (before != NULL)
+		check_directory(session, before, changes, &warning);
+	if (before != NULL && exited_by_itself)
+		compare_with_last_dump(session, before, changes, &warning);
+	shell_session_close(session);
+	if (json_object_size(changes) == 0 && warning.length == 0)
+		return NULL;
+	return json_pack("{s:O, s:o*}", "changes", changes, "warning",
+			 warning.length > 0 ? json_from_bytes(warning.data, warning.length) : NULL);
+}
+
+void shell_session_close(struct shell_session *session)
+{
+	if (session->save_path != NULL)
+		unlink(session->save_path);
+	fd_close(&session->baseline_fd);
+	free(session->save_path);
+	free(session->cwd);
+	shell_session_init(session);
+}
