@@ -7,6 +7,7 @@
 #include "server/http/server.h"
 #include "server/router.h"
 #include "server/state.h"
+#include "sessions/screen/renderer.h"
 #include "sessions/sessions.h"
 
 #include <limits.h>
@@ -173,6 +174,8 @@ static int start(struct error *err)
 
 int main(int argc, char **argv)
 {
+	if (argc == 2 && strcmp(argv[1], RENDERER_FLAG) == 0)
+		renderer_main();
 	struct error err;
 	int parsed = flags_parse(argc, argv, &err);
 	if (parsed == 0 && log_set_level(flags.log_level) < 0)

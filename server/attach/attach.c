@@ -5,10 +5,14 @@
 #include <endian.h>
 #include <string.h>
 
+/* What stands in for a screen that cannot be drawn. */
+#define FALLBACK_BYTES 16384
+
 static void attachment_free(struct attachment *attachment)
 {
 	call_cancel(attachment->output_call);
 	attachment_release_input(attachment);
+	json_decref(attachment->screen);
 	json_decref(attachment->args);
 	free(attachment);
 }
@@ -93,6 +97,15 @@ static void on_output_head(void *context, const json_t *head)
 			  json_pack("{s:O, s:I, s:O}", "offset", json_object_get(head, "offset"),
 				    "input_offset", (json_int_t)attachment->input_end, "process",
 				    json_object_get(head, "process")));
+	auto_json json_t *screen = attachment->screen;
+	attachment->screen = NULL;
+	if (screen != NULL)
+		attachment_notify(attachment, "repaint",
+				  json_pack("{s:O, s:O, s:O, s:O}", "offset",
+					    json_object_get(screen, "offset"), "rows",
+					    json_object_get(screen, "rows"), "cols",
+					    json_object_get(screen, "cols"), "data",
+					    json_object_get(screen, "repaint")));
 }
 
 static bool on_output_piece(void *context, const struct piece *piece)
@@ -127,14 +140,37 @@ static void on_output_done(void *context, const struct outcome *outcome)
 	attachment_free(attachment);
 }
 
-static void follow_output(struct attachment *attachment)
+static void follow_output(struct attachment *attachment, int64_t offset)
 {
 	static const struct call_events events = {
 		.head = on_output_head, .piece = on_output_piece, .done = on_output_done};
-	json_t *args = json_pack("{s:s, s:O*}", "follow", "close", "offset",
-				 json_object_get(attachment->args, "offset"));
+	json_t *args = json_pack("{s:s, s:I}", "follow", "close", "offset", (json_int_t)offset);
 	attachment->output_call =
 		attachment_call(attachment, "readOutput", args, &events, attachment);
+}
+
+static void on_screen_drawn(void *context, const struct outcome *outcome)
+{
+	struct attachment *attachment = context;
+	const struct error *err = outcome->err;
+	attachment->output_call = NULL;
+	if (err != NULL && err->code != E_INTERNAL && err->code != E_GONE) {
+		close_with_error(attachment, err);
+		return;
+	}
+	attachment->screen = json_incref(outcome->result);
+	follow_output(attachment, json_get_int(outcome->result, "offset", -FALLBACK_BYTES));
+}
+
+static void start_output(struct attachment *attachment)
+{
+	static const struct call_events events = {.done = on_screen_drawn};
+	if (json_get_bool(attachment->args, "repaint"))
+		attachment->output_call =
+			attachment_call(attachment, "getScreen",
+					json_pack("{s:b}", "repaint", true), &events, attachment);
+	else
+		follow_output(attachment, json_get_int(attachment->args, "offset", 0));
 }
 
 static void on_writer_found(void *context, const struct outcome *outcome)
@@ -146,7 +182,7 @@ static void on_writer_found(void *context, const struct outcome *outcome)
 		return;
 	}
 	attachment->input_end = (uint64_t)json_get_int(outcome->result, "offset", 0);
-	follow_output(attachment);
+	start_output(attachment);
 }
 
 /* Input with no bytes asks where the writer stands. */
@@ -181,5 +217,5 @@ void attach_handle(const struct exchange *exchange)
 	if (writer != NULL)
 		find_writer(attachment, writer);
 	else
-		follow_output(attachment);
+		start_output(attachment);
 }

@@ -23,6 +23,7 @@ struct attachment {
 	json_t *args;
 	char sandbox_uid[ID_SIZE];
 	struct call *output_call;
+	json_t *screen; /* to repaint, until the socket is open */
 	/* Messages other than output that were queued while the client was not reading. */
 	size_t unread_notices;
 
