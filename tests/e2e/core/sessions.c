@@ -276,3 +276,31 @@ E2E(sessions, are_listed_shown_and_deleted)
 	box_create();
 	assert_status(api_get(SESSION), 404);
 }
+
+/* Puts a bwrap first in PATH that covers bash with a file that cannot be run. */
+static void hide_bash_from_sandboxes(void)
+{
+	static const char wrapper[] = "#!/bin/bash\n"
+				      "for word; do\n"
+				      "  [[ $word != --proc ]] || words+=(--ro-bind /etc/passwd "
+				      "\"$(realpath /bin/bash)\")\n"
+				      "  words+=(\"$word\")\n"
+				      "done\n"
+				      "PATH=${PATH#*:} exec bwrap \"${words[@]}\"\n";
+	file_create("bwrap", wrapper, strlen(wrapper));
+	require(chmod("bwrap", 0755) == 0 && chmod(fixture.root, 0755) == 0);
+	setenv("PATH", text("%s:%s", fixture.root, getenv("PATH")), 1);
+}
+
+E2E(sessions, carry_the_directory_and_exports_under_plain_sh)
+{
+	hide_bash_from_sandboxes();
+	begin();
+	assert_text(output("echo $0; cd /tmp; export A=\"it's\nhere\"; plain=1; unset HOME"),
+		    "sh\n");
+	assert_number(
+		int_of(run(text("export B=2; exit 3 #%s", text_repeat("-", 200000))), "exit_code"),
+		3);
+	assert_text(output("echo \"$PWD $A $B ${plain-no} ${HOME-gone}\"; ls /proc/self/fd"),
+		    "/tmp it's\nhere 2 no gone\n0\n1\n2\n3\n");
+}
