@@ -2,20 +2,28 @@
 
 #include "base/id.h"
 #include "base/net/loop.h"
+#include "mcp/memo.h"
+#include "sessions/idempotency.h"
+#include "sessions/sessions.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define RETRIES_MAX 3
 #define FIRST_RETRY_MS 100U
+/* A server that has just started needs a moment to hear what its sandboxes did meanwhile. */
+#define REPEAT_WAIT_MIN_MS 1000
 
 struct runner {
 	struct job job;
 	struct caller caller;
 	char *sandbox;
 	char *sandbox_uid;
+	char *shell_session;
 	char *key;
+	bool is_repeatable; /* the key is the client's */
 	job_done_fn *done;
 	void *context;
 	void (*release)(void *state);
@@ -26,7 +34,8 @@ struct runner {
 	bool streamed; /* pieces were handed over, so the call cannot be repeated */
 	struct timer *timer;
 	job_fn *on_timer;
-	job_fn *work; /* while a pool thread has the job */
+	job_fn *work;
+	bool is_lent; /* to a thread, which cannot be stopped */
 	bool abandoned;
 };
 
@@ -55,17 +64,23 @@ struct job *job_start(json_t *args, const struct mcp_scope *scope, job_fn *first
 	id_random(own_key, "mcp-", 32);
 	struct runner *runner = mem_alloc(sizeof *runner);
 	*runner = (struct runner){
-		.job = {.args = args, .activity = "Working"},
+		.job = {.args = args,
+			.creates_sandbox = scope->creates_sandbox,
+			.waited_ms = scope->waited_ms,
+			.activity = "Working"},
 		.caller = scope->caller,
 		.sandbox = mem_strdup(scope->sandbox),
 		.sandbox_uid = mem_strdup(scope->sandbox_uid),
 		.key = mem_strdup(scope->idempotency_key != NULL ? scope->idempotency_key
 								 : own_key),
+		.is_repeatable = scope->idempotency_key != NULL,
+		.shell_session = mem_strdup(scope->shell_session),
 		.done = done,
 		.context = context,
 		.timer = timer_new(timer_fired, runner),
 	};
 	runner->job.sandbox = runner->sandbox;
+	runner->job.shell_session = runner->shell_session;
 	job_sleep(&runner->job, 0, first);
 	return &runner->job;
 }
@@ -76,7 +91,7 @@ void job_abandon(struct job *job)
 		return;
 	struct runner *runner = runner_of(job);
 	runner->abandoned = true;
-	if (runner->work != NULL)
+	if (runner->is_lent)
 		return;
 	call_cancel(runner->call);
 	timer_free(runner->timer);
@@ -89,6 +104,7 @@ void job_abandon(struct job *job)
 	buf_free(&job->text);
 	free(runner->sandbox);
 	free(runner->sandbox_uid);
+	free(runner->shell_session);
 	free(runner->key);
 	free(runner);
 }
@@ -98,6 +114,35 @@ void *job_keep(struct job *job, size_t size, void (*release)(void *state))
 	runner_of(job)->release = release;
 	job->state = mem_alloc(size);
 	return job->state;
+}
+
+bool job_has_argument(const struct job *job, const char *name)
+{
+	return json_object_get(job->args, name) != NULL;
+}
+
+json_t *job_pass_arguments(const struct job *job, json_t *args, ...)
+{
+	va_list names;
+	va_start(names, args);
+	for (const char *name; (name = va_arg(names, const char *)) != NULL;)
+		if (job_has_argument(job, name))
+			json_object_set(args, name, json_object_get(job->args, name));
+	va_end(names);
+	return args;
+}
+
+void job_pin_sandbox(struct job *job, const char *uid)
+{
+	struct runner *runner = runner_of(job);
+	if (runner->sandbox_uid == NULL)
+		runner->sandbox_uid = mem_strdup(uid);
+}
+
+int64_t job_wait_ms(const struct job *job, int64_t fallback_ms)
+{
+	int64_t asked_ms = json_get_int(job->args, "wait_ms", fallback_ms);
+	return MAX(asked_ms - job->waited_ms, MIN(asked_ms, REPEAT_WAIT_MIN_MS));
 }
 
 static void conclude(struct job *job, json_t *block, bool failed)
@@ -185,6 +230,9 @@ static void take_outcome(void *context, const struct outcome *outcome)
 	runner->call = NULL;
 	timer_stop(runner->timer);
 	job->error = outcome->err != NULL ? outcome->err->code : E_NONE;
+	/* The connection is about to close, and the client will ask the next server. */
+	if (job->error == E_UNAVAILABLE && runner->is_repeatable && sessions_are_stopping())
+		return;
 	if (job->error == E_UNAVAILABLE && !runner->streamed && runner->retries < RETRIES_MAX) {
 		job_sleep(job, FIRST_RETRY_MS << runner->retries++, attempt);
 		return;
@@ -236,7 +284,11 @@ void job_call(struct job *job, const struct step *step)
 		runner->step.args = json_object();
 	if (!step->on_server)
 		json_object_set_new(runner->step.args, "sandbox", json_string(job->sandbox));
-	attempt(job);
+	if (step->keyed && !step->key_lasts && job->waited_ms >= IDEMPOTENCY_KEY_LIFE_MS)
+		job_fail(job, "this call broke off more than a day ago, and may or may not have "
+			      "been carried out. Check before repeating it.");
+	else
+		attempt(job);
 }
 
 static void run_work(void *context)
@@ -248,7 +300,7 @@ static void run_work(void *context)
 static void finish_work(void *context)
 {
 	struct runner *runner = context;
-	runner->work = NULL;
+	runner->is_lent = false;
 	if (runner->abandoned)
 		job_abandon(&runner->job);
 	else
@@ -258,7 +310,35 @@ static void finish_work(void *context)
 void job_offload(struct job *job, job_fn *work, job_fn *then)
 {
 	struct runner *runner = runner_of(job);
+	runner->is_lent = true;
 	runner->work = work;
 	runner->step.then = then;
 	loop_offload(run_work, finish_work, runner);
+}
+
+static void take_memo(void *context, json_t *memo, const struct error *err)
+{
+	struct runner *runner = context;
+	json_decref(runner->job.result);
+	runner->job.result = json_incref(memo);
+	if (err == NULL || runner->abandoned) {
+		finish_work(runner);
+		return;
+	}
+	runner->is_lent = false;
+	job_fail(&runner->job, "%s", err->message);
+}
+
+void job_remember(struct job *job, const char *topic, json_t *memo, job_fn *then)
+{
+	struct runner *runner = runner_of(job);
+	runner->step.then = then;
+	if (!runner->is_repeatable) {
+		take_memo(runner, memo, NULL);
+		json_decref(memo);
+		return;
+	}
+	auto_free char *name = mem_printf("%s %s %s", topic, job->sandbox, runner->key);
+	runner->is_lent = true;
+	memo_keep(name, memo, take_memo, runner);
 }

@@ -5,24 +5,34 @@ libmcp_a_SOURCES = \
 	mcp/job.h \
 	mcp/mcp.c \
 	mcp/mcp.h \
+	mcp/memo.c \
+	mcp/memo.h \
 	mcp/output/output.c \
 	mcp/output/output.h \
 	mcp/output/scan.c \
+	mcp/output/screen.c \
 	mcp/output/show.c \
+	mcp/output/watch.c \
 	mcp/protocol.c \
 	mcp/protocol.h \
 	mcp/text/clean.c \
 	mcp/text/clean.h \
 	mcp/text/encoding.c \
 	mcp/text/encoding.h \
+	mcp/text/keys.c \
+	mcp/text/keys.h \
 	mcp/text/page.c \
 	mcp/text/page.h \
 	mcp/text/pattern.c \
 	mcp/text/pattern.h \
 	mcp/tools.c \
 	mcp/tools.h \
-	mcp/tools/files.c \
+	mcp/tools/find.c \
 	mcp/tools/handlers.h \
+	mcp/tools/observe.c \
 	mcp/tools/processes.c \
-	mcp/tools/run.c \
-	mcp/tools/sandboxes.c
+	mcp/tools/read_file.c \
+	mcp/tools/sandboxes.c \
+	mcp/tools/send_input.c \
+	mcp/tools/shell.c \
+	mcp/tools/write.c

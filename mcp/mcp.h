@@ -10,7 +10,10 @@ struct mcp_scope {
 	struct caller caller;
 	const char *sandbox; /* the only one within reach */
 	const char *sandbox_uid;
+	bool creates_sandbox; /* that one, if it is missing */
+	const char *shell_session;
 	const char *idempotency_key;
+	int64_t waited_ms; /* in a repeat: since the first attempt */
 };
 
 /* What came with a message. All the texts are optional. */

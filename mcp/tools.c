@@ -17,10 +17,15 @@ static const struct tool {
 	{"shell", .run = tool_shell},
 	{"read_output", .run = tool_read_output},
 	{"send_input", .run = tool_send_input},
+	{"screen", .run = tool_screen},
 	{"kill", .run = tool_kill},
 	{"list_processes", .run = tool_list_processes},
 	{"read_file", .run = tool_read_file},
 	{"write_file", .run = tool_write_file},
+	{"edit_file", .run = tool_edit_file},
+	{"list_dir", .run = tool_list_dir},
+	{"glob", .run = tool_glob},
+	{"grep", .run = tool_grep},
 	{"list_sandboxes", .run = tool_list_sandboxes, .manages_sandboxes = true},
 	{"create_sandbox", .run = tool_create_sandbox, .manages_sandboxes = true},
 	{"delete_sandbox", .run = tool_delete_sandbox, .manages_sandboxes = true},
@@ -111,7 +116,7 @@ static void refuse_arguments(struct job *job, const json_t *declaration, const s
 		 buf_text(&names));
 }
 
-static void create_default_if_missing(struct job *job)
+static void create_if_missing(struct job *job)
 {
 	if (job->error != E_NOT_FOUND) {
 		job->tool->run(job);
@@ -119,7 +124,7 @@ static void create_default_if_missing(struct job *job)
 	}
 	/* A conflict means that someone has just made it in their own way, which will do. */
 	job_call(job, &(struct step){.operation = "createSandbox",
-				     .args = json_pack("{s:s}", "id", DEFAULT_SANDBOX),
+				     .args = json_pack("{s:s}", "id", job->sandbox),
 				     .on_server = true,
 				     .tolerated = E_CONFLICT,
 				     .then = job->tool->run});
@@ -134,15 +139,16 @@ static void begin(struct job *job)
 		refuse_arguments(job, declaration, &err);
 		return;
 	}
-	if (!in_one_sandbox)
+	if (!in_one_sandbox) {
 		job->sandbox = json_get_text(job->args, "sandbox", DEFAULT_SANDBOX);
-	if (in_one_sandbox || job->tool->manages_sandboxes ||
-	    strcmp(job->sandbox, DEFAULT_SANDBOX) != 0)
+		job->creates_sandbox = strcmp(job->sandbox, DEFAULT_SANDBOX) == 0;
+	}
+	if (job->tool->manages_sandboxes || !job->creates_sandbox)
 		job->tool->run(job);
 	else
 		job_call(job, &(struct step){.operation = "getSandbox",
 					     .tolerated = E_NOT_FOUND,
-					     .then = create_default_if_missing});
+					     .then = create_if_missing});
 }
 
 /* Some models send null for each argument that they mean to leave out. */

@@ -9,8 +9,9 @@
 #include <string.h>
 
 #define EVENT_STREAM "text/event-stream"
-#define QUICK_REPLY_MS 2000
-#define KEEP_ALIVE_MS 15000
+/* `sandbar mcp` takes a few missed ones for a dead connection. */
+#define HEARTBEAT_MS 2000
+#define WAITED_DIGITS_MAX 15
 #define BASE64_START "=?base64?"
 #define BASE64_END "?="
 
@@ -28,6 +29,7 @@ static void post_free(struct post *post)
 	const struct mcp_envelope *envelope = &post->envelope;
 	const char *texts[] = {envelope->scope.sandbox,
 			       envelope->scope.sandbox_uid,
+			       envelope->scope.shell_session,
 			       envelope->scope.idempotency_key,
 			       envelope->version,
 			       envelope->method,
@@ -70,7 +72,7 @@ static void keep_alive(void *context)
 	struct post *post = context;
 	if (!post->congested)
 		send_text(post, ": waiting\n\n");
-	timer_start(post->keep_alive, KEEP_ALIVE_MS);
+	timer_start(post->keep_alive, HEARTBEAT_MS);
 }
 
 static void send_notification(void *context, const json_t *notification)
@@ -153,7 +155,7 @@ static void body_read(void *context, struct http_request *request, json_t *body,
 	http_watch(request, &http_events, post);
 	post->exchange = mcp_start(body, &post->envelope, &mcp_events, post);
 	if (post->envelope.can_notify)
-		timer_start(post->keep_alive, QUICK_REPLY_MS);
+		timer_start(post->keep_alive, HEARTBEAT_MS);
 }
 
 /* NULL for a malformed one, which then counts as missing. */
@@ -180,6 +182,25 @@ static char *copy_header(const struct http_request *request, const char *name)
 	return mem_strdup(value);
 }
 
+static int read_own_headers(const struct http_request *request, struct mcp_scope *scope,
+			    struct error *err)
+{
+	const char *session = http_header(request, "sandbar-session");
+	const char *create = http_header(request, "sandbar-create");
+	const char *waited = http_header(request, "sandbar-waited-ms");
+	if (session != NULL && !id_is_valid(session))
+		return fail(err, E_INVALID, "Sandbar-Session must match " ID_PATTERN);
+	if (create != NULL && strcmp(create, "true") != 0)
+		return fail(err, E_INVALID, "Sandbar-Create must be true, or left out");
+	if (waited != NULL &&
+	    (strlen(waited) > WAITED_DIGITS_MAX || waited[strspn(waited, "0123456789")] != '\0'))
+		return fail(err, E_INVALID, "Sandbar-Waited-Ms must be a number of milliseconds");
+	scope->shell_session = mem_strdup(session);
+	scope->creates_sandbox = create != NULL;
+	scope->waited_ms = waited == NULL ? 0 : strtoll(waited, NULL, 10);
+	return 0;
+}
+
 void mcp_http_handle(const struct exchange *exchange)
 {
 	struct http_request *request = exchange->request;
@@ -199,5 +220,11 @@ void mcp_http_handle(const struct exchange *exchange)
 		.session = copy_header(request, "mcp-session-id"),
 		.can_notify = accept != NULL && strcasestr(accept, EVENT_STREAM) != NULL,
 	};
+	struct error err;
+	if (read_own_headers(request, &post->envelope.scope, &err) < 0) {
+		http_reply_error(request, &err);
+		post_free(post);
+		return;
+	}
 	read_json_body(request, body_read, post);
 }

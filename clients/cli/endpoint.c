@@ -7,6 +7,7 @@
 #include "clients/cli/local_server.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <string.h>
 #include <strings.h>
 
@@ -16,6 +17,16 @@
 #define RECONNECT_DEFAULT_S 300
 #define DIGITS "0123456789"
 
+/* In turn, so that calls which lost the same server start one new server between them. */
+static int connect_locally(const char *state_directory, struct error *err)
+{
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	pthread_mutex_lock(&turn);
+	int fd = local_server_connect(state_directory, err);
+	pthread_mutex_unlock(&turn);
+	return fd;
+}
+
 static int dial(void *context, struct error *err)
 {
 	struct endpoint *endpoint = context;
@@ -24,7 +35,7 @@ static int dial(void *context, struct error *err)
 	if (state != NULL && !endpoint->has_connected && directory_create(state, 0700) < 0)
 		return fail_errno(err, "set SANDBAR_STATE, as %s cannot be created", state);
 	int fd = state != NULL
-			 ? local_server_connect(state, err)
+			 ? connect_locally(state, err)
 			 : tcp_connect(endpoint->host, endpoint->port, CONNECT_TIMEOUT_MS, err);
 	if (fd >= 0)
 		endpoint->has_connected = true;
@@ -111,6 +122,7 @@ int endpoint_open(struct endpoint *endpoint, struct error *err)
 		return fail(err, E_INVALID, "SANDBAR_RECONNECT must be a number of seconds");
 	endpoint->reconnect_ms =
 		1000 * (seconds == NULL ? RECONNECT_DEFAULT_S : strtoll(seconds, NULL, 10));
+	endpoint->reconnect_is_chosen = seconds != NULL;
 	endpoint->url = setting("SANDBAR_URL");
 	return endpoint->url != NULL ? open_remote(endpoint, err) : open_local(endpoint, err);
 }

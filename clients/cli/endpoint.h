@@ -16,6 +16,7 @@ struct endpoint {
 	char *headers;
 	/* How long to keep trying a server that has gone away. */
 	int64_t reconnect_ms;
+	bool reconnect_is_chosen; /* by the user */
 	atomic_bool has_connected;
 	bool has_answered;
 };

@@ -6,6 +6,8 @@ static void release_output(void *state)
 {
 	struct output *output = state;
 	json_decref(output->process);
+	json_decref(output->screen);
+	buf_free(&output->input);
 	pattern_free(output->scan.pattern);
 	buf_free(&output->scan.found);
 	buf_free(&output->window.bytes);
@@ -78,5 +80,22 @@ void output_read(struct job *job, int64_t from, int64_t to, bool keeps_end, job_
 	job_call(job, &(struct step){.operation = "readOutput",
 				     .args = output_args(output, range),
 				     .piece = fill_window,
+				     .then = then});
+}
+
+static bool ignore_piece(struct job *job, const struct piece *piece)
+{
+	return piece->kind == PIECE_EXIT;
+}
+
+void output_await_more(struct job *job, int64_t offset, int64_t timeout_ms, job_fn *then)
+{
+	struct output *output = job->state;
+	json_t *args = json_pack("{s:I, s:i, s:s}", "offset", (json_int_t)offset, "limit", 1,
+				 "follow", "close");
+	job_call(job, &(struct step){.operation = "readOutput",
+				     .args = output_args(output, args),
+				     .piece = ignore_piece,
+				     .timeout_ms = timeout_ms,
 				     .then = then});
 }

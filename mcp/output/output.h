@@ -8,6 +8,8 @@
 /* Keeps a result near 10 KB, which every harness passes on whole. */
 #define OUTPUT_BYTES_MAX 9500
 #define OUTPUT_WAIT_MS 30000
+/* For a process that is likely to be waiting for us. */
+#define OUTPUT_INTERACTIVE_WAIT_MS 1000
 
 /* Bytes of the log with no gap among them. */
 struct window {
@@ -34,7 +36,14 @@ struct scan {
 
 struct output {
 	json_t *process; /* as last seen */
-	int64_t from;    /* the range to show */
+	enum {
+		VIEW_LOG,
+		VIEW_SCREEN,
+		VIEW_SCREEN_WHILE_RUNNING, /* on a terminal; otherwise the log */
+	} view;
+	json_t *screen;
+	struct buf input; /* that send_input writes */
+	int64_t from;     /* the range to show */
 	int64_t to;
 	struct window window;
 	struct scan scan;
@@ -54,6 +63,25 @@ int64_t output_skip_gap(const struct output *output, int64_t offset);
 /* Fills the window from a range. */
 void output_read(struct job *job, int64_t from, int64_t to, bool keeps_end, job_fn *then);
 int64_t window_end(const struct window *window);
+/* Waits until the log has a byte at `offset`, or closes. */
+void output_await_more(struct job *job, int64_t offset, int64_t timeout_ms, job_fn *then);
+
+/* watch.c. Those that return false have failed the job. */
+
+/* Compiles the tool's `until` or `search`, if it has one. */
+bool output_take_pattern(struct job *job);
+/* Makes the job's state, takes its pattern and fetches its `process`. */
+void output_find_process(struct job *job, job_fn *then);
+/* Sets `from` by the tool's `offset` in a log of this length. */
+bool output_take_offset(struct job *job, int64_t length, int64_t fallback);
+/* Waits as the arguments say, and finishes the job with the view. */
+void output_watch(struct job *job, int64_t default_wait_ms);
+
+/* screen.c. These finish the job. */
+
+void output_show_screen(struct job *job);
+/* First waits until a row matches scan.pattern. */
+void output_await_screen(struct job *job, int64_t wait_ms);
 
 /* scan.c */
 
@@ -66,6 +94,10 @@ void output_scan(struct job *job, int64_t wait_ms, job_fn *then);
 bool process_is_running(const json_t *process);
 /* One sentence, such as "Exit code 0." */
 void process_describe(struct buf *out, const json_t *process);
+/* Takes `more`: the arguments beside the process and the offset. */
+void output_suggest_read(const struct job *job, struct buf *out, int64_t offset, json_t *more);
+/* Finishes the job with the process's status, the job's text, `heading` and the body. */
+void output_finish(struct job *job, const char *heading);
 /* These finish the job with the process's status, then the job's text, then the log after `from`
  * (a page of it, if the tool has a `limit`) or what the scan found. */
 void output_show(struct job *job);

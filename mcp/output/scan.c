@@ -84,24 +84,6 @@ static void match_slice(struct job *job)
 
 static void read_slice(struct job *job);
 
-static bool ignore_piece(struct job *job, const struct piece *piece)
-{
-	return piece->kind == PIECE_EXIT;
-}
-
-static void await_more(struct job *job, int64_t timeout_ms)
-{
-	struct output *output = job->state;
-	json_t *args =
-		json_pack("{s:I, s:i, s:s}", "offset", (json_int_t)window_end(&output->window),
-			  "limit", 1, "follow", "close");
-	job_call(job, &(struct step){.operation = "readOutput",
-				     .args = output_args(output, args),
-				     .piece = ignore_piece,
-				     .timeout_ms = timeout_ms,
-				     .then = read_slice});
-}
-
 static void slice_matched(struct job *job)
 {
 	struct output *output = job->state;
@@ -117,7 +99,7 @@ static void slice_matched(struct job *job)
 	else if (has_enough(scan) || time_left_ms <= 0 || scan->reached_end)
 		scan->then(job);
 	else if (caught_up)
-		await_more(job, time_left_ms);
+		output_await_more(job, window_end(&output->window), time_left_ms, read_slice);
 	else
 		read_slice(job);
 }

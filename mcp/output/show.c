@@ -50,8 +50,7 @@ void process_describe(struct buf *out, const json_t *process)
 				     : ".");
 }
 
-/* `more` holds the arguments beside the process and the offset. */
-static void suggest_read(const struct job *job, struct buf *out, int64_t offset, json_t *more)
+void output_suggest_read(const struct job *job, struct buf *out, int64_t offset, json_t *more)
 {
 	json_t *args = output_args(job->state, json_object());
 	json_object_set_new(args, "offset", json_integer(offset));
@@ -72,7 +71,7 @@ static void note_omitted(struct job *job, int64_t from, int64_t to)
 		return;
 	start_line(body);
 	buf_printf(body, "[Bytes %" PRId64 "-%" PRId64 " omitted. To read them: ", from, to);
-	suggest_read(job, body, from, json_pack("{s:I}", "limit", (json_int_t)(to - from)));
+	output_suggest_read(job, body, from, json_pack("{s:I}", "limit", (json_int_t)(to - from)));
 	buf_append_text(body, "]\n");
 }
 
@@ -110,29 +109,31 @@ static void show_part(struct job *job, size_t skipped, size_t length)
 	output->body_end += (int64_t)length;
 }
 
-/* Puts the status in front of the job's text, and the body after it. */
-static void finish(struct job *job, const char *heading)
+void output_finish(struct job *job, const char *heading)
 {
 	struct output *output = job->state;
 	auto_buf struct buf notes = buf_take(&job->text);
 	process_describe(&job->text, output->process);
-	buf_printf(&job->text, " Process %s.\n%s%s\n%s", json_get_text(output->process, "id", ""),
-		   buf_text(&notes), heading, buf_text(&output->body));
+	buf_printf(&job->text, " Process %s.\n", json_get_text(output->process, "id", ""));
+	const char *warning = json_get_text(output->process, "session_warning", NULL);
+	if (warning != NULL)
+		buf_printf(&job->text, "Session warning: %.1000s\n", warning);
+	buf_printf(&job->text, "%s%s\n%s", buf_text(&notes), heading, buf_text(&output->body));
 	job_finish(job);
 }
 
 static void suggest_next(struct job *job)
 {
 	const struct output *output = job->state;
-	if (output->to < output_length(output) && json_object_get(job->args, "limit") != NULL)
+	if (output->to < output_length(output) && job_has_argument(job, "limit"))
 		return;
 	if (process_is_running(output->process)) {
 		buf_append_text(&job->text, "To wait for it: ");
-		suggest_read(job, &job->text, output->to,
-			     json_pack("{s:i}", "wait_ms", OUTPUT_WAIT_MS));
+		output_suggest_read(job, &job->text, output->to,
+				    json_pack("{s:i}", "wait_ms", OUTPUT_WAIT_MS));
 	} else if (json_get_bool(output->process, "active")) {
 		buf_append_text(&job->text, "For later output: ");
-		suggest_read(job, &job->text, output->to, json_object());
+		output_suggest_read(job, &job->text, output->to, json_object());
 	}
 	start_line(&job->text);
 }
@@ -150,7 +151,7 @@ static void finish_output(struct job *job)
 		buf_printf(&heading, "No output after byte %" PRId64 ".", output->from);
 	else
 		buf_append_text(&heading, "No output.");
-	finish(job, buf_text(&heading));
+	output_finish(job, buf_text(&heading));
 }
 
 /* Leaves out what is only part of a character or a colour code, so that a later read has it whole.
@@ -193,7 +194,7 @@ static void show_head(struct job *job)
 	const struct buf *bytes = &output->window.bytes;
 	size_t length = clean_fit_head(bytes->data, bytes->length, whole_budget);
 	if (output->window.start + (int64_t)length == output->to ||
-	    json_object_get(job->args, "limit") != NULL) {
+	    job_has_argument(job, "limit")) {
 		show_part(job, 0, length);
 		finish_output(job);
 		return;
@@ -219,8 +220,9 @@ void output_show_matches(struct job *job)
 	struct scan *scan = &output->scan;
 	if (scan->next < output_length(output)) {
 		buf_append_text(&job->text, "The search stopped early. To go on: ");
-		suggest_read(job, &job->text, scan->next,
-			     json_pack("{s:O}", "search", json_object_get(job->args, "search")));
+		output_suggest_read(
+			job, &job->text, scan->next,
+			json_pack("{s:O}", "search", json_object_get(job->args, "search")));
 		start_line(&job->text);
 	}
 	output->body_end = output->from;
@@ -229,5 +231,5 @@ void output_show_matches(struct job *job)
 	auto_free char *heading = mem_printf(
 		"Matching lines in bytes %" PRId64 "-%" PRId64 ": %zu%s", output->from, scan->next,
 		scan->matches, scan->matches > 0 ? ", each after its offset." : ".");
-	finish(job, heading);
+	output_finish(job, heading);
 }

@@ -61,6 +61,9 @@ static void end_line(struct page *page, bool has_newline)
 	if (wants_line(page))
 		show_line(page, has_newline);
 	page->lines_seen++;
+	if (!page->has_more)
+		page->rest = (struct line_start){page->lines_seen,
+						 page->rest.bytes + page->line_bytes + has_newline};
 	page->line.length = 0;
 	page->line_bytes = 0;
 	page->after_return = false;
@@ -89,6 +92,12 @@ static void split_lines(struct page *page, struct buf *text)
 		end_line(page, true);
 		buf_consume(text, length + 1);
 	}
+}
+
+void page_resume(struct page *page, struct line_start start)
+{
+	page->rest = start;
+	page->lines_seen = start.lines;
 }
 
 void page_add(struct page *page, const uint8_t *bytes, size_t length)

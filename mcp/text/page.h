@@ -7,6 +7,12 @@
 #define PAGE_BYTES_MAX 32000
 #define PAGE_LINE_BYTES_MAX 2000
 
+/* The start of a line. In UTF-16, the count of bytes is not the file's. */
+struct line_start {
+	uint64_t lines; /* before it */
+	uint64_t bytes;
+};
+
 /* Set the first three members in a zeroed one. */
 struct page {
 	uint64_t first; /* counted from 1 */
@@ -16,7 +22,8 @@ struct page {
 	struct buf text;
 	uint64_t shown;
 	uint64_t lines_seen;
-	bool has_more; /* the page is complete, and the file goes on */
+	bool has_more;          /* the page is complete, and the file goes on */
+	struct line_start rest; /* of the first line that is neither passed over nor shown */
 	/* About the lines shown. */
 	uint64_t crlf_lines;
 	uint64_t lf_lines;
@@ -28,6 +35,8 @@ struct page {
 	bool after_return;
 };
 
+/* Call first, if the bytes do not begin where the file does. */
+void page_resume(struct page *page, struct line_start start);
 void page_add(struct page *page, const uint8_t *bytes, size_t length);
 /* Call at the end of the file. */
 void page_end(struct page *page);

@@ -72,7 +72,7 @@ static void signal_sent(struct job *job)
 void tool_kill(struct job *job)
 {
 	struct killing *killing = job_keep(job, sizeof *killing, NULL);
-	killing->may_escalate = json_object_get(job->args, "signal") == NULL;
+	killing->may_escalate = !job_has_argument(job, "signal");
 	send_signal(job, json_get_text(job->args, "signal", "TERM"), true);
 }
 
@@ -83,8 +83,13 @@ static void append_process(struct buf *out, const json_t *process)
 	length -= utf8_unfinished_tail((const uint8_t *)command, length);
 	buf_printf(out, "%s: ", json_get_text(process, "id", ""));
 	process_describe(out, process);
-	buf_printf(out, " Started %s, %" PRId64 " bytes of output. $ %.*s%s\n",
-		   json_get_text(process, "started_at", ""),
+	buf_printf(out, " Started %s", json_get_text(process, "started_at", ""));
+	if (json_get_bool(process, "tty"))
+		buf_append_text(out, " on a terminal");
+	const char *session = json_get_text(process, "session", NULL);
+	if (session != NULL)
+		buf_printf(out, " in session %s", session);
+	buf_printf(out, ", %" PRId64 " bytes of output. $ %.*s%s\n",
 		   json_get_int(process, "output_bytes", 0), (int)length, command,
 		   command[length] != '\0' ? " [...]" : "");
 }

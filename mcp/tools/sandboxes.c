@@ -34,7 +34,7 @@ void tool_list_sandboxes(struct job *job)
 static void show_created(struct job *job)
 {
 	const char *id = json_get_text(job->result, "id", "");
-	bool existed = !job->created && json_object_get(job->args, "sandbox") != NULL;
+	bool existed = !job->created && job_has_argument(job, "sandbox");
 	buf_printf(&job->text, "Sandbox %s %s. Pass \"sandbox\":\"%s\" to work in it.", id,
 		   existed ? "exists already, and keeps its files" : "was created", id);
 	job_finish(job);

@@ -1,5 +1,6 @@
 #include "base/utf8.h"
 #include "mcp/text/clean.h"
+#include "mcp/text/keys.h"
 #include "mcp/text/page.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
@@ -138,5 +139,30 @@ Test(mcp_text, a_page_is_the_same_in_any_encoding_and_any_pieces)
 		assert_number(pieces.has_more, pieces.lines_seen >= pieces.first + pieces.limit);
 		page_free(&whole);
 		page_free(&pieces);
+	}
+}
+
+Test(mcp_text, names_keys)
+{
+	const struct {
+		const char *names, *bytes;
+	} cases[] = {
+		{"", ""},
+		{" Escape : w  q ENTER ", "\x1b:wq\r"},
+		{"Ctrl-C ctrl+d C-[ C - é", "\x03\x04\x1b"
+					    "C-é"},
+		{"ArrowUp shift+tab Alt-b M-Ctrl-a F5", "\x1b[A\x1b[Z\x1b"
+							"b\x1b\x01\x1b[15~"},
+		{"Ctrl-", NULL},
+		{"Ctrl-@", NULL},
+		{"Ctrl-Up", NULL},
+		{"wq", NULL},
+	};
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		auto_buf struct buf bytes = {0};
+		struct error err;
+		int status = keys_append(&bytes, cases[i].names, KEYBOARD_TERMINAL, &err);
+		assert_number(status, cases[i].bytes == NULL ? -1 : 0);
+		assert_text(buf_text(&bytes), cases[i].bytes ?: "");
 	}
 }

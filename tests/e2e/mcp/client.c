@@ -11,6 +11,20 @@ json_t *tool_request(const char *name, json_t *args)
 	return rpc_request("tools/call", pack("{s:s, s:O}", "name", name, "arguments", args));
 }
 
+json_t *with_meta(json_t *request, json_t *meta)
+{
+	if (json_object_get(request, "params") == NULL)
+		json_object_set_new(request, "params", json_object());
+	json_object_set(json_object_get(request, "params"), "_meta", meta);
+	return request;
+}
+
+json_t *in_version(json_t *request, const char *version)
+{
+	return with_meta(request, pack("{s:s, s:{}}", META("protocolVersion"), version,
+				       META("clientCapabilities")));
+}
+
 const char *tool_text(const struct reply *reply, bool is_error)
 {
 	require(reply->status == 200 && json_of(reply, "result") != NULL, "%s", reply->text);

@@ -3,11 +3,16 @@
 
 #include "tests/support/e2e.h"
 
+#define MODERN "2026-07-28"
+#define META(name) "io.modelcontextprotocol/" name
 #define ACCEPT_BOTH "Accept: application/json, text/event-stream"
 
 /* JSON-RPC requests, with the id 1. */
 json_t *rpc_request(const char *method, json_t *params);
 json_t *tool_request(const char *name, json_t *args);
+/* These add to a request, and give it back. */
+json_t *with_meta(json_t *request, json_t *meta);
+json_t *in_version(json_t *request, const char *version);
 
 /* The text of a tool's result, which must have this isError. */
 const char *tool_text(const struct reply *reply, bool is_error);

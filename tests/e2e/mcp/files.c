@@ -1,4 +1,4 @@
-/* The tools read_file and write_file. */
+/* The tools read_file, write_file and edit_file. */
 #include "tests/e2e/mcp/client.h"
 
 #define read_file(path) tool("read_file", "{s:s}", "path", path)
@@ -70,7 +70,7 @@ E2E(mcp_files, pages_through_a_huge_file)
 	server_start();
 	shell("{ seq 5000; head -c 100000000 /dev/zero | tr '\\0' x; printf '\\nlast\\n'; } >huge");
 	const char *first = read_file("huge");
-	assert_starts(first, "Lines 1-1900. For more: ");
+	assert_starts(first, "Lines 1-1900 of a file of 100023899 bytes. For more: ");
 	assert_starts(after_line(follow_suggestion(first, "For more: "), "Lines"), "1901\t1901\n");
 	const char *end = tool("read_file", "{s:s, s:i}", "path", "huge", "offset", 5001);
 	assert_contains(end, "xxx [line cut: 99998000 more bytes]\n5002\tlast\n");

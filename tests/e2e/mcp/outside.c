@@ -1,32 +1,37 @@
 /* The official MCP SDKs and conformance scenarios. */
 #include "tests/support/e2e.h"
 
-static void run_sdk(const char *kind, const char *revision)
+#define LEGACY "2025-03-26 2025-06-18 2025-11-25"
+#define NEGOTIATED_AND_PINNED " 2026-07-28 2026-07-28"
+
+static const char *run_sdk(const char *kind, const char *medium)
 {
 	server_start();
+	const char *target =
+		strcmp(medium, "stdio") == 0 ? binary_path("sandbar") : text("%s/mcp", server.url);
 	struct program *client = program_run("node", source_path("tests/clients/mcp_sdk.mjs"), kind,
-					     text("%s/mcp", server.url), server.token);
-	assert_text(assert_exit(client, 0)->out, text("%s\n", revision));
+					     medium, target, server.token);
+	return assert_exit(client, 0)->out;
 }
 
-E2E(mcp_sdk, version_1)
+E2E(mcp_sdk, version_1_over_http)
 {
-	run_sdk("v1", "2025-11-25");
+	assert_text(run_sdk("v1", "http"), LEGACY "\n");
 }
 
-E2E(mcp_sdk, version_2_by_default)
+E2E(mcp_sdk, version_1_over_stdio)
 {
-	run_sdk("v2-legacy", "2025-11-25");
+	assert_text(run_sdk("v1", "stdio"), "2024-11-05 " LEGACY "\n");
 }
 
-E2E(mcp_sdk, version_2_negotiating)
+E2E(mcp_sdk, version_2_over_http)
 {
-	run_sdk("v2-auto", "2026-07-28");
+	assert_text(run_sdk("v2", "http"), LEGACY NEGOTIATED_AND_PINNED "\n");
 }
 
-E2E(mcp_sdk, version_2_pinned)
+E2E(mcp_sdk, version_2_over_stdio)
 {
-	run_sdk("v2-modern", "2026-07-28");
+	assert_text(run_sdk("v2", "stdio"), "2024-11-05 " LEGACY NEGOTIATED_AND_PINNED "\n");
 }
 
 static void run_scenarios(const char *revision, const char *const *scenarios)

@@ -1,9 +1,7 @@
 /* JSON-RPC and Streamable HTTP, in every revision. */
 #include "tests/e2e/mcp/client.h"
 
-#define MODERN "2026-07-28"
 #define REVISION(version) "MCP-Protocol-Version: " version
-#define META(name) "io.modelcontextprotocol/" name
 #define PING "{\"jsonrpc\":\"2.0\",\"id\":7,\"method\":\"ping\"}"
 #define INITIALIZED "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}"
 
@@ -11,20 +9,6 @@
 #define post_text(request, ...) api("POST", "/mcp", .body = (request), .headers = LIST(__VA_ARGS__))
 #define assert_rpc_error(reply, status, code)                                                      \
 	assert_number(int_of(assert_status(reply, status), "error.code"), code)
-
-static json_t *with_meta(json_t *request, json_t *meta)
-{
-	if (json_object_get(request, "params") == NULL)
-		json_object_set_new(request, "params", json_object());
-	json_object_set(json_object_get(request, "params"), "_meta", meta);
-	return request;
-}
-
-static json_t *in_version(json_t *request, const char *version)
-{
-	return with_meta(request, pack("{s:s, s:{}}", META("protocolVersion"), version,
-				       META("clientCapabilities")));
-}
 
 static struct reply *post_modern(const char *method)
 {

@@ -64,7 +64,8 @@ E2E(mcp_tools, a_sandboxs_endpoint_reaches_no_other)
 	server_start();
 	box_create();
 	const char *common =
-		"shell read_output send_input kill list_processes read_file write_file ";
+		"shell read_output send_input screen kill list_processes read_file write_file "
+		"edit_file list_dir glob grep ";
 	assert_text(tool_names(BOX "/mcp", false), common);
 	assert_text(tool_names("/mcp", true),
 		    text("%slist_sandboxes create_sandbox delete_sandbox ", common));
@@ -267,9 +268,8 @@ E2E(mcp_tools, sends_input_once)
 	tool("shell", "{s:s, s:s, s:b, s:i}", "name", "p", "command", "cat", "stdin", true,
 	     "wait_ms", 0);
 	for (int attempt = 0; attempt < 2; attempt++) {
-		const char *result =
-			keyed_tool("k", "send_input", "{s:s, s:s, s:s, s:i}", "process", "p",
-				   "text", "one\n", "until", "one", "offset", 0);
+		const char *result = keyed_tool("k", "send_input", "{s:s, s:s, s:s}", "process",
+						"p", "text", "one\n", "until", "one");
 		assert_text(after_line(result, "Output"), "one\n");
 	}
 	const char *last = tool("send_input", "{s:s, s:s, s:b, s:i}", "process", "p", "text", "two",
@@ -282,26 +282,12 @@ E2E(mcp_tools, sends_input_once)
 			"stdin or tty");
 }
 
-E2E(mcp_tools, drives_a_terminal)
-{
-	server_start();
-	tool("shell", "{s:s, s:s, s:b, s:i}", "name", "p", "command",
-	     "read -rp 'name? ' name; echo \"hi $name $(stty size)\"; exec sleep 99", "tty", true,
-	     "wait_ms", 0);
-	read_until("p", "name\\? $");
-	assert_contains(tool("send_input", "{s:s, s:s, s:s}", "process", "p", "text", "you\n",
-			     "until", "^hi .* 120$"),
-			"hi you 40 120\n");
-	assert_starts(tool("send_input", "{s:s, s:s, s:i}", "process", "p", "text", "\x03",
-			   "wait_ms", PATIENCE_MS),
-		      "Exit code 130");
-}
-
 E2E(mcp_tools, kills_and_lists_processes)
 {
 	server_start();
 	shell_start("stubborn", "trap '' TERM; echo ready\nsleep 99");
-	shell_start("mild", "sleep 99");
+	shell_start("mild", "sh -c 'echo ready; exec sleep 99'");
+	read_until("mild", "ready");
 	read_until("stubborn", "ready");
 	assert_starts(tool("kill", "{s:s, s:s}", "process", "mild", "signal", "HUP"),
 		      "Exit code 129 (killed by SIGHUP).");

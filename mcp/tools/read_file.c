@@ -1,5 +1,6 @@
 #include "mcp/text/page.h"
 #include "mcp/tools/handlers.h"
+#include "sessions/digest.h"
 
 #include <inttypes.h>
 #include <openssl/evp.h>
@@ -12,7 +13,7 @@
 #define IMAGE_BYTES_MAX 3750000
 /* A file up to this size is read to its end, to count its lines. */
 #define COUNTED_BYTES_MAX (4 * MIB)
-#define READ_TIMEOUT_MS 30000
+#define READ_TIMEOUT_MS 25000
 
 struct reading {
 	struct buf start; /* the bytes until the kind is known; all of an image */
@@ -112,6 +113,34 @@ static void describe_format(struct buf *out, const struct page *page)
 		buf_append_text(out, " No newline at the end.");
 }
 
+/* Says where a line starts, in this very version of the file. */
+static json_t *format_bookmark(struct line_start start, const json_t *file)
+{
+	auto_free char *claim = mem_printf("%" PRIu64 "-%" PRIu64 " %s", start.lines, start.bytes,
+					   json_get_text(file, "etag", ""));
+	char check[ID_SIZE];
+	digest_text(check, "", claim);
+	return json_sprintf("%" PRIu64 "-%" PRIu64 "-%.8s", start.lines, start.bytes, check);
+}
+
+/* With a bookmark, the next call does not read all that lies before its lines. */
+static bool deserves_bookmark(const struct page *page)
+{
+	enum encoding encoding = page->decoder.encoding;
+	return page->rest.bytes > COUNTED_BYTES_MAX &&
+	       (encoding == ENCODING_UTF8 || encoding == ENCODING_UTF8_BOM);
+}
+
+static void suggest_more(struct job *job)
+{
+	const struct page *page = &((struct reading *)job->state)->page;
+	json_t *args = job_pass_arguments(job, json_object(), "path", NULL);
+	json_object_set_new(args, "offset", json_integer((json_int_t)(page->first + page->shown)));
+	if (deserves_bookmark(page))
+		json_object_set_new(args, "bookmark", format_bookmark(page->rest, job->result));
+	job_suggest(job, &job->text, "read_file", args);
+}
+
 static void show_page(struct job *job, bool read_whole)
 {
 	struct page *page = &((struct reading *)job->state)->page;
@@ -119,13 +148,14 @@ static void show_page(struct job *job, bool read_whole)
 	buf_printf(&job->text, "Lines %" PRIu64 "-%" PRIu64, page->first, next - 1);
 	if (read_whole)
 		buf_printf(&job->text, " of %" PRIu64, page->lines_seen);
+	else
+		buf_printf(&job->text, " of a file of %" PRId64 " bytes",
+			   json_get_int(job->result, "size", 0));
 	buf_append_text(&job->text, ".");
 	describe_format(&job->text, page);
 	if (page->has_more || !read_whole) {
 		buf_append_text(&job->text, " For more: ");
-		job_suggest(job, &job->text, "read_file",
-			    json_pack("{s:O, s:I}", "path", json_object_get(job->args, "path"),
-				      "offset", (json_int_t)next));
+		suggest_more(job);
 	}
 	buf_printf(&job->text, "\n%s", buf_text(&page->text));
 	job_finish(job);
@@ -175,35 +205,45 @@ static void show_file(struct job *job)
 			 size, IMAGE_BYTES_MAX);
 }
 
-static json_t *path_args(const struct job *job)
+static void read_from(struct job *job, struct line_start start)
 {
-	return json_pack("{s:O}", "path", json_object_get(job->args, "path"));
-}
-
-void tool_read_file(struct job *job)
-{
-	struct reading *reading = job_keep(job, sizeof *reading, release_reading);
-	reading->page.first = (uint64_t)json_get_int(job->args, "offset", 1);
-	reading->page.limit = (uint64_t)json_get_int(job->args, "limit", INT64_MAX);
+	struct reading *reading = job->state;
+	release_reading(reading);
+	*reading = (struct reading){
+		.page.first = (uint64_t)json_get_int(job->args, "offset", 1),
+		.page.limit = (uint64_t)json_get_int(job->args, "limit", INT64_MAX),
+		.sniffed = start.bytes > 0, /* only UTF-8 is given a bookmark */
+	};
+	page_resume(&reading->page, start);
+	json_t *args = json_pack("{s:I}", "offset", (json_int_t)start.bytes);
 	job_call(job, &(struct step){.operation = "readFile",
-				     .args = path_args(job),
+				     .args = job_pass_arguments(job, args, "path", NULL),
 				     .piece = take_content,
 				     .timeout_ms = READ_TIMEOUT_MS,
 				     .then = show_file});
 }
 
-static void show_written(struct job *job)
+/* A bookmark only saves time, so one that does not apply is passed over. */
+static void read_from_bookmark(struct job *job)
 {
-	buf_printf(&job->text, "Wrote %" PRId64 " bytes to %s.",
-		   json_get_int(job->result, "size", 0), json_get_text(job->result, "path", ""));
-	job_finish(job);
+	const char *bookmark = json_get_text(job->args, "bookmark", "");
+	char *rest;
+	struct line_start start = {.lines = strtoull(bookmark, &rest, 10)};
+	start.bytes = *rest == '-' ? strtoull(rest + 1, NULL, 10) : 0;
+	auto_json json_t *genuine = format_bookmark(start, job->result);
+	bool applies = json_equal(genuine, json_object_get(job->args, "bookmark")) &&
+		       start.lines < (uint64_t)json_get_int(job->args, "offset", 1);
+	read_from(job, applies ? start : (struct line_start){0});
 }
 
-void tool_write_file(struct job *job)
+void tool_read_file(struct job *job)
 {
-	job_call(job, &(struct step){.operation = "writeFile",
-				     .args = path_args(job),
-				     .keyed = true,
-				     .body = json_get_text(job->args, "content", ""),
-				     .then = show_written});
+	job_keep(job, sizeof(struct reading), release_reading);
+	if (!job_has_argument(job, "bookmark")) {
+		read_from(job, (struct line_start){0});
+		return;
+	}
+	json_t *args = job_pass_arguments(job, json_pack("{s:b}", "follow", true), "path", NULL);
+	job_call(job,
+		 &(struct step){.operation = "statFile", .args = args, .then = read_from_bookmark});
 }

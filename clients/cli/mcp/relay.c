@@ -1,0 +1,190 @@
+#include "clients/cli/mcp/relay.h"
+
+#include "base/net/loop.h"
+#include "clients/cli/console.h"
+#include "clients/cli/mcp/lines.h"
+#include "clients/cli/mcp/messages.h"
+#include "clients/cli/wait.h"
+
+#include <sys/queue.h>
+
+/* Each has a connection. More wait their turn, so that a cancellation behind them is still read. */
+#define UNDER_WAY_MAX 128
+#define PENDING_MAX 1024
+#define PENDING_BYTES_MAX (16 * MIB)
+/* For the answers that are due when the input ends. The SDKs send SIGTERM after 2 s. */
+#define PARTING_MS 1500
+
+struct pending {
+	struct relay *relay;
+	json_t *message;
+	struct buf body;
+	struct delivery *delivery; /* NULL until it has its turn */
+	TAILQ_ENTRY(pending) entry;
+};
+
+struct relay {
+	struct destination *destination;
+	struct lines lines;
+	TAILQ_HEAD(, pending) pending;
+	size_t pending_count;
+	size_t pending_bytes;
+	size_t under_way;
+	struct timer *parting;
+	bool has_parted;
+};
+
+static void drop(void *context)
+{
+	struct pending *pending = context;
+	struct relay *relay = pending->relay;
+	TAILQ_REMOVE(&relay->pending, pending, entry);
+	relay->pending_count--;
+	relay->pending_bytes -= pending->body.length;
+	relay->under_way -= pending->delivery != NULL;
+	delivery_free(pending->delivery);
+	json_decref(pending->message);
+	buf_free(&pending->body);
+	free(pending);
+	wait_wake();
+}
+
+static void enqueue(struct relay *relay, struct line *line)
+{
+	struct pending *pending = mem_alloc(sizeof *pending);
+	*pending = (struct pending){.relay = relay,
+				    .message = json_incref(line->message),
+				    .body = buf_take(&line->text)};
+	TAILQ_INSERT_TAIL(&relay->pending, pending, entry);
+	relay->pending_count++;
+	relay->pending_bytes += pending->body.length;
+}
+
+static void start_deliveries(struct relay *relay)
+{
+	for (struct pending *pending = TAILQ_FIRST(&relay->pending), *next;
+	     pending != NULL && relay->under_way < UNDER_WAY_MAX && !console_is_full();
+	     pending = next) {
+		next = TAILQ_NEXT(pending, entry);
+		if (pending->delivery != NULL)
+			continue;
+		pending->delivery = delivery_start(relay->destination, pending->message,
+						   &pending->body, drop, pending);
+		if (pending->delivery != NULL)
+			relay->under_way++;
+		else
+			drop(pending);
+	}
+}
+
+static bool batch_has(const json_t *batch, const json_t *id)
+{
+	size_t index;
+	const json_t *request;
+	json_array_foreach (batch, index, request)
+		if (json_equal(message_id(request), id))
+			return true;
+	return false;
+}
+
+/* Hanging up cancels a lone request. For one of a batch, the server must be told. */
+static void cancel(struct relay *relay, struct line *line)
+{
+	const json_t *id = message_param(line->message, "requestId");
+	struct pending *pending;
+	TAILQ_FOREACH (pending, &relay->pending, entry)
+		if (json_equal(message_id(pending->message), id) || batch_has(pending->message, id))
+			break;
+	if (pending == NULL || message_is(pending->message, "initialize"))
+		return;
+	if (json_is_array(pending->message))
+		enqueue(relay, line);
+	else
+		drop(pending);
+}
+
+static bool is_notification(const json_t *message)
+{
+	return json_is_string(json_object_get(message, "method")) &&
+	       json_object_get(message, "id") == NULL;
+}
+
+/* It asks whether we are alive, which we are even while the server is away. */
+static bool is_ping(const json_t *message)
+{
+	return message_is(message, "ping") && message_id(message) != NULL &&
+	       message_revision(message) == NULL;
+}
+
+static void take_line(struct relay *relay, struct line *line)
+{
+	if (line->message == NULL)
+		say_error(line->id,
+			  line->err.code == E_INVALID ? RPC_PARSE_ERROR : RPC_INVALID_REQUEST,
+			  line->err.message);
+	else if (is_ping(line->message))
+		say_result(line->message, json_object());
+	else if (!is_notification(line->message))
+		enqueue(relay, line);
+	else if (message_is(line->message, "notifications/cancelled"))
+		cancel(relay, line);
+	json_decref(line->message);
+	json_decref(line->id);
+	buf_free(&line->text);
+}
+
+static void on_input(void *context, const uint8_t *data, size_t length, int error)
+{
+	struct relay *relay = context;
+	buf_append(&relay->lines.input, data, length);
+	relay->lines.ended = length == 0;
+	if (relay->lines.ended)
+		timer_start(relay->parting, PARTING_MS);
+}
+
+/* Returns whether every line of an input that has ended was taken. */
+static bool take_input(struct relay *relay)
+{
+	while (relay->pending_count < PENDING_MAX && relay->pending_bytes < PENDING_BYTES_MAX &&
+	       !console_is_full()) {
+		struct line line;
+		if (!lines_next(&relay->lines, &line)) {
+			if (!relay->lines.ended)
+				console_read(on_input, relay);
+			return relay->lines.ended;
+		}
+		take_line(relay, &line);
+	}
+	return false;
+}
+
+static void part(void *context)
+{
+	((struct relay *)context)->has_parted = true;
+	wait_wake();
+}
+
+int relay_run(struct destination *destination, struct error *err)
+{
+	struct relay relay = {.destination = destination, .parting = timer_new(part, &relay)};
+	TAILQ_INIT(&relay.pending);
+	while (!relay.has_parted && console_failure(err) == 0) {
+		bool has_taken_all = take_input(&relay);
+		start_deliveries(&relay);
+		if (has_taken_all && relay.pending_count == 0)
+			break;
+		wait_for_wake();
+	}
+
+	console_read(NULL, NULL);
+	timer_free(relay.parting);
+	lines_free(&relay.lines);
+	for (struct pending *pending = TAILQ_FIRST(&relay.pending), *next; pending != NULL;
+	     pending = next) {
+		next = TAILQ_NEXT(pending, entry);
+		drop(pending);
+	}
+	while (!console_is_idle())
+		wait_for_wake();
+	return console_failure(err);
+}

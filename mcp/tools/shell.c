@@ -1,0 +1,96 @@
+#include "base/clock.h"
+#include "mcp/output/output.h"
+#include "mcp/tools/handlers.h"
+
+#include <string.h>
+
+#define DEFAULT_SESSION "default"
+#define TERMINAL_ROWS 40
+#define TERMINAL_COLUMNS 120
+/* The client's count of the time waited is only this exact. */
+#define TRANSIT_MS 1000
+
+/* As opposed to by an earlier attempt at this very call. Times in RFC 3339 sort as text. */
+static bool was_started_earlier(const struct job *job)
+{
+	char call_began[TIME_TEXT_SIZE];
+	clock_format(clock_wall_ms() - job->waited_ms - TRANSIT_MS, call_began);
+	return !job->created && job_has_argument(job, "name") &&
+	       (job->waited_ms == 0 ||
+		strcmp(json_get_text(job->result, "started_at", ""), call_began) < 0);
+}
+
+static void refuse_name(struct job *job)
+{
+	json_t *name = json_object_get(job->args, "name");
+	buf_append_text(&job->text, "To see that one: ");
+	job_suggest(job, &job->text, "read_output", json_pack("{s:O}", "process", name));
+	job_fail(job,
+		 "nothing was run: another command, or another session, has used the name \"%s\", "
+		 "and a name runs only once. Choose a new one, or leave it out.",
+		 json_string_value(name));
+}
+
+static void watch_started(struct job *job)
+{
+	if (job->error == E_CONFLICT) {
+		refuse_name(job);
+		return;
+	}
+	struct output *output = job->state;
+	output_set_process(output, job->result);
+	output->view = VIEW_SCREEN_WHILE_RUNNING;
+	if (was_started_earlier(job))
+		buf_append_text(&job->text, "It was started earlier under this name, and was not "
+					    "run again.\n");
+	output_watch(job, json_get_bool(output->process, "stdin") ? OUTPUT_INTERACTIVE_WAIT_MS
+								  : OUTPUT_WAIT_MS);
+}
+
+static json_t *shell_environment(bool on_terminal)
+{
+	json_t *env = json_pack("{s:s, s:s, s:s, s:s}", "NO_COLOR", "1", "PAGER", "cat",
+				"GIT_PAGER", "cat", "GH_PAGER", "cat");
+	if (!on_terminal)
+		json_object_set_new(env, "TERM", json_string("dumb"));
+	return env;
+}
+
+static void start(struct job *job)
+{
+	job_pin_sandbox(job, json_get_text(job->result, "uid", NULL));
+	bool on_terminal = json_get_bool(job->args, "tty");
+	json_t *args = json_pack(
+		"{s:s, s:O*, s:o}", "session",
+		json_get_text(job->args, "session", job->shell_session ?: DEFAULT_SESSION), "id",
+		json_object_get(job->args, "name"), "env", shell_environment(on_terminal));
+	job_pass_arguments(job, args, "command", "cwd", "timeout_ms", NULL);
+	if (on_terminal)
+		json_object_set_new(
+			args, "tty",
+			json_pack("{s:i, s:i}", "rows", TERMINAL_ROWS, "cols", TERMINAL_COLUMNS));
+	else
+		json_object_update_new(args, json_pack("{s:b, s:b}", "merge_stderr", true, "stdin",
+						       json_get_bool(job->args, "stdin")));
+	job_call(job,
+		 &(struct step){.operation = "startProcess",
+				.args = args,
+				.keyed = true,
+				.key_lasts = true,
+				.tolerated = job_has_argument(job, "name") ? E_CONFLICT : E_NONE,
+				.then = watch_started});
+}
+
+/* A repeat must not run the command again in a new sandbox that has the old one's id. */
+static void remember_sandbox(struct job *job)
+{
+	job_remember(job, "shell", json_pack("{s:O}", "uid", json_object_get(job->result, "uid")),
+		     start);
+}
+
+void tool_shell(struct job *job)
+{
+	output_new(job);
+	if (output_take_pattern(job))
+		job_call(job, &(struct step){.operation = "getSandbox", .then = remember_sandbox});
+}

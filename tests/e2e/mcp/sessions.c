@@ -1,0 +1,72 @@
+/* The shell tool's sessions, and what must not break them. */
+#include "tests/e2e/mcp/harness.h"
+
+#define output_of(command) after_line(shell(command), "utput")
+
+E2E(mcp_sessions, each_relay_has_its_own_unless_told)
+{
+	server_start();
+	struct harness *one = harness_start();
+	struct harness *other = harness_start();
+	struct harness *named = harness_start("--session", "work");
+	run_in(one, "cd /tmp; a=one; f() { echo \"f $1\"; }");
+	run_in(named, "a=named");
+	assert_text(run_in(one, "f $a $PWD; pwd"), "f one\n/tmp\n");
+	assert_text(run_in(other, "echo $a $PWD"), "/workspace\n");
+	assert_contains(call(other, "shell", "{s:s, s:s}", "command", "echo $a", "session", "work"),
+			"\nnamed\n");
+	assert_contains(call(other, "list_processes", "{}"), " in session work, ");
+	harness_end(one);
+	harness_end(other);
+	harness_end(named);
+
+	named = harness_start("--session", "work");
+	assert_text(run_in(named, "echo $a"), "named\n");
+	harness_end(named);
+}
+
+E2E(mcp_sessions, http_clients_share_one_unless_they_name_another)
+{
+	server_start();
+	shell("a=shared; export PAGER=mine");
+	json_t *request = tool_request("shell", pack("{s:s}", "command", "echo \"<$a>\""));
+#define with_header(header) api("POST", "/mcp", .json = request, .headers = LIST(header))
+	assert_contains(tool_text(with_header("Mcp-Session-Id: any"), false), "<shared>");
+	assert_contains(tool_text(with_header("Sandbar-Session: mine"), false), "<>");
+	assert_error(with_header("Sandbar-Session: a b"), 400, "invalid_request",
+		     "Sandbar-Session");
+}
+
+E2E(mcp_sessions, says_what_state_was_set_aside)
+{
+	server_start();
+	shell("mkdir gone; cd gone");
+	tool("shell", "{s:s, s:s}", "command", "rmdir gone", "session", "other");
+	const char *result = shell("pwd");
+	assert_starts(after_line(result, "Exit code 0."), "Session warning: ");
+	assert_contains(result, "/workspace/gone");
+	require(strstr(shell("pwd"), "warning") == NULL);
+}
+
+E2E(mcp_sessions, no_command_hangs_or_ends_the_session)
+{
+	server_start();
+	shell("kept=yes");
+	const struct {
+		const char *command, *status;
+	} cases[] = {
+		{"cat <<END\nx\nEND", "Exit code 0."},
+		{"cat <<END\nx", "Exit code 0."},
+		{"echo 'open", "Exit code 2."},
+		{"exit 7", "Exit code 7."},
+		{"set -e; false", "Exit code 1."},
+		{"exec true", "Exit code 0."},
+		{"kill -9 $$", "Exit code 137"},
+		{"cat", "Exit code 0."},
+		{"sleep 99 & echo hi", "Exit code 0; something it started is still running."},
+	};
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		assert_starts(shell(cases[i].command), cases[i].status);
+		assert_text(output_of("false; echo $kept"), "yes\n");
+	}
+}
