@@ -47,7 +47,7 @@ libnet_a_SOURCES = \
 	base/net/stream.h \
 	base/net/tcp_connect.c \
 	base/net/tcp_connect.h \
-	base/net/websocket_bridge.c \
-	base/net/websocket_bridge.h \
 	base/net/websocket_client.c \
-	base/net/websocket_client.h
+	base/net/websocket_client.h \
+	base/net/websocket_frame.c \
+	base/net/websocket_frame.h

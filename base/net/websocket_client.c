@@ -1,261 +1,260 @@
 #include "base/net/websocket_client.h"
 
 #include "base/net/loop.h"
-#include "base/net/websocket_bridge.h"
+#include "base/net/websocket_frame.h"
 
-#include <libwebsockets.h>
 #include <string.h>
-#include <sys/queue.h>
-#include <uv.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* SHA1_Init is deprecated, but its replacement takes milliseconds to set up. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #define PING_INTERVAL_MS 2000
 /* Longer than the server's own ping interval, since our pings can wait behind unread input. */
 #define SILENCE_MS 7000
-#define MESSAGE_BYTES_MAX (2 * MIB)
-#define LIBRARY_BUFFER_BYTES (128 * KIB)
-#define LIBRARY_CONNECTIONS_MAX 256
-/* The HTTP client's deadlines come first. */
-#define LIBRARY_TIMEOUT_S 600
-
-struct outgoing {
-	STAILQ_ENTRY(outgoing) entry;
-	bool binary;
-	size_t length;
-	uint8_t bytes[]; /* LWS_PRE bytes for the library, then the message */
-};
+#define MESSAGE_BYTES_MAX (16 * MIB)
+#define REFUSAL_BYTES_MAX (64 * KIB)
+/* With more than this unsent, a ping or a pong would tell the server nothing. */
+#define CONTROL_BACKLOG_MAX (64 * KIB)
+#define HANDSHAKE_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+#define BASE64_SIZE(length) (((length) + 2) / 3 * 4 + 1)
 
 struct websocket_client {
 	const struct websocket_client_events *events;
 	void *context;
-	struct websocket_bridge *bridge;
-	struct lws *connection;
+
+	/* The handshake. */
+	struct http_call *call;
+	char accept[BASE64_SIZE(SHA_DIGEST_LENGTH)];
+	bool accepted;
+	int status;
+	struct buf refusal;
+
+	struct stream *stream;
 	struct timer *ping;
-	STAILQ_HEAD(, outgoing) queue;
-	struct buf incoming;
-	bool established;
-	bool ping_due;
+	struct timer *silence;
+	struct buf fragments;
+	enum websocket_opcode fragmented; /* OPCODE_CONTINUATION between messages */
+	bool paused;
+	bool closed;
 };
 
 static void free_client(void *context)
 {
 	struct websocket_client *client = context;
-	while (!STAILQ_EMPTY(&client->queue)) {
-		struct outgoing *message = STAILQ_FIRST(&client->queue);
-		STAILQ_REMOVE_HEAD(&client->queue, entry);
-		free(message);
-	}
-	buf_free(&client->incoming);
+	buf_free(&client->refusal);
+	buf_free(&client->fragments);
 	free(client);
 }
 
-/* The library frees its side when it sees the bridge go. */
 void websocket_client_close(struct websocket_client *client)
 {
 	if (client == NULL)
 		return;
-	if (client->connection != NULL)
-		lws_set_opaque_user_data(client->connection, NULL);
-	websocket_bridge_close(client->bridge);
+	client->closed = true;
+	http_call_cancel(client->call);
+	stream_close(client->stream);
 	timer_free(client->ping);
+	timer_free(client->silence);
 	loop_defer(free_client, client);
 }
 
-static void on_failed(void *context, const struct error *err)
+static void report_end(struct websocket_client *client, const struct error *err)
 {
-	struct websocket_client *client = context;
 	websocket_client_close(client);
 	client->events->closed(client->context, err);
 }
 
-static void on_refused(void *context, int status, const struct buf *body)
+static void report_broken(struct websocket_client *client, const char *reason)
 {
-	struct websocket_client *client = context;
-	client->events->refused(client->context, status, body);
-	websocket_client_close(client);
+	struct error err;
+	fail(&err, E_UNAVAILABLE, "%s", reason);
+	report_end(client, &err);
 }
 
-static void ask_to_write(struct websocket_client *client)
+static void on_silence(void *client)
 {
-	if (client->established && (client->ping_due || !STAILQ_EMPTY(&client->queue)))
-		lws_callback_on_writable(client->connection);
+	report_broken(client, "the server has stopped answering");
+}
+
+static void on_ended(void *client, int error)
+{
+	report_broken(client, "the connection to the server broke");
+}
+
+static void send_control(struct websocket_client *client, enum websocket_opcode opcode,
+			 const uint8_t *payload, size_t length)
+{
+	if (stream_backlog(client->stream) < CONTROL_BACKLOG_MAX)
+		websocket_frame_write(stream_output(client->stream), opcode, payload, length);
 }
 
 static void on_ping_due(void *context)
 {
 	struct websocket_client *client = context;
-	client->ping_due = true;
-	ask_to_write(client);
+	send_control(client, OPCODE_PING, NULL, 0);
 	timer_start(client->ping, PING_INTERVAL_MS);
 }
 
-static int write_next(struct websocket_client *client)
+static int take_data(struct websocket_client *client, const struct websocket_frame *frame,
+		     struct error *err)
 {
-	int written = 0;
-	if (client->ping_due) {
-		uint8_t room[LWS_PRE + 1] = {0};
-		client->ping_due = false;
-		written = lws_write(client->connection, room + LWS_PRE, 0, LWS_WRITE_PING);
-	} else if (!STAILQ_EMPTY(&client->queue)) {
-		auto_free struct outgoing *message = STAILQ_FIRST(&client->queue);
-		STAILQ_REMOVE_HEAD(&client->queue, entry);
-		written = lws_write(client->connection, message->bytes + LWS_PRE, message->length,
-				    message->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT);
-	}
-	ask_to_write(client);
-	return written < 0 ? -1 : 0;
-}
-
-static void receive(struct websocket_client *client, const uint8_t *data, size_t length)
-{
-	struct buf *incoming = &client->incoming;
-	if (length > MESSAGE_BYTES_MAX - incoming->length) {
-		struct error err;
-		fail(&err, E_TOO_LARGE, "the server sent a WebSocket message of over %zu bytes",
-		     MESSAGE_BYTES_MAX);
-		on_failed(client, &err);
-		return;
-	}
-	buf_append(incoming, data, length);
-	if (!lws_is_final_fragment(client->connection))
-		return;
-	client->events->message(client->context, lws_frame_is_binary(client->connection) != 0,
-				incoming->data, incoming->length);
-	incoming->length = 0;
-}
-
-static void on_library_closed(struct websocket_client *client)
-{
-	struct error err;
-	fail(&err, E_UNAVAILABLE, "%s",
-	     client->established ? "the connection to the server broke"
-				 : "the WebSocket handshake failed");
-	if (client->bridge != NULL) /* else it is still being opened, which now fails */
-		on_failed(client, &err);
-}
-
-static int on_library_event(struct lws *connection, enum lws_callback_reasons reason, void *user,
-			    void *data, size_t length)
-{
-	struct websocket_client *client =
-		connection == NULL ? NULL : lws_get_opaque_user_data(connection);
-	if (client == NULL)
-		return 0;
-	switch (reason) {
-	case LWS_CALLBACK_CLIENT_ESTABLISHED:
-		client->established = true;
-		timer_start(client->ping, PING_INTERVAL_MS);
-		ask_to_write(client);
-		return 0;
-	case LWS_CALLBACK_CLIENT_WRITEABLE:
-		return write_next(client);
-	case LWS_CALLBACK_CLIENT_RECEIVE:
-		receive(client, data, length);
-		return 0;
-	case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
-	case LWS_CALLBACK_CLIENT_CLOSED:
-	case LWS_CALLBACK_WSI_DESTROY:
-		on_library_closed(client);
-		return 0;
-	default:
+	bool continues = frame->opcode == OPCODE_CONTINUATION;
+	if (continues != (client->fragmented != OPCODE_CONTINUATION))
+		return fail(err, E_INTERNAL, "the server sent WebSocket frames out of order");
+	if (frame->is_final && !continues) {
+		client->events->message(client->context, frame->opcode == OPCODE_BINARY,
+					frame->payload, frame->length);
 		return 0;
 	}
+	if (!continues)
+		client->fragmented = frame->opcode;
+	buf_append(&client->fragments, frame->payload, frame->length);
+	if (client->fragments.length > MESSAGE_BYTES_MAX)
+		return fail(err, E_TOO_LARGE, "the server sent too long a WebSocket message");
+	if (frame->is_final) {
+		auto_buf struct buf message = buf_take(&client->fragments);
+		bool binary = client->fragmented == OPCODE_BINARY;
+		client->fragmented = OPCODE_CONTINUATION;
+		client->events->message(client->context, binary, message.data, message.length);
+	}
+	return 0;
 }
 
-/* Made on first use, without TLS, and kept. */
-static struct lws_context *library_context(void)
+static int take_frame(struct websocket_client *client, const struct websocket_frame *frame,
+		      struct error *err)
 {
-	static const struct lws_protocols protocols[] = {
-		{.name = "client",
-		 .callback = on_library_event,
-		 .rx_buffer_size = LIBRARY_BUFFER_BYTES},
-		{0},
-	};
-	static struct lws_context *context;
-	static void *loops[1];
-	if (context != NULL)
-		return context;
-	loops[0] = uv_default_loop();
-	lws_set_log_level(0, NULL);
-	context = lws_create_context(&(struct lws_context_creation_info){
-		.port = CONTEXT_PORT_NO_LISTEN,
-		.protocols = protocols,
-		.options = LWS_SERVER_OPTION_LIBUV,
-		.foreign_loops = loops,
-		.gid = -1,
-		.uid = -1,
-		.http_proxy_address = "", /* or it would follow $http_proxy */
-		.fd_limit_per_thread = LIBRARY_CONNECTIONS_MAX,
-		.pt_serv_buf_size = LIBRARY_BUFFER_BYTES,
-		.timeout_secs = LIBRARY_TIMEOUT_S,
-	});
-	return context;
+	if (frame->opcode == OPCODE_CLOSE)
+		return fail(err, E_UNAVAILABLE, "the server closed the connection");
+	if (frame->opcode == OPCODE_PING)
+		send_control(client, OPCODE_PONG, frame->payload, frame->length);
+	return frame->opcode <= OPCODE_BINARY ? take_data(client, frame, err) : 0;
 }
 
-static void prepare_now(void *context)
-{
-	library_context();
-}
-
-static void prepare_after_sends(void *context)
-{
-	loop_defer(prepare_now, NULL);
-}
-
-void websocket_client_prepare(void)
-{
-	loop_defer(prepare_after_sends, NULL);
-}
-
-static int connect_library(void *context, const char *path, struct error *err)
+static void on_readable(void *context, struct buf *input)
 {
 	struct websocket_client *client = context;
-	auto_free char *address = mem_printf("+%s", path);
-	struct lws_client_connect_info info = {.context = library_context(),
-					       .address = address,
-					       .host = "bridge",
-					       .path = "/",
-					       .opaque_user_data = client};
-	if (info.context == NULL)
-		return fail(err, E_INTERNAL,
-			    "libwebsockets cannot use libuv; install libwebsockets-evlib-uv");
-	client->connection = lws_client_connect_via_info(&info);
-	if (client->connection == NULL)
-		return fail(err, E_INTERNAL, "libwebsockets cannot connect to %s", path);
-	return 0;
+	if (!client->paused)
+		timer_start(client->silence, SILENCE_MS);
+	while (!client->closed) {
+		struct error err;
+		struct websocket_frame frame;
+		int found = websocket_frame_read(input, MESSAGE_BYTES_MAX, &frame, &err);
+		if (found == 0)
+			return;
+		if (found < 0 || take_frame(client, &frame, &err) < 0)
+			report_end(client, &err);
+		else
+			buf_consume(input, frame.size);
+	}
+}
+
+/* The handshake */
+
+static void on_head(void *context, const struct http_head *head)
+{
+	struct websocket_client *client = context;
+	const char *accept = http_headers_get(&head->headers, "sec-websocket-accept");
+	client->status = head->status;
+	client->accepted = accept != NULL && strcmp(accept, client->accept) == 0;
+}
+
+static void on_refusal_body(void *context, const uint8_t *data, size_t length)
+{
+	struct buf *refusal = &((struct websocket_client *)context)->refusal;
+	buf_append(refusal, data, MIN(length, REFUSAL_BYTES_MAX - refusal->length));
+}
+
+static void on_upgraded(void *context, struct stream *stream)
+{
+	static const struct stream_events events = {.readable = on_readable, .ended = on_ended};
+	struct websocket_client *client = context;
+	client->call = NULL;
+	client->stream = stream;
+	if (!client->accepted) {
+		report_broken(client, "the WebSocket handshake failed");
+		return;
+	}
+	stream_hand_over(stream, &events, client);
+	stream_set_reading(stream, !client->paused);
+	timer_start(client->ping, PING_INTERVAL_MS);
+	on_readable(client, stream_input(stream));
+}
+
+static void on_not_upgraded(void *context, const struct error *err)
+{
+	struct websocket_client *client = context;
+	client->call = NULL;
+	if (err != NULL) {
+		report_end(client, err);
+		return;
+	}
+	websocket_client_close(client);
+	client->events->refused(client->context, client->status, &client->refusal);
+}
+
+/* Returns the request's headers, and notes the answer that they call for. */
+static char *begin_handshake(struct websocket_client *client, const char *headers)
+{
+	uint8_t nonce[16];
+	uint8_t key[BASE64_SIZE(sizeof nonce)];
+	if (getentropy(nonce, sizeof nonce) < 0)
+		abort();
+	EVP_EncodeBlock(key, nonce, sizeof nonce);
+
+	uint8_t digest[SHA_DIGEST_LENGTH];
+	SHA_CTX hash;
+	SHA1_Init(&hash);
+	SHA1_Update(&hash, key, sizeof key - 1);
+	SHA1_Update(&hash, HANDSHAKE_GUID, strlen(HANDSHAKE_GUID));
+	SHA1_Final(digest, &hash);
+	EVP_EncodeBlock((uint8_t *)client->accept, digest, sizeof digest);
+	return mem_printf("%sUpgrade: websocket\r\nConnection: Upgrade\r\n"
+			  "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n",
+			  headers, (char *)key);
 }
 
 struct websocket_client *websocket_client_open(struct http_client *http, const char *target,
 					       const char *headers,
 					       const struct websocket_client_events *events,
-					       void *context, struct error *err)
+					       void *context)
 {
-	static const struct websocket_bridge_events bridge_events = {
-		.connect = connect_library, .refused = on_refused, .failed = on_failed};
+	static const struct http_call_events call_events = {.head = on_head,
+							    .body = on_refusal_body,
+							    .upgraded = on_upgraded,
+							    .done = on_not_upgraded};
 	struct websocket_client *client = mem_alloc(sizeof *client);
 	client->events = events;
 	client->context = context;
 	client->ping = timer_new(on_ping_due, client);
-	STAILQ_INIT(&client->queue);
-	struct http_call_request request = {
-		.target = target, .headers = headers, .silence_ms = SILENCE_MS};
-	client->bridge = websocket_bridge_open(http, &request, &bridge_events, client, err);
-	if (client->bridge != NULL)
-		return client;
-	websocket_client_close(client);
-	return NULL;
+	client->silence = timer_new(on_silence, client);
+	auto_free char *all_headers = begin_handshake(client, headers);
+	struct http_call_request request = {.method = "GET",
+					    .target = target,
+					    .headers = all_headers,
+					    .silence_ms = SILENCE_MS};
+	client->call = http_call_start(http, &request, &call_events, client);
+	return client;
 }
 
 void websocket_client_send(struct websocket_client *client, bool binary, const struct buf *message)
 {
-	struct outgoing *copy = mem_alloc(sizeof *copy + LWS_PRE + message->length);
-	copy->binary = binary;
-	copy->length = message->length;
-	memcpy(copy->bytes + LWS_PRE, message->data, message->length);
-	STAILQ_INSERT_TAIL(&client->queue, copy, entry);
-	ask_to_write(client);
+	websocket_frame_write(stream_output(client->stream), binary ? OPCODE_BINARY : OPCODE_TEXT,
+			      message->data, message->length);
 }
 
 void websocket_client_set_reading(struct websocket_client *client, bool reading)
 {
-	websocket_bridge_set_reading(client->bridge, reading);
+	client->paused = !reading;
+	if (client->stream == NULL)
+		return;
+	stream_set_reading(client->stream, reading);
+	if (!reading)
+		timer_stop(client->silence);
+	else if (!timer_is_running(client->silence))
+		timer_start(client->silence, SILENCE_MS);
 }

@@ -14,15 +14,12 @@ struct websocket_client_events {
 	void (*closed)(void *context, const struct error *err);
 };
 
-/* Optional: sets up the library, which takes over a millisecond, once the request that the caller
- * is about to start has gone out. The time is then spent waiting for the server. */
-void websocket_client_prepare(void);
 /* `headers` is as for an HTTP call. */
 struct websocket_client *websocket_client_open(struct http_client *http, const char *target,
 					       const char *headers,
 					       const struct websocket_client_events *events,
-					       void *context, struct error *err);
-/* Queues a copy of one message. The owner bounds the queue. */
+					       void *context);
+/* Queues a copy of one message, once the server has sent one. The owner bounds the queue. */
 void websocket_client_send(struct websocket_client *client, bool binary, const struct buf *message);
 /* What was already read still arrives, and pings still go out. */
 void websocket_client_set_reading(struct websocket_client *client, bool reading);

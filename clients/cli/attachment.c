@@ -240,11 +240,8 @@ static void open_socket(void *context)
 	auto_free char *path = address_path(&attachment->address, query);
 	auto_free char *target = endpoint_target(endpoint, path);
 	auto_free char *headers = endpoint_headers(endpoint, attachment->address.uid);
-	struct error err;
 	attachment->socket =
-		websocket_client_open(endpoint->http, target, headers, &events, attachment, &err);
-	if (attachment->socket == NULL)
-		recover(attachment, err);
+		websocket_client_open(endpoint->http, target, headers, &events, attachment);
 }
 
 struct attachment *attachment_open(struct endpoint *endpoint, const struct process_address *address,

@@ -34,7 +34,7 @@ sandbar_SOURCES = \
 	clients/cli/terminal.h \
 	clients/cli/wait.c \
 	clients/cli/wait.h
-sandbar_LDADD = libnet.a libbase.a $(WEBSOCKETS_LIBS) $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS)
+sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS) $(CRYPTO_LIBS)
 
 include clients/cli/copy/local.mk
 include clients/cli/mcp/local.mk

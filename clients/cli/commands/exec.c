@@ -1,5 +1,4 @@
 /* exec and run. */
-#include "base/net/websocket_client.h"
 #include "base/utf8.h"
 #include "clients/cli/display.h"
 #include "clients/cli/foreground.h"
@@ -106,7 +105,6 @@ static int display_result(struct endpoint *endpoint, const struct process_addres
 static int start_and_follow(struct endpoint *endpoint, const struct foreground_options *options,
 			    const json_t *body, struct error *err)
 {
-	websocket_client_prepare();
 	auto_json json_t *process = start_process(endpoint, &options->address, body, err);
 	if (process == NULL)
 		return -1;
