@@ -17,6 +17,7 @@
 /* A connection that lasts this long, or carries something, ends a run of failures. */
 #define HEALTHY_AFTER_MS 1000
 #define AWAY_AFTER_MS 2000
+#define SIZE_STALE_MS 1000
 
 struct attachment {
 	struct endpoint *endpoint;
@@ -24,6 +25,7 @@ struct attachment {
 	const struct attachment_events *events;
 	void *context;
 	int64_t offset;
+	bool wants_repaint; /* until it has come, or output has in its place */
 	bool paused;
 
 	char writer[ID_SIZE]; /* empty if we send no input */
@@ -33,6 +35,7 @@ struct attachment {
 	bool input_ended;
 	bool input_refused;
 	struct terminal_size size; /* zero until there is one */
+	int64_t size_sent_ms;
 
 	struct websocket_client *socket;
 	bool greeted;
@@ -53,10 +56,11 @@ static void send_json(struct attachment *attachment, json_t *taken)
 
 static void send_size(struct attachment *attachment)
 {
-	if (attachment->greeted && attachment->size.rows > 0)
-		send_json(attachment,
-			  json_pack("{s:s, s:i, s:i}", "type", "resize", "rows",
-				    attachment->size.rows, "cols", attachment->size.cols));
+	if (!attachment->greeted || attachment->size.rows == 0)
+		return;
+	attachment->size_sent_ms = clock_steady_ms();
+	send_json(attachment, json_pack("{s:s, s:i, s:i}", "type", "resize", "rows",
+					attachment->size.rows, "cols", attachment->size.cols));
 }
 
 /* Sends the unacknowledged input from `start` on, and its end if it has one. */
@@ -110,7 +114,7 @@ static int take_hello(struct attachment *attachment, const json_t *hello, struct
 	attachment->greeted = true;
 	attachment->greeted_ms = clock_steady_ms();
 	set_away(attachment, false);
-	if (attachment->offset < 0)
+	if (attachment->offset < 0 || attachment->wants_repaint)
 		attachment->offset = json_get_int(hello, "offset", 0);
 	if (json_is_integer(json_object_get(json_object_get(hello, "process"), "exit_offset")))
 		refuse_input(attachment);
@@ -144,6 +148,15 @@ static void take_gap(struct attachment *attachment, const json_t *gap)
 					(uint64_t)attachment->offset);
 }
 
+static void take_repaint(struct attachment *attachment, const json_t *repaint)
+{
+	const json_t *data = json_object_get(repaint, "data");
+	if (attachment->wants_repaint && json_is_string(data))
+		attachment->events->repaint(attachment->context, json_string_value(data),
+					    json_string_length(data));
+	attachment->wants_repaint = false;
+}
+
 static void disconnect(struct attachment *attachment)
 {
 	websocket_client_close(attachment->socket);
@@ -167,6 +180,8 @@ static int take_text(struct attachment *attachment, const uint8_t *text, size_t 
 		return acknowledge(attachment, json_get_int(message, "offset", 0), err);
 	if (strcmp(type, "gap") == 0) {
 		take_gap(attachment, message);
+	} else if (strcmp(type, "repaint") == 0) {
+		take_repaint(attachment, message);
 	} else if (strcmp(type, "exit") == 0) {
 		attachment->events->exited(attachment->context, message);
 	} else if (strcmp(type, "end") == 0) {
@@ -187,6 +202,7 @@ static int take_output(struct attachment *attachment, const uint8_t *message, si
 			    "the server's output does not continue at offset %" PRIu64, offset);
 	length -= BINARY_HEADER_SIZE;
 	attachment->offset += (int64_t)length;
+	attachment->wants_repaint = false;
 	attachment->retry = (struct retry){0};
 	attachment->events->output(attachment->context, message[0], offset,
 				   message + BINARY_HEADER_SIZE, length);
@@ -234,10 +250,14 @@ static void open_socket(void *context)
 	attachment->connect_on_resume = attachment->paused;
 	if (attachment->paused)
 		return;
-	auto_free char *query =
-		mem_printf("/attach?offset=%" PRId64 "%s%s", attachment->offset,
-			   attachment->writer[0] == '\0' ? "" : "&writer=", attachment->writer);
-	auto_free char *path = address_path(&attachment->address, query);
+	auto_buf struct buf query = {0};
+	if (attachment->wants_repaint)
+		buf_append_text(&query, "/attach?repaint=true");
+	else
+		buf_printf(&query, "/attach?offset=%" PRId64, attachment->offset);
+	if (attachment->writer[0] != '\0')
+		buf_printf(&query, "&writer=%s", attachment->writer);
+	auto_free char *path = address_path(&attachment->address, buf_text(&query));
 	auto_free char *target = endpoint_target(endpoint, path);
 	auto_free char *headers = endpoint_headers(endpoint, attachment->address.uid);
 	attachment->socket =
@@ -254,6 +274,7 @@ struct attachment *attachment_open(struct endpoint *endpoint, const struct proce
 					  .events = events,
 					  .context = context,
 					  .offset = offset,
+					  .wants_repaint = offset == OFFSET_REPAINT,
 					  .input_refused = writer == NULL,
 					  .next_try = timer_new(open_socket, attachment)};
 	if (writer != NULL)
@@ -291,6 +312,9 @@ void attachment_write(struct attachment *attachment, const void *data, size_t le
 	attachment->written += length;
 	if (!attachment_takes_input(attachment) || attachment->written <= attachment->acknowledged)
 		return;
+	/* Another client may have resized the terminal. It fits whoever types. */
+	if (clock_steady_ms() - attachment->size_sent_ms >= SIZE_STALE_MS)
+		send_size(attachment);
 	size_t fresh = MIN(length, attachment->written - attachment->acknowledged);
 	buf_append(&attachment->unacknowledged, (const uint8_t *)data + length - fresh, fresh);
 	send_input(attachment, attachment->unacknowledged.length - fresh);

@@ -7,10 +7,15 @@
 
 struct attachment;
 
+/* An offset that asks for a terminal's present screen, and the log from there. */
+#define OFFSET_REPAINT INT64_MIN
+
 /* The owner may not close the attachment from these. */
 struct attachment_events {
 	/* `fd` is 1 or 2, and `offset` that of the first byte in the log. */
 	void (*output)(void *context, int fd, uint64_t offset, const uint8_t *data, size_t length);
+	/* With OFFSET_REPAINT, before any output. */
+	void (*repaint)(void *context, const char *data, size_t length);
 	void (*gap)(void *context, uint64_t from, uint64_t to);
 	/* It has exited or is lost, and its output up to then has arrived. It may be repeated. */
 	void (*exited)(void *context, const json_t *process);

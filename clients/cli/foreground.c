@@ -5,9 +5,9 @@
 #include "clients/cli/attachment.h"
 #include "clients/cli/console.h"
 #include "clients/cli/display.h"
+#include "clients/cli/terminal_modes.h"
 #include "clients/cli/wait.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -19,7 +19,6 @@
 #define INPUT_BACKLOG_MAX MIB
 /* When we leave early, how long what is already under way gets to arrive. */
 #define PARTING_MS 1000
-#define CONTROL(letter) ((letter)&0x1f)
 
 enum outcome {
 	WAITING,
@@ -40,6 +39,9 @@ struct foreground {
 	struct api_call *signal_call;
 	int signal_number;
 	bool parting_over;
+	size_t undelivered_input;
+	bool shows_terminal; /* the process's on the user's */
+	bool title_changed;
 };
 
 static void conclude(struct foreground *foreground, enum outcome outcome, int status)
@@ -58,11 +60,28 @@ static void give_up(struct foreground *foreground, const struct error *err)
 	conclude(foreground, FAILED, -1);
 }
 
+static void show(struct foreground *foreground, int fd, const void *data, size_t length)
+{
+	if (foreground->outcome == EXITED || foreground->options->discards_output)
+		return;
+	if (foreground->shows_terminal)
+		terminal_modes_follow(data, length);
+	console_write(fd, data, length);
+}
+
 static void on_output(void *context, int fd, uint64_t offset, const uint8_t *data, size_t length)
 {
-	struct foreground *foreground = context;
-	if (foreground->outcome != EXITED && !foreground->options->discards_output)
-		console_write(fd, data, length);
+	show(context, fd, data, length);
+}
+
+/* What the user's screen held goes to its scrollback first. */
+static void on_repaint(void *context, const char *data, size_t length)
+{
+	struct terminal_size size = {0};
+	terminal_get_size(&size);
+	for (int row = 1; row < size.rows; row++)
+		show(context, STDOUT_FILENO, "\n", 1);
+	show(context, STDOUT_FILENO, data, length);
 }
 
 static void on_gap(void *context, uint64_t from, uint64_t to)
@@ -91,9 +110,21 @@ static void on_exited(void *context, const json_t *process)
 	conclude(foreground, EXITED, (int)code);
 }
 
+static void show_away_in_title(struct foreground *foreground, bool away)
+{
+	const char *sequence = away ? "\033[22;2t\033]2;sandbar: the server is away; still trying\a"
+				    : "\033[23;2t";
+	if (foreground->title_changed != away)
+		console_write(STDOUT_FILENO, sequence, strlen(sequence));
+	foreground->title_changed = away;
+}
+
+/* A line of ours would stay in the middle of a full-screen program's display. */
 static void on_away(void *context, bool away)
 {
-	if (isatty(STDERR_FILENO))
+	if (terminal_is_on_alternate_screen())
+		show_away_in_title(context, away);
+	else if (isatty(STDERR_FILENO))
 		console_notice("%s", away ? "the server is away; still trying" : "reconnected");
 }
 
@@ -111,7 +142,7 @@ static void on_input(void *context, const uint8_t *data, size_t length, int erro
 {
 	struct foreground *foreground = context;
 	int detach_key = terminal_is_raw() ? foreground->options->detach_key : NO_DETACH_KEY;
-	const uint8_t *key = detach_key == NO_DETACH_KEY ? NULL : memchr(data, detach_key, length);
+	size_t before_key = detach_key_find(detach_key, data, length);
 	if (error != 0 || (length == 0 && terminal_is_raw())) {
 		/* Ending the process's input here would pass off a part as the whole. */
 		struct error err;
@@ -121,10 +152,9 @@ static void on_input(void *context, const uint8_t *data, size_t length, int erro
 	} else if (length == 0) {
 		attachment_end_input(foreground->attachment);
 	} else {
-		attachment_write(foreground->attachment, data,
-				 key == NULL ? length : (size_t)(key - data));
+		attachment_write(foreground->attachment, data, before_key);
 	}
-	if (key != NULL)
+	if (before_key < length)
 		conclude(foreground, DETACHED, EXIT_SUCCESS);
 }
 
@@ -163,6 +193,23 @@ static void send_size(struct foreground *foreground)
 		attachment_resize(foreground->attachment, size);
 }
 
+/* So that the repaint is drawn for our size. Whatever is wrong, attaching will find too. */
+static void resize_first(struct endpoint *endpoint, const struct process_address *address)
+{
+	struct terminal_size size;
+	if (!terminal_get_size(&size))
+		return;
+	auto_free char *path = address_path(address, "/resize");
+	auto_json json_t *body = json_pack("{s:i, s:i}", "rows", size.rows, "cols", size.cols);
+	struct api_request request = {.method = "POST",
+				      .path = path,
+				      .body = body,
+				      .uid = address->uid,
+				      .repeats_safely = true};
+	struct error ignored;
+	json_decref(api_call(endpoint, &request, &ignored));
+}
+
 static void check_reasons_to_leave(struct foreground *foreground)
 {
 	struct error err;
@@ -171,6 +218,8 @@ static void check_reasons_to_leave(struct foreground *foreground)
 		conclude(foreground, READER_LEFT, status);
 	} else if (status < 0) {
 		give_up(foreground, &err);
+	} else if (foreground->options->detaches_on_signal && interrupt_pending() != 0) {
+		conclude(foreground, DETACHED, 128 + interrupt_pending());
 	} else if (interrupts_insist()) {
 		fail(&err, E_UNAVAILABLE, "stopped waiting for the process");
 		give_up(foreground, &err);
@@ -180,6 +229,7 @@ static void check_reasons_to_leave(struct foreground *foreground)
 static void follow(struct foreground *foreground)
 {
 	struct attachment *attachment = foreground->attachment;
+	check_reasons_to_leave(foreground);
 	while (foreground->outcome == WAITING) {
 		if (interrupt_pending() != 0 && foreground->signal_call == NULL)
 			send_signal(foreground, interrupt_pending());
@@ -220,7 +270,9 @@ static int64_t part(struct foreground *foreground)
 	}
 	api_cancel(foreground->signal_call);
 	int64_t offset = attachment_offset(foreground->attachment);
+	foreground->undelivered_input = attachment_backlog(foreground->attachment);
 	attachment_close(foreground->attachment);
+	show_away_in_title(foreground, false);
 
 	/* A slow reader gets all that we have, unless we are told to stop. */
 	if (foreground->outcome == EXITED)
@@ -250,8 +302,13 @@ static int report(struct foreground *foreground, int64_t offset, struct error *e
 		options->has_terminal || options->discards_output || offset <= 0
 			? mem_strdup("")
 			: mem_printf("--offset %" PRId64 " ", offset - (int64_t)console_backlog());
-	auto_free char *way_back =
-		mem_printf("sandbar attach %s%s %s", from, address->sandbox, address->process);
+	auto_free char *way_back = options->way_back != NULL
+					   ? mem_strdup(options->way_back)
+					   : mem_printf("sandbar attach %s%s %s", from,
+							address->sandbox, address->process);
+	if (foreground->outcome == DETACHED && foreground->undelivered_input > 0)
+		complain("the last %zu bytes that you typed may not have arrived",
+			 foreground->undelivered_input);
 	if (foreground->outcome == DETACHED)
 		complain("detached; to come back: %s", way_back);
 	*err = foreground->err;
@@ -265,22 +322,30 @@ int foreground_run(struct endpoint *endpoint, const struct foreground_options *o
 		   struct error *err)
 {
 	static const struct attachment_events events = {.output = on_output,
+							.repaint = on_repaint,
 							.gap = on_gap,
 							.exited = on_exited,
 							.away = on_away,
 							.ended = on_ended};
 	bool drives_terminal = options->has_terminal && options->sends_input;
+	if (drives_terminal && options->repaints)
+		resize_first(endpoint, &options->address);
 	if (drives_terminal && isatty(STDIN_FILENO) && terminal_make_raw(err) < 0)
 		return -1;
 	/* Running the same exec again, with its id and its input, carries on where it stopped. */
 	char writer[ID_SIZE] = "exec";
 	if (!options->started_by_us || isatty(STDIN_FILENO))
 		id_random(writer, "cli-", 16);
-	struct foreground foreground = {
-		.endpoint = endpoint, .options = options, .may_be_running = true};
-	foreground.attachment =
-		attachment_open(endpoint, &options->address, options->offset,
-				options->sends_input ? writer : NULL, &events, &foreground);
+	struct foreground foreground = {.endpoint = endpoint,
+					.options = options,
+					.may_be_running = true,
+					.shows_terminal =
+						options->has_terminal && isatty(STDOUT_FILENO)};
+	if (foreground.shows_terminal)
+		terminal_restore_at_death();
+	foreground.attachment = attachment_open(
+		endpoint, &options->address, options->repaints ? OFFSET_REPAINT : options->offset,
+		options->sends_input ? writer : NULL, &events, &foreground);
 	if (drives_terminal) {
 		terminal_watch_size();
 		send_size(&foreground);
@@ -308,17 +373,4 @@ bool foreground_wants_input(const struct arguments *arguments, bool has_terminal
 	return asked || has_terminal ||
 	       (fstat(STDIN_FILENO, &input) == 0 &&
 		(S_ISFIFO(input.st_mode) || S_ISREG(input.st_mode) || S_ISSOCK(input.st_mode)));
-}
-
-int foreground_detach_key(const struct arguments *arguments)
-{
-	const char *key = option_text(arguments, "detach-key");
-	if (key == NULL)
-		return CONTROL(']');
-	if (strcmp(key, "none") == 0)
-		return NO_DETACH_KEY;
-	if (strlen(key) != 6 || strncmp(key, "ctrl-", 5) != 0 ||
-	    !(isalpha((unsigned char)key[5]) || strchr("\\]^_", key[5]) != NULL))
-		usage_error(arguments, "--detach-key takes a key such as ctrl-q, or none");
-	return CONTROL(key[5]);
 }

@@ -17,6 +17,8 @@ sandbar_SOURCES = \
 	clients/cli/commands/shell.c \
 	clients/cli/console.c \
 	clients/cli/console.h \
+	clients/cli/detach_key.c \
+	clients/cli/detach_key.h \
 	clients/cli/display.c \
 	clients/cli/display.h \
 	clients/cli/endpoint.c \
@@ -32,6 +34,8 @@ sandbar_SOURCES = \
 	clients/cli/stream_reader.h \
 	clients/cli/terminal.c \
 	clients/cli/terminal.h \
+	clients/cli/terminal_modes.c \
+	clients/cli/terminal_modes.h \
 	clients/cli/wait.c \
 	clients/cli/wait.h
 sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS) $(CRYPTO_LIBS)

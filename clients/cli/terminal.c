@@ -1,7 +1,9 @@
 #include "clients/cli/terminal.h"
 
+#include "clients/cli/terminal_modes.h"
 #include "clients/cli/wait.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -12,7 +14,7 @@
 /* The API's limit on rows and on columns. */
 #define SIDE_MAX 1000
 
-static struct termios original;
+static struct termios original, raw_settings;
 static volatile sig_atomic_t raw;
 static bool resized;
 
@@ -54,6 +56,7 @@ void terminal_restore(void)
 	if (raw)
 		tcsetattr(STDIN_FILENO, TCSANOW, &original);
 	raw = false;
+	terminal_modes_reset();
 }
 
 static void restore_and_die(int number)
@@ -62,7 +65,7 @@ static void restore_and_die(int number)
 	raise(number);
 }
 
-static void restore_on_fatal_signals(void)
+void terminal_restore_at_death(void)
 {
 	static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGABRT,
 				      SIGBUS,  SIGFPE,  SIGSEGV, SIGPIPE, SIGALRM,
@@ -73,18 +76,29 @@ static void restore_on_fatal_signals(void)
 		if (sigaction(numbers[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
 			sigaction(numbers[i], &restoring, NULL);
 	}
+	atexit(terminal_restore);
+}
+
+/* Whoever had the terminal while we were stopped has put their own settings on it. */
+static void on_continue(int number)
+{
+	int saved = errno;
+	if (raw)
+		tcsetattr(STDIN_FILENO, TCSANOW, &raw_settings);
+	errno = saved;
 }
 
 int terminal_make_raw(struct error *err)
 {
 	if (tcgetattr(STDIN_FILENO, &original) < 0)
 		return fail_errno(err, "cannot read the terminal's settings");
-	struct termios settings = original;
-	cfmakeraw(&settings);
-	restore_on_fatal_signals();
-	atexit(terminal_restore);
+	raw_settings = original;
+	cfmakeraw(&raw_settings);
+	terminal_restore_at_death();
+	sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_continue, .sa_flags = SA_RESTART},
+		  NULL);
 	raw = true;
-	if (tcsetattr(STDIN_FILENO, TCSADRAIN, &settings) < 0)
+	if (tcsetattr(STDIN_FILENO, TCSADRAIN, &raw_settings) < 0)
 		return fail_errno(err, "cannot put the terminal in raw mode");
 	return 0;
 }

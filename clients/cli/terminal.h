@@ -16,5 +16,7 @@ bool terminal_was_resized(void);
 
 /* Puts standard input in raw mode until terminal_restore, exit, or death by a signal. */
 int terminal_make_raw(struct error *err);
+/* Also resets what terminal_modes_follow has seen. */
 void terminal_restore(void);
+void terminal_restore_at_death(void);
 bool terminal_is_raw(void);

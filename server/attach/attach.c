@@ -121,7 +121,7 @@ static bool on_output_piece(void *context, const struct piece *piece)
 	if (piece->kind == PIECE_GAP)
 		attachment_notify(attachment, "gap",
 				  json_pack("{s:I, s:I}", "from", (json_int_t)piece->offset, "to",
-					    (json_int_t)(piece->offset + piece->length)));
+					    (json_int_t)piece->offset + (json_int_t)piece->length));
 	else
 		attachment_notify(attachment, "exit", json_incref((json_t *)piece->process));
 	return true;

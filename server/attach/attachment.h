@@ -29,7 +29,8 @@ struct attachment {
 
 	/* Input is sent one call at a time; what arrives meanwhile waits here. */
 	struct buf input;
-	uint64_t input_end; /* the writer's offset after `input` */
+	uint64_t input_end;        /* the writer's offset after `input` */
+	uint64_t input_call_start; /* and before what `input_call` carries */
 	bool eof_waiting;
 	struct call *input_call;
 	struct control controls[ATTACH_CONTROLS_MAX];
@@ -48,7 +49,7 @@ void attachment_report(struct attachment *attachment, const struct error *err);
 
 /* from_client.c */
 
-void attachment_receive(void *attachment, bool binary, const uint8_t *data, size_t length);
+void attachment_receive(void *context, bool binary, const uint8_t *data, size_t length);
 /* Reads from the client only while there is room for what it may send. */
 void attachment_update_pause(struct attachment *attachment);
 /* Lets go of input and controls. What has arrived is still delivered, if that is quick. */

@@ -41,12 +41,12 @@ static void send_input(struct attachment *attachment)
 	if (attachment->input_call != NULL ||
 	    (attachment->input.length == 0 && !attachment->eof_waiting))
 		return;
+	attachment->input_call_start = attachment->input_end - attachment->input.length;
 	json_t *args = json_pack("{s:b}", "close", attachment->eof_waiting);
 	if (has_writer(attachment)) {
 		json_object_set(args, "writer", json_object_get(attachment->args, "writer"));
 		json_object_set_new(args, "offset",
-				    json_integer((json_int_t)(attachment->input_end -
-							      attachment->input.length)));
+				    json_integer((json_int_t)attachment->input_call_start));
 	}
 	attachment->input_call =
 		attachment_call(attachment, "writeInput", args, &events, attachment);
@@ -64,6 +64,7 @@ static void on_input_done(void *context, const struct outcome *outcome)
 	if (outcome->err != NULL) {
 		/* What follows the refused bytes must not be taken without them. */
 		buf_free(&attachment->input);
+		attachment->input_end = attachment->input_call_start;
 		attachment->eof_waiting = false;
 		attachment_update_pause(attachment);
 		attachment_report(attachment, outcome->err);

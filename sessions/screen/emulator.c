@@ -27,7 +27,8 @@ static void send_modes(struct emulator *emulator,
 
 static void move_cursor(struct emulator *emulator, struct cursor to)
 {
-	grid_send(emulator->grid, "\033[%d;%dH", to.row + 1, to.col + 1);
+	grid_send(emulator->grid, "\033[%d;%dH",
+		  modes_row_from_origin(&emulator->modes, to.row) + 1, to.col + 1);
 }
 
 static void soft_reset(struct emulator *emulator)
@@ -58,6 +59,8 @@ static void switch_screen(struct emulator *emulator, bool alternate, bool with_c
 static void set_private_mode(struct emulator *emulator, int mode, bool on)
 {
 	modes_set(&emulator->modes, mode, on);
+	if (mode == MODE_AUTOWRAP && !on) /* or libvterm would still carry out a pending wrap */
+		move_cursor(emulator, grid_cursor(emulator->grid));
 	if (mode == MODE_ORIGIN || mode == MODE_AUTOWRAP || mode == 1048)
 		grid_send(emulator->grid, "\033[?%d%c", mode, on ? 'h' : 'l');
 	else if (mode == 47 || mode == 1047 || mode == 1049)
@@ -177,7 +180,6 @@ void emulator_finish(struct emulator *emulator, struct picture *picture)
 	grid_take_picture(emulator->grid, emulator->on_alternate, picture);
 	picture->main_cursor = emulator->main_cursor;
 	picture->modes = emulator->modes;
-	picture->wrap_pending &= modes_get(&picture->modes, MODE_AUTOWRAP);
 	*emulator = (struct emulator){0};
 }
 

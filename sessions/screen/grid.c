@@ -173,11 +173,13 @@ static struct cell read_cell(const struct grid *grid, int row, int col)
 	VTermScreenCell source = {0};
 	vterm_screen_get_cell(vterm_obtain_screen(grid->terminal), (VTermPos){row, col}, &source);
 	struct cell cell = {.style.background = color_of(&source.bg)};
-	if (source.chars[0] == 0 || source.chars[0] == COVERED)
+	VTermScreenCellAttrs has = source.attrs;
+	bool looks_blank = source.chars[0] == ' ' && source.chars[1] == 0 && !has.underline &&
+			   !has.reverse && !has.strike;
+	if (source.chars[0] == 0 || source.chars[0] == COVERED || looks_blank)
 		return cell;
 	for (size_t i = 0; i < CELL_CHARS_MAX && source.chars[i] != 0; i++)
 		cell.chars[i] = source.chars[i];
-	VTermScreenCellAttrs has = source.attrs;
 	cell.is_wide = source.width == 2;
 	cell.style.foreground = color_of(&source.fg);
 	cell.style.attributes = (uint32_t)(has.bold << 1 | (has.font != 0) << 2 | has.italic << 3 |
@@ -231,7 +233,8 @@ void grid_take_picture(struct grid *grid, bool on_alternate, struct picture *pic
 	grid_send(grid, ".");
 	struct cursor after = grid_cursor(grid);
 	picture->wrap_pending = after.row != picture->cursor.row ||
-				after.col < MIN(picture->cursor.col + 1, grid->cols - 1);
+				after.col < picture->cursor.col ||
+				read_cell(grid, after.row, picture->cursor.col).chars[0] != '.';
 	picture->cursor.style = probe_style(grid);
 	grid_send(grid, "\0338");
 	picture->saved = grid_cursor(grid);

@@ -71,6 +71,12 @@ bool modes_note(struct modes *modes, const struct token *token)
 	return true;
 }
 
+int modes_row_from_origin(const struct modes *modes, int row)
+{
+	int origin = modes_get(modes, MODE_ORIGIN) && modes->top > 0 ? modes->top - 1 : 0;
+	return row > origin ? row - origin : 0;
+}
+
 void modes_soft_reset(struct modes *modes)
 {
 	modes->switched &= ~(bit_of(MODE_ORIGIN) | bit_of(MODE_AUTOWRAP) |

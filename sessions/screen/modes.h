@@ -31,6 +31,8 @@ void modes_set(struct modes *modes, int private_mode, bool on);
 /* Notes what the token changes, but for private modes and the scrolling region. Returns whether it
  * is such a token. */
 bool modes_note(struct modes *modes, const struct token *token);
+/* A row of the screen, as sequences that move the cursor count it. Both count from 0. */
+int modes_row_from_origin(const struct modes *modes, int row);
 /* DECSTR. */
 void modes_soft_reset(struct modes *modes);
 

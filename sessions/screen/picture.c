@@ -165,10 +165,8 @@ static void write_cells(const struct picture *picture, struct cell *cells, struc
 /* The only way to a pending wrap is to write the row's last character. */
 static void place_cursor(const struct picture *picture, struct buf *out)
 {
-	const struct modes *modes = &picture->modes;
 	const struct cursor *cursor = &picture->cursor;
-	int origin = modes_get(modes, MODE_ORIGIN) ? MAX(modes->top - 1, 0) : 0;
-	int row = MAX(cursor->row - origin, 0);
+	int row = modes_row_from_origin(&picture->modes, cursor->row);
 	if (picture->wrap_pending) {
 		const struct cell *line = shown_row(picture, cursor->row);
 		int col = picture->cols - 1;

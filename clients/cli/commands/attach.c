@@ -1,7 +1,9 @@
 #include "clients/cli/foreground.h"
 #include "clients/cli/wait.h"
 
-/* Enough of a terminal's output to show where it stands. */
+#include <unistd.h>
+
+/* Enough of a terminal's output to show where it stands, for a pipe or a file. */
 #define TERMINAL_REPLAY_BYTES 16384
 
 static int attach(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
@@ -9,7 +11,7 @@ static int attach(const struct arguments *arguments, struct endpoint *endpoint, 
 	const char *sandbox = argument_id(arguments, arguments->operands[0]);
 	const char *id = argument_id(arguments, arguments->operands[1]);
 	struct foreground_options options = {.offset = option_integer(arguments, "offset", 0),
-					     .detach_key = foreground_detach_key(arguments)};
+					     .detach_key = detach_key_option(arguments)};
 	auto_json json_t *process =
 		address_find_process(&options.address, endpoint, sandbox, id, err);
 	if (process == NULL)
@@ -20,8 +22,10 @@ static int attach(const struct arguments *arguments, struct endpoint *endpoint, 
 		return fail(err, E_CONFLICT,
 			    "process %s takes no input; start it with `sandbar exec -d -i`", id);
 	options.sends_input = foreground_wants_input(arguments, options.has_terminal) && input_open;
-	if (options.has_terminal && !option_given(arguments, "offset"))
+	if (options.has_terminal && !option_given(arguments, "offset")) {
 		options.offset = -TERMINAL_REPLAY_BYTES;
+		options.repaints = isatty(STDOUT_FILENO);
+	}
 	interrupts_catch();
 	return foreground_run(endpoint, &options, err);
 }

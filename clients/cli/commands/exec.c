@@ -119,7 +119,7 @@ static int start_and_follow(struct endpoint *endpoint, const struct foreground_o
 static int exec(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
 	const char *sandbox = argument_id(arguments, arguments->operands[0]);
-	struct foreground_options options = {.detach_key = foreground_detach_key(arguments)};
+	struct foreground_options options = {.detach_key = detach_key_option(arguments)};
 	auto_json json_t *body = describe_process(arguments, &options);
 	if (address_find_sandbox(&options.address, endpoint, sandbox, err) < 0)
 		return -1;

@@ -144,3 +144,16 @@ E2E(attach, a_bad_message_gets_an_error_and_harms_nothing)
 	ws_receive_until(bystander, "end", &output);
 	assert_text(buf_text(&output), "intact");
 }
+
+E2E(attach, refused_input_is_refused_again_when_resent)
+{
+	server_start();
+	box_create();
+	box_start("p", "sleep 999");
+	struct ws *ws = ws_open(ATTACH "?writer=w");
+	assert_text(ws_receive(ws), "hello");
+	for (int attempt = 0; attempt < 2; attempt++) {
+		ws_send_input(ws, 0, "abc", 3);
+		assert_text(ws_receive(ws), "error");
+	}
+}
