@@ -42,6 +42,7 @@ struct output {
 		VIEW_SCREEN_WHILE_RUNNING, /* on a terminal; otherwise the log */
 	} view;
 	json_t *screen;
+	json_t *env;      /* that shell starts it with */
 	struct buf input; /* that send_input writes */
 	int64_t from;     /* the range to show */
 	int64_t to;

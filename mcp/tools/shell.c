@@ -47,25 +47,19 @@ static void watch_started(struct job *job)
 								  : OUTPUT_WAIT_MS);
 }
 
-static json_t *shell_environment(bool on_terminal)
+static const char *session_name(const struct job *job)
 {
-	json_t *env = json_pack("{s:s, s:s, s:s, s:s}", "NO_COLOR", "1", "PAGER", "cat",
-				"GIT_PAGER", "cat", "GH_PAGER", "cat");
-	if (!on_terminal)
-		json_object_set_new(env, "TERM", json_string("dumb"));
-	return env;
+	return json_get_text(job->args, "session", job->shell_session ?: DEFAULT_SESSION);
 }
 
 static void start(struct job *job)
 {
 	job_pin_sandbox(job, json_get_text(job->result, "uid", NULL));
-	bool on_terminal = json_get_bool(job->args, "tty");
-	json_t *args = json_pack(
-		"{s:s, s:O*, s:o}", "session",
-		json_get_text(job->args, "session", job->shell_session ?: DEFAULT_SESSION), "id",
-		json_object_get(job->args, "name"), "env", shell_environment(on_terminal));
+	json_t *args = json_pack("{s:s, s:O*, s:O*}", "session", session_name(job), "id",
+				 json_object_get(job->args, "name"), "env",
+				 json_object_get(job->result, "env"));
 	job_pass_arguments(job, args, "command", "cwd", "timeout_ms", NULL);
-	if (on_terminal)
+	if (json_get_bool(job->args, "tty"))
 		json_object_set_new(
 			args, "tty",
 			json_pack("{s:i, s:i}", "rows", TERMINAL_ROWS, "cols", TERMINAL_COLUMNS));
@@ -81,16 +75,36 @@ static void start(struct job *job)
 				.then = watch_started});
 }
 
-/* A repeat must not run the command again in a new sandbox that has the old one's id. */
-static void remember_sandbox(struct job *job)
+/* A repeat must ask for the very same process, and not in a new sandbox with the old one's id. */
+static void remember_setting(struct job *job)
 {
-	job_remember(job, "shell", json_pack("{s:O}", "uid", json_object_get(job->result, "uid")),
-		     start);
+	const struct output *output = job->state;
+	json_t *memo = json_pack("{s:O, s:O}", "uid", json_object_get(job->result, "uid"), "env",
+				 output->env);
+	job_remember(job, "shell", memo, start);
+}
+
+/* No pagers and no colour, unless the session has chosen otherwise. */
+static void choose_environment(struct job *job)
+{
+	struct output *output = job->state;
+	output->env = json_pack("{s:s, s:s, s:s, s:s, s:s*}", "NO_COLOR", "1", "PAGER", "cat",
+				"GIT_PAGER", "cat", "GH_PAGER", "cat", "TERM",
+				json_get_bool(job->args, "tty") ? NULL : "dumb");
+	size_t index;
+	const json_t *name;
+	json_array_foreach (json_object_get(job->result, "variables"), index, name)
+		json_object_del(output->env, json_string_value(name));
+	job_call(job, &(struct step){.operation = "getSandbox", .then = remember_setting});
 }
 
 void tool_shell(struct job *job)
 {
 	output_new(job);
 	if (output_take_pattern(job))
-		job_call(job, &(struct step){.operation = "getSandbox", .then = remember_sandbox});
+		job_call(job,
+			 &(struct step){.operation = "getSession",
+					.args = json_pack("{s:s}", "session", session_name(job)),
+					.tolerated = E_NOT_FOUND,
+					.then = choose_environment});
 }

@@ -29,6 +29,7 @@ E2E(mcp_sessions, http_clients_share_one_unless_they_name_another)
 {
 	server_start();
 	shell("a=shared; export PAGER=mine");
+	assert_text(output_of("printenv PAGER GIT_PAGER"), "mine\ncat\n");
 	json_t *request = tool_request("shell", pack("{s:s}", "command", "echo \"<$a>\""));
 #define with_header(header) api("POST", "/mcp", .json = request, .headers = LIST(header))
 	assert_contains(tool_text(with_header("Mcp-Session-Id: any"), false), "<shared>");
