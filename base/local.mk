@@ -5,6 +5,8 @@ libbase_a_SOURCES = \
 	base/buf.h \
 	base/clock.c \
 	base/clock.h \
+	base/encoding.c \
+	base/encoding.h \
 	base/error.c \
 	base/error.h \
 	base/fd.c \
@@ -27,6 +29,16 @@ libbase_a_SOURCES = \
 	base/spawn.h \
 	base/state_dir.c \
 	base/state_dir.h \
+	base/tar/header.c \
+	base/tar/header.h \
+	base/tar/pack.c \
+	base/tar/pack.h \
+	base/tar/target.c \
+	base/tar/target.h \
+	base/tar/unpack.c \
+	base/tar/unpack.h \
+	base/tree.c \
+	base/tree.h \
 	base/unix_socket.c \
 	base/unix_socket.h \
 	base/url.c \

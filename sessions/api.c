@@ -85,6 +85,12 @@ static void add_body(struct api_route *route, const json_t *description)
 			  json_object_get(schema, "required"));
 }
 
+static const char *reply_type(const json_t *description)
+{
+	const json_t *success = json_object_get(json_object_get(description, "responses"), "200");
+	return json_object_iter_key(json_object_iter(json_object_get(success, "content")));
+}
+
 static void add_route(const char *path, const json_t *path_item, const char *method,
 		      const json_t *description)
 {
@@ -95,6 +101,7 @@ static void add_route(const char *path, const json_t *path_item, const char *met
 		.operation = json_get_text(description, "operationId", ""),
 		.path = path,
 		.parameters = json_array(),
+		.reply_type = reply_type(description),
 		.is_public = json_object_get(description, "security") != NULL,
 		.arguments = json_pack("{s:s, s:b, s:{}, s:[]}", "type", "object",
 				       "additionalProperties", false, "properties", "required"),

@@ -15,6 +15,7 @@ struct api_route {
 	const char *path;   /* with {placeholders} */
 	json_t *parameters; /* OpenAPI parameter objects, resolved */
 	enum api_body body;
+	const char *reply_type; /* the media type of a 200, or NULL */
 	bool is_public;
 	json_t *arguments; /* a schema for the parameters and the body's members together */
 };

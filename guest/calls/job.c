@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/link.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -12,6 +13,7 @@
 
 struct job {
 	int fd;
+	int locks;
 	struct buf incoming;
 	struct buf outgoing;
 	bool body_ended;
@@ -90,11 +92,19 @@ void job_defer_cancel(void)
 	signal(SIGTERM, SIG_IGN);
 }
 
-void job_main(int fd, job_fn *run, const json_t *args)
+int job_lock(struct job *job, uint64_t number, struct error *err)
+{
+	struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)number, .l_len = 1};
+	if (fcntl(job->locks, F_SETLKW, &byte) < 0)
+		return fail_errno(err, "cannot wait for other changes");
+	return 0;
+}
+
+void job_main(int fd, int locks, job_fn *run, const json_t *args)
 {
 	prctl(PR_SET_NAME, "sandbar-job");
 	signal(SIGTERM, SIG_DFL);
-	struct job job = {.fd = fd};
+	struct job job = {.fd = fd, .locks = locks};
 	struct error err;
 	json_t *result = run(&job, args, &err);
 	if (result == NULL ||

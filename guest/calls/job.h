@@ -21,6 +21,10 @@ int job_send(struct job *job, const void *data, size_t length, struct error *err
 /* For a job with something to clean up. From now on, abandoning the call does not kill it, but
  * makes the three functions above fail. */
 void job_defer_cancel(void);
+/* Waits until no other job holds `number`, which is below 2^62, and holds it until this one ends.
+ * Take several in rising order. */
+int job_lock(struct job *job, uint64_t number, struct error *err);
 
-/* Runs a job in a fresh fork. `fd` is a socket to the guest, which carries the call's frames. */
-__attribute__((noreturn)) void job_main(int fd, job_fn *run, const json_t *args);
+/* Runs a job in a fresh fork. `fd` is a socket to the guest, which carries the call's frames.
+ * `locks` is a file that only jobs share. */
+__attribute__((noreturn)) void job_main(int fd, int locks, job_fn *run, const json_t *args);

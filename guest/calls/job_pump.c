@@ -5,11 +5,13 @@
 #include "guest/loop.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define JOB_FD 3
+#define LOCKS_FD 4
 #define READ_SIZE (128 * KIB)
 
 struct pump {
@@ -149,16 +151,20 @@ int job_start(struct call *call, job_fn *run, struct error *err)
 {
 	static const struct call_handler handler = {.progress = pump_progress,
 						    .release = pump_release};
+	/* Locks on the files themselves would let the workload hold a job up. */
+	static int locks = -1;
+	if (locks < 0)
+		locks = memfd_create("locks", MFD_CLOEXEC);
 	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+	if (locks < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot start the operation");
 	auto_fd int ours = ends[0];
 	auto_fd int theirs = ends[1];
 	struct pump *pump = mem_alloc(sizeof *pump);
-	int fds[] = {-1, -1, -1, [JOB_FD] = theirs};
+	int fds[] = {-1, -1, -1, [JOB_FD] = theirs, [LOCKS_FD] = locks};
 	pid_t pid = fd_set_nonblocking(ours) < 0 ? -1 : child_fork(&pump->job, fds, COUNT(fds));
 	if (pid == 0)
-		job_main(JOB_FD, run, call->args);
+		job_main(JOB_FD, LOCKS_FD, run, call->args);
 	if (pid < 0) {
 		free(pump);
 		return fail_errno(err, "cannot start the operation");

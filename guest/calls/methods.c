@@ -13,9 +13,22 @@ static const struct method {
 	int (*start)(struct call *call, struct error *err);
 	job_fn *job;
 } methods[] = {
-	{.name = "signal", .start = process_signal}, {.name = "resize", .start = process_resize},
-	{.name = "input", .start = process_input},   {.name = "file_read", .job = file_read},
+	{.name = "signal", .start = process_signal},
+	{.name = "resize", .start = process_resize},
+	{.name = "input", .start = process_input},
+	{.name = "file_stat", .job = file_stat},
+	{.name = "file_list", .job = file_list},
+	{.name = "file_glob", .job = file_glob},
+	{.name = "file_grep", .job = file_grep},
+	{.name = "file_watch", .job = file_watch},
+	{.name = "file_read", .job = file_read},
 	{.name = "file_write", .job = file_write},
+	{.name = "file_edit", .job = file_edit},
+	{.name = "file_mkdir", .job = file_mkdir},
+	{.name = "file_move", .job = file_move},
+	{.name = "file_delete", .job = file_delete},
+	{.name = "archive_read", .job = archive_read},
+	{.name = "archive_write", .job = archive_write},
 };
 
 int method_start(const char *name, struct call *call, struct error *err)

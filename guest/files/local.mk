@@ -1,8 +1,41 @@
 sandbar_guest_SOURCES += \
+	guest/files/archive.c \
+	guest/files/delete.c \
+	guest/files/edit.c \
 	guest/files/files.h \
+	guest/files/glob.c \
+	guest/files/grep.c \
+	guest/files/info.c \
+	guest/files/info.h \
+	guest/files/list.c \
+	guest/files/mkdir.c \
+	guest/files/move.c \
 	guest/files/path.c \
 	guest/files/path.h \
 	guest/files/read.c \
+	guest/files/removal.c \
+	guest/files/removal.h \
 	guest/files/replacement.c \
 	guest/files/replacement.h \
+	guest/files/search/ignore.c \
+	guest/files/search/ignore.h \
+	guest/files/search/regex.c \
+	guest/files/search/regex.h \
+	guest/files/search/walk.c \
+	guest/files/search/walk.h \
+	guest/files/search/wildcard.c \
+	guest/files/search/wildcard.h \
+	guest/files/stat.c \
+	guest/files/text/document.c \
+	guest/files/text/document.h \
+	guest/files/text/lines.c \
+	guest/files/text/lines.h \
+	guest/files/text/nearest.c \
+	guest/files/text/nearest.h \
+	guest/files/text/substitute.c \
+	guest/files/text/substitute.h \
+	guest/files/version.c \
+	guest/files/version.h \
+	guest/files/watch.c \
 	guest/files/write.c
+sandbar_guest_LDADD += $(PCRE2_LIBS)

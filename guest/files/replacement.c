@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/id.h"
+#include "base/tar/unpack.h"
 #include "guest/calls/job.h"
 #include "guest/files/path.h"
 
@@ -9,16 +10,15 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
-
-#define TEMPORARY_DIGITS 16
 
 static const char *name_temporary(struct replacement *replacement)
 {
 	/* Being killed from here on would leave the name behind. */
 	job_defer_cancel();
 	char name[ID_SIZE];
-	id_random(name, ".sandbar-", TEMPORARY_DIGITS);
+	id_random(name, TEMPORARY_PREFIX, TEMPORARY_DIGITS);
 	replacement->temporary = mem_printf("%s/%s", replacement->directory, name);
 	return replacement->temporary;
 }
@@ -27,10 +27,10 @@ static const char *name_temporary(struct replacement *replacement)
  * crash leaves anything behind. */
 static int create_content(struct replacement *replacement, mode_t mode)
 {
-	replacement->fd = open(replacement->directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	replacement->fd = open(replacement->directory, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 	if (replacement->fd < 0)
 		replacement->fd = open(name_temporary(replacement),
-				       O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+				       O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
 	return replacement->fd < 0 ? -1 : 0;
 }
 
@@ -42,7 +42,8 @@ static int open_over(struct replacement *replacement, const struct stat *old)
 	if (fchown(replacement->fd, old->st_uid, old->st_gid) < 0 && errno != EPERM &&
 	    errno != EINVAL)
 		return -1;
-	return fchmod(replacement->fd, old->st_mode & ALLPERMS);
+	replacement->mode = (int)(old->st_mode & ALLPERMS);
+	return 0;
 }
 
 static int open_new(struct replacement *replacement)
@@ -52,19 +53,14 @@ static int open_new(struct replacement *replacement)
 	return create_content(replacement, DEFFILEMODE);
 }
 
-static bool names_directory(const char *path)
-{
-	const char *name = strrchr(path, '/') + 1;
-	return name[0] == '\0' || strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-}
-
 int replacement_open(struct replacement *replacement, const char *path, struct error *err)
 {
-	*replacement = (struct replacement){.fd = -1, .path = path_follow_links(path, err)};
+	*replacement =
+		(struct replacement){.fd = -1, .mode = -1, .path = path_follow_links(path, err)};
 	if (replacement->path == NULL)
 		return -1;
 	replacement->directory = path_parent(replacement->path);
-	if (names_directory(replacement->path))
+	if (path_names_directory(replacement->path))
 		return path_require_regular(path, &(struct stat){.st_mode = S_IFDIR}, err);
 	struct stat old;
 	int result = stat(path, &old);
@@ -86,10 +82,22 @@ static int give_name(struct replacement *replacement)
 	return linkat(AT_FDCWD, content, AT_FDCWD, name_temporary(replacement), AT_SYMLINK_FOLLOW);
 }
 
-int replacement_commit(struct replacement *replacement, struct error *err)
+int replacement_sync(struct replacement *replacement, struct error *err)
 {
-	if (fsync(replacement->fd) < 0 || give_name(replacement) < 0 ||
-	    rename(replacement->temporary, replacement->path) < 0)
+	/* The kernel's own stamps are too coarse to tell quick changes apart in an ETag. */
+	struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+	clock_gettime(CLOCK_REALTIME, &times[1]);
+	futimens(replacement->fd, times);
+	if ((replacement->mode >= 0 && fchmod(replacement->fd, (mode_t)replacement->mode) < 0) ||
+	    fsync(replacement->fd) < 0)
+		return fail_errno(err, "cannot write %s", replacement->path);
+	return 0;
+}
+
+int replacement_commit(struct replacement *replacement, bool exclusive, struct error *err)
+{
+	if (give_name(replacement) < 0 ||
+	    path_rename(replacement->temporary, replacement->path, !exclusive) < 0)
 		return fail_errno(err, "cannot write %s", replacement->path);
 	free(replacement->temporary);
 	replacement->temporary = NULL;

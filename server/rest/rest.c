@@ -2,6 +2,9 @@
 #include "server/exchange.h"
 #include "server/rest/arguments.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 struct rest {
 	struct exchange exchange;
 	struct call *call;
@@ -16,12 +19,49 @@ static void rest_free(struct rest *rest)
 
 /* From the call */
 
+static void set_etag(struct http_request *request, const json_t *described)
+{
+	const char *etag = json_get_text(described, "etag", NULL);
+	if (etag != NULL)
+		http_set_header(request, "ETag", "%.128s", etag);
+}
+
+/* Turns the guest's head into headers, and returns the status. */
+static int describe_stream(struct http_request *request, const json_t *head)
+{
+	int64_t size = json_get_int(head, "size", -1);
+	int64_t estimate = json_get_int(head, "estimate", -1);
+	set_etag(request, head);
+	if (estimate >= 0)
+		http_set_header(request, "Sandbar-Estimated-Length", "%" PRId64, estimate);
+	if (size >= 0) {
+		http_set_header(request, "Accept-Ranges", "bytes");
+	} else {
+		http_set_header(request, "Cache-Control", "no-store");
+		http_set_header(request, "X-Accel-Buffering", "no");
+	}
+	if (json_get_bool(head, "unchanged"))
+		return 304;
+	if (!json_get_bool(head, "partial"))
+		return 200;
+	uint64_t first = (uint64_t)json_get_int(head, "offset", 0);
+	http_set_header(request, "Content-Range", "bytes %" PRIu64 "-%" PRIu64 "/%" PRId64, first,
+			first + (uint64_t)json_get_int(head, "length", 0) - 1, size);
+	return 206;
+}
+
 static void on_head(void *context, const json_t *head)
 {
 	struct rest *rest = context;
+	struct http_request *request = rest->exchange.request;
 	rest->streaming = true;
-	http_begin(rest->exchange.request, 200, "application/octet-stream",
-		   json_get_int(head, "size", -1));
+	http_begin(request, describe_stream(request, head), rest->exchange.route->reply_type,
+		   json_get_int(head, "length", json_get_int(head, "size", -1)));
+	if (strcmp(http_method(request), "HEAD") == 0) {
+		http_end(request);
+		call_cancel(rest->call);
+		rest_free(rest);
+	}
 }
 
 static bool on_piece(void *context, const struct piece *piece)
@@ -36,6 +76,20 @@ static void on_call_writable(void *context)
 	http_pause_body(rest->exchange.request, false);
 }
 
+static void reply_whole(struct http_request *request, const struct outcome *outcome)
+{
+	const struct error *err = outcome->err;
+	if (err != NULL && err->code == E_OUT_OF_RANGE && err->has_offset)
+		http_set_header(request, "Content-Range", "bytes */%" PRIu64, err->offset);
+	set_etag(request, outcome->result);
+	if (err != NULL)
+		http_reply_error(request, err);
+	else if (outcome->result == NULL)
+		http_reply(request, 204, NULL, NULL, 0);
+	else
+		http_reply_json(request, outcome->created ? 201 : 200, outcome->result);
+}
+
 static void on_done(void *context, const struct outcome *outcome)
 {
 	struct rest *rest = context;
@@ -44,12 +98,8 @@ static void on_done(void *context, const struct outcome *outcome)
 		http_abort(request);
 	else if (rest->streaming)
 		http_end(request);
-	else if (outcome->err != NULL)
-		http_reply_error(request, outcome->err);
-	else if (outcome->result == NULL)
-		http_reply(request, 204, NULL, NULL, 0);
 	else
-		http_reply_json(request, outcome->created ? 201 : 200, outcome->result);
+		reply_whole(request, outcome);
 	rest_free(rest);
 }
 
