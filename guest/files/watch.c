@@ -131,12 +131,19 @@ static int watch_tree(struct watcher *watcher, const char *path, bool is_new, st
 	return 0;
 }
 
+/* One of our own, or the kernel's name for a file that has none yet: "#" and its inode number. */
+static bool is_temporary(const char *path, uint32_t mask)
+{
+	const char *name = path_name(path);
+	if (name[0] == '#' && name[1 + strspn(name + 1, "0123456789")] == '\0')
+		return (mask & CHANGES) && access(path, F_OK) < 0;
+	return strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) == 0;
+}
+
 static bool is_wanted(struct watcher *watcher, const char *path, bool is_directory)
 {
 	if (watcher->is_file)
 		return strcmp(path, watcher->real) == 0;
-	if (strncmp(path_name(path), TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) == 0)
-		return false;
 	return !watcher->skips_ignored || !ignore_matches(&watcher->ignore, path, is_directory);
 }
 
@@ -152,7 +159,7 @@ static int handle_change(struct watcher *watcher, const char *path, uint32_t mas
 		if (watch_tree(watcher, parent, false, err) < 0)
 			return -1;
 	}
-	if (!is_wanted(watcher, path, is_directory))
+	if (is_temporary(path, mask) || !is_wanted(watcher, path, is_directory))
 		return 0;
 	const char *type = mask & APPEARS ? "created" : mask & VANISHES ? "deleted" : "modified";
 	if (report(watcher, type, path, is_directory, err) < 0)
