@@ -16,10 +16,12 @@ static volatile sig_atomic_t any_sequence;
 
 static void note_private_modes(const char *numbers, bool on)
 {
-	for (char *end = NULL; end == NULL || *end == ';'; numbers = end + 1) {
+	for (char *end;; numbers = end + 1) {
 		long mode = strtol(numbers, &end, 10);
 		if (mode == 47 || mode == 1047 || mode == 1049)
 			alternate_screen = on;
+		if (*end != ';')
+			return;
 	}
 }
 

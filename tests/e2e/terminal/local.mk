@@ -12,6 +12,7 @@ tests_unit_tests_SOURCES += \
 	sessions/screen/modes.c \
 	sessions/screen/picture.c \
 	sessions/screen/token.c \
-	tests/e2e/terminal/emulator.c
+	tests/e2e/terminal/emulator.c \
+	tests/e2e/terminal/websocket_frame.c
 
 EXTRA_DIST += tests/e2e/terminal/relay.mjs
