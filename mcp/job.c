@@ -9,12 +9,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #define RETRIES_MAX 3
 #define FIRST_RETRY_MS 100U
-/* A server that has just started needs a moment to hear what its sandboxes did meanwhile. */
-#define REPEAT_WAIT_MIN_MS 1000
 
 struct runner {
 	struct job job;
@@ -116,33 +113,11 @@ void *job_keep(struct job *job, size_t size, void (*release)(void *state))
 	return job->state;
 }
 
-bool job_has_argument(const struct job *job, const char *name)
-{
-	return json_object_get(job->args, name) != NULL;
-}
-
-json_t *job_pass_arguments(const struct job *job, json_t *args, ...)
-{
-	va_list names;
-	va_start(names, args);
-	for (const char *name; (name = va_arg(names, const char *)) != NULL;)
-		if (job_has_argument(job, name))
-			json_object_set(args, name, json_object_get(job->args, name));
-	va_end(names);
-	return args;
-}
-
 void job_pin_sandbox(struct job *job, const char *uid)
 {
 	struct runner *runner = runner_of(job);
 	if (runner->sandbox_uid == NULL)
 		runner->sandbox_uid = mem_strdup(uid);
-}
-
-int64_t job_wait_ms(const struct job *job, int64_t fallback_ms)
-{
-	int64_t asked_ms = json_get_int(job->args, "wait_ms", fallback_ms);
-	return MAX(asked_ms - job->waited_ms, MIN(asked_ms, REPEAT_WAIT_MIN_MS));
 }
 
 static void conclude(struct job *job, json_t *block, bool failed)
@@ -177,16 +152,6 @@ void job_fail(struct job *job, const char *format, ...)
 	auto_buf struct buf said = buf_take(&job->text);
 	buf_printf(&job->text, "Error: %s\n%s", cause, buf_text(&said));
 	conclude(job, NULL, true);
-}
-
-void job_suggest(const struct job *job, struct buf *out, const char *tool, json_t *args)
-{
-	json_t *sandbox = json_object_get(job->args, "sandbox");
-	if (sandbox != NULL)
-		json_object_set(args, "sandbox", sandbox);
-	buf_printf(out, "%s ", tool);
-	json_append(out, args);
-	json_decref(args);
 }
 
 static void leave_call(struct runner *runner)

@@ -3,6 +3,7 @@ noinst_LIBRARIES += libmcp.a
 libmcp_a_SOURCES = \
 	mcp/job.c \
 	mcp/job.h \
+	mcp/job_arguments.c \
 	mcp/mcp.c \
 	mcp/mcp.h \
 	mcp/memo.c \

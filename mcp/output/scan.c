@@ -95,7 +95,8 @@ static void slice_matched(struct job *job)
 	int64_t time_left_ms = scan->began_ms + allowed_ms - clock_steady_ms();
 	scan->reached_end = caught_up && !scan->may_grow;
 	if (scan->err.code != E_NONE)
-		job_fail(job, "%s.", scan->err.message);
+		job_fail(job, "%s. Process %s is not affected.", scan->err.message,
+			 json_get_text(output->process, "id", ""));
 	else if (has_enough(scan) || time_left_ms <= 0 || scan->reached_end)
 		scan->then(job);
 	else if (caught_up)

@@ -134,8 +134,9 @@ static bool deserves_bookmark(const struct page *page)
 static void suggest_more(struct job *job)
 {
 	const struct page *page = &((struct reading *)job->state)->page;
+	uint64_t next = page->first + page->shown;
 	json_t *args = job_pass_arguments(job, json_object(), "path", NULL);
-	json_object_set_new(args, "offset", json_integer((json_int_t)(page->first + page->shown)));
+	json_object_set_new(args, "offset", json_integer((json_int_t)next));
 	if (deserves_bookmark(page))
 		json_object_set_new(args, "bookmark", format_bookmark(page->rest, job->result));
 	job_suggest(job, &job->text, "read_file", args);

@@ -76,3 +76,44 @@ E2E(mcp_files, pages_through_a_huge_file)
 	assert_contains(end, "xxx [line cut: 99998000 more bytes]\n5002\tlast\n");
 	require(SANITIZED || server_peak_memory() < 64 * MIB);
 }
+
+E2E(mcp_files, bookmark_skips_ahead_until_the_file_changes)
+{
+	server_start();
+	shell("seq 1000000 >f");
+	const char *page =
+		tool("read_file", "{s:s, s:i, s:i}", "path", "f", "offset", 900000, "limit", 2);
+	assert_contains(page, "\"offset\":900002,\"bookmark\":\"900001-6188902-");
+	assert_starts(after_line(follow_suggestion(page, "For more: "), "Lines 900002-"),
+		      "900002\t900002\n");
+	const char *bookmark = text("%.23s", strstr(page, "900001-"));
+	const int lines[] = {5, 1000000};
+	for (size_t i = 0; i < COUNT(lines); i++)
+		assert_text(after_line(tool("read_file", "{s:s, s:i, s:i, s:s}", "path", "f",
+					    "offset", lines[i], "limit", 1, "bookmark", bookmark),
+				       "Lines"),
+			    text("%d\t%d\n", lines[i], lines[i]));
+
+	shell("sed -i 1,10d f");
+	assert_starts(after_line(follow_suggestion(page, "For more: "), "Lines 900002-"),
+		      "900002\t900012\n");
+}
+
+#define edit(old, new, all)                                                                        \
+	tool_reply("edit_file", "{s:s, s:s, s:s, s:b}", "path", "f", "old_string", old,            \
+		   "new_string", new, "replace_all", all)
+
+E2E(mcp_files, edits_only_what_was_asked_for)
+{
+	server_start();
+	shell("printf 'int a;\\r\\nint b;\\r\\nreturn a + b;' >f");
+	assert_contains(tool_text(edit("int", "long", false), true), "replace_all");
+	assert_contains(tool_text(edit("return a+b;", "", false), true), "return a + b;");
+	assert_contains(tool_text(edit("", "x", false), true), "write_file");
+	assert_text(tool_text(edit("b;\nreturn", "b;\nint c;\nreturn", false), false),
+		    "Edited /workspace/f: 1 replacement, at line 2.");
+	assert_text(tool_text(edit("int", "long", true), false),
+		    "Edited /workspace/f: 3 replacements, the first at line 1.");
+	assert_text(api_get("/v1/sandboxes/default/files?path=f")->text,
+		    "long a;\r\nlong b;\r\nlong c;\r\nreturn a + b;");
+}
