@@ -18,8 +18,6 @@ libmcp_a_SOURCES = \
 	mcp/protocol.h \
 	mcp/text/clean.c \
 	mcp/text/clean.h \
-	mcp/text/encoding.c \
-	mcp/text/encoding.h \
 	mcp/text/keys.c \
 	mcp/text/keys.h \
 	mcp/text/page.c \

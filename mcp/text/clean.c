@@ -1,7 +1,7 @@
 #include "mcp/text/clean.h"
 
+#include "base/encoding.h"
 #include "base/utf8.h"
-#include "mcp/text/encoding.h"
 
 #include <string.h>
 #include <sys/param.h>

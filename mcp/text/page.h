@@ -1,7 +1,7 @@
 /* A range of a file's lines, numbered, made in bounded memory as the file streams by. */
 #pragma once
 
-#include "mcp/text/encoding.h"
+#include "base/encoding.h"
 
 #define PAGE_LINES_MAX 1900
 #define PAGE_BYTES_MAX 32000

@@ -56,8 +56,8 @@ E2E(mcp_find, finds_files_by_name)
 	start_with_project();
 	assert_text(tool("glob", "{s:s}", "pattern", "**/*.{c,h}"),
 		    "2 paths, newest first.\nsrc/deep/é b.h\nsrc/a.c\n");
-	assert_contains(tool("glob", "{s:s}", "pattern", "out/*"), "set include_ignored");
-	assert_text(tool("glob", "{s:s, s:b}", "pattern", "out/*", "include_ignored", true),
+	assert_contains(tool("glob", "{s:s}", "pattern", "**/out/*"), "set include_ignored");
+	assert_text(tool("glob", "{s:s, s:b}", "pattern", "**/out/*", "include_ignored", true),
 		    "1 path.\nout/a.c\n");
 }
 
