@@ -78,6 +78,20 @@ static size_t find_line_end(struct lines *lines)
 	}
 }
 
+/* A word at a time: checking UTF-8 would cost more than the search. */
+static bool is_ascii(const uint8_t *bytes, size_t length)
+{
+	uint64_t seen = 0;
+	size_t done = 0;
+	for (uint64_t word; done + sizeof word <= length; done += sizeof word) {
+		memcpy(&word, bytes + done, sizeof word);
+		seen |= word;
+	}
+	while (done < length)
+		seen |= bytes[done++];
+	return (seen & 0x8080808080808080) == 0;
+}
+
 bool lines_next(struct lines *lines)
 {
 	struct buf *decoded = &lines->decoded;
@@ -91,7 +105,7 @@ bool lines_next(struct lines *lines)
 	lines->in_line = !is_whole;
 	if (length > 0 && line[length - 1] == '\r')
 		length--;
-	if (!utf8_is_valid(line, length)) {
+	if (!is_ascii(line, length) && !utf8_is_valid(line, length)) {
 		lines->repaired.length = 0;
 		append_utf8_or_latin1(&lines->repaired, line, length);
 		line = lines->repaired.data;

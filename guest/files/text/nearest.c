@@ -71,20 +71,23 @@ static bool next_pair(const uint8_t *line, size_t length, size_t *index, uint16_
 	return true;
 }
 
-/* Finds the line that has most of the wanted line's pairs and, among equals, fewest others. */
+/* Finds the line that has most of the wanted line's pairs and, among equals, is nearest in length.
+ */
 static bool find_similar(const struct buf *text, const char *wanted, size_t wanted_length,
 			 size_t *offset)
 {
 	/* For each pair: 0 if it is not wanted, else a mark of the last line that had it. */
 	auto_free size_t *seen = mem_alloc(PAIRS * sizeof *seen);
 	size_t wanted_count = 0;
+	size_t wanted_total = 0;
 	uint16_t pair = 0;
-	for (size_t i = 0; next_pair((const uint8_t *)wanted, wanted_length, &i, &pair);) {
+	for (size_t i = 0; next_pair((const uint8_t *)wanted, wanted_length, &i, &pair);
+	     wanted_total++) {
 		wanted_count += seen[pair] == 0;
 		seen[pair] = SIZE_MAX;
 	}
 	size_t best_shared = 0;
-	size_t best_count = 0;
+	size_t best_gap = 0;
 	for (size_t start = 0, length; start < text->length; start += length + 1) {
 		length = line_length(text, start);
 		size_t shared = 0;
@@ -96,9 +99,10 @@ static bool find_similar(const struct buf *text, const char *wanted, size_t want
 				shared++;
 			}
 		}
-		if (shared > best_shared || (shared == best_shared && count < best_count)) {
+		size_t gap = MAX(count, wanted_total) - MIN(count, wanted_total);
+		if (shared > best_shared || (shared == best_shared && gap < best_gap)) {
 			best_shared = shared;
-			best_count = count;
+			best_gap = gap;
 			*offset = start;
 		}
 	}

@@ -75,6 +75,8 @@ E2E(file_edit, a_failure_says_where_to_look)
 	assert_error(edit("f", "    return count;", "y"), 409, "conflict",
 		     "line 3: \"\\treturn count;\"");
 	assert_error(edit("f", "int main(void)\n{\n\treturn 0;", "y"), 409, "conflict", "line 3");
+	box_output("printf 'one \\ntwo \\n' >blanks");
+	assert_error(edit("blanks", "one\ntwo", "y"), 409, "conflict", "line 1: \"one \"");
 	assert_error(edit("f", "qqqq", "y"), 409, "conflict", "no line is like it");
 	assert_error(edit("empty", "q", "y"), 409, "conflict", "not there");
 	assert_error(edit("f", "count", "\xe2\x86\x92"), 400, "invalid_request", "Latin-1");
