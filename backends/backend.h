@@ -5,7 +5,7 @@
  * no state in memory that a new server would need: boxes outlive the server. */
 #pragma once
 
-#include "base/error.h"
+#include "base/json.h"
 
 struct backend_settings {
 	const char *state_dir; /* absolute */
@@ -20,6 +20,8 @@ struct box {
 	const struct backend_settings *settings;
 	const char *name; /* short, made by the server, and never reused */
 	const char *hostname;
+	/* As the API took it. It never changes, so any thread may read it. NULL in a probe. */
+	const json_t *definition;
 };
 
 /* `err` is NULL on success. */

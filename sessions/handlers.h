@@ -5,6 +5,8 @@
 
 /* server_ops.c */
 call_step get_health, get_openapi, list_backends, shut_down;
+/* tools_op.c */
+call_step list_tools;
 /* sandbox_ops.c */
 call_step create_sandbox, list_sandboxes, get_sandbox, delete_sandbox;
 /* process_start.c */

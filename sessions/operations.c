@@ -12,6 +12,7 @@ static const struct operation operations[] = {
 	{"health",        ROLE_ANONYMOUS, 0,                    get_health, NULL},
 	{"openapi",       ROLE_OPERATOR,  0,                    get_openapi, NULL},
 	{"listBackends",  ROLE_OPERATOR,  0,                    list_backends, NULL},
+	{"listTools",     ROLE_OPERATOR,  0,                    list_tools, NULL},
 	{"shutdown",      ROLE_OPERATOR,  OPERATION_REPEATABLE, shut_down, NULL},
 	{"createSandbox", ROLE_OPERATOR,  OPERATION_CHANGES,    create_sandbox, NULL},
 	{"listSandboxes", ROLE_OPERATOR,  0,                    list_sandboxes, NULL},

@@ -66,7 +66,10 @@ include tests/e2e/core/local.mk
 include tests/e2e/files/local.mk
 include tests/e2e/guest/local.mk
 include tests/e2e/http/local.mk
+include tests/e2e/laptop/local.mk
 include tests/e2e/mcp/local.mk
+include tests/e2e/network/local.mk
+include tests/e2e/project/local.mk
 include tests/e2e/terminal/local.mk
 
 tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)

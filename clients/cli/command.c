@@ -141,6 +141,16 @@ bool option_given(const struct arguments *arguments, const char *name)
 	return option_text(arguments, name) != NULL;
 }
 
+json_t *option_list(const struct arguments *arguments, const char *name)
+{
+	json_t *values = json_array();
+	for (size_t i = 0; i < arguments->option_count; i++)
+		if (strcmp(arguments->options[i].name, name) == 0)
+			json_array_append_new(
+				values, argument_string(arguments, arguments->options[i].value));
+	return values;
+}
+
 int64_t option_integer(const struct arguments *arguments, const char *name, int64_t fallback)
 {
 	const char *text = option_text(arguments, name);

@@ -64,6 +64,8 @@ __attribute__((noreturn)) void usage_error(const struct arguments *arguments, co
 bool option_given(const struct arguments *arguments, const char *name);
 /* The last value given, or NULL. */
 const char *option_text(const struct arguments *arguments, const char *name);
+/* An array of every value given. */
+json_t *option_list(const struct arguments *arguments, const char *name);
 int64_t option_integer(const struct arguments *arguments, const char *name, int64_t fallback);
 /* A positive duration in milliseconds, or 0 if the option is absent. */
 int64_t option_duration(const struct arguments *arguments, const char *name);
@@ -77,6 +79,7 @@ json_t *argument_string(const struct arguments *arguments, const char *text);
 
 void command_print_help(const struct command *command);
 
-extern const struct command attach_command, cp_command, create_command, doctor_command,
-	down_command, exec_command, kill_command, logs_command, ls_command, mcp_command, ps_command,
-	rm_command, run_command, shell_command;
+extern const struct command apply_command, attach_command, cp_command, create_command, diff_command,
+	doctor_command, down_command, egress_command, exec_command, forward_command, kill_command,
+	logs_command, ls_command, mcp_command, ps_command, relay_command, rm_command, run_command,
+	setup_command, shell_command, sync_command;

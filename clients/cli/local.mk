@@ -10,9 +10,12 @@ sandbar_SOURCES = \
 	clients/cli/commands/attach.c \
 	clients/cli/commands/doctor.c \
 	clients/cli/commands/down.c \
+	clients/cli/commands/egress.c \
 	clients/cli/commands/exec.c \
+	clients/cli/commands/forward.c \
 	clients/cli/commands/logs.c \
 	clients/cli/commands/processes.c \
+	clients/cli/commands/relay.c \
 	clients/cli/commands/sandboxes.c \
 	clients/cli/commands/shell.c \
 	clients/cli/console.c \
@@ -30,6 +33,8 @@ sandbar_SOURCES = \
 	clients/cli/main.c \
 	clients/cli/retry.c \
 	clients/cli/retry.h \
+	clients/cli/sandbox_options.c \
+	clients/cli/sandbox_options.h \
 	clients/cli/stream_reader.c \
 	clients/cli/stream_reader.h \
 	clients/cli/terminal.c \
@@ -42,3 +47,5 @@ sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS
 
 include clients/cli/copy/local.mk
 include clients/cli/mcp/local.mk
+include clients/cli/project/local.mk
+include clients/cli/setup/local.mk

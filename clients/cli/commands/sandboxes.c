@@ -2,6 +2,7 @@
 #include "clients/cli/api.h"
 #include "clients/cli/command.h"
 #include "clients/cli/display.h"
+#include "clients/cli/sandbox_options.h"
 
 static int create(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
@@ -11,6 +12,7 @@ static int create(const struct arguments *arguments, struct endpoint *endpoint, 
 	auto_json json_t *body = json_pack("{s:s*, s:o*, s:o*}", "id", id, "env",
 					   option_pairs(arguments, "env", true), "labels",
 					   option_pairs(arguments, "label", false));
+	sandbox_options_read(arguments, endpoint, body);
 	struct api_request request = {.method = "POST", .path = "/v1/sandboxes", .body = body};
 	auto_json json_t *sandbox = api_call(endpoint, &request, err);
 	if (sandbox == NULL)
@@ -28,6 +30,7 @@ const struct command create_command = {
 	.summary = "Create a sandbox, and print its id",
 	.options = {{"env", 'e', "NAME[=VALUE]", "set a variable for every process; repeatable"},
 		    {"label", 'l', "NAME=VALUE", "label the sandbox; repeatable"},
+		    SANDBOX_OPTIONS,
 		    JSON_OPTION},
 	.operands_max = 1,
 	.run = create,

@@ -1,0 +1,9 @@
+#include "clients/cli/command.h"
+
+static int run(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	return fail(err, E_UNSUPPORTED, "not built yet");
+}
+
+const struct command apply_command = {
+	.name = "apply", .synopsis = "", .summary = "apply", .run = run};

@@ -1,0 +1,8 @@
+#include "clients/cli/command.h"
+
+static int run(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	return fail(err, E_UNSUPPORTED, "not built yet");
+}
+
+const struct command sync_command = {.name = "sync", .synopsis = "", .summary = "sync", .run = run};

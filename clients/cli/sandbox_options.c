@@ -1,0 +1,44 @@
+#include "clients/cli/sandbox_options.h"
+
+#include <string.h>
+
+static json_t *read_mount(const struct arguments *arguments, const struct endpoint *endpoint,
+			  const char *text)
+{
+	auto_free char *source = mem_strdup(text);
+	char *mode = strrchr(source, ':');
+	bool read_only = mode != NULL && strcmp(mode, ":ro") == 0;
+	if (read_only || (mode != NULL && strcmp(mode, ":rw") == 0))
+		*mode = '\0';
+	char *target = strstr(source, ":/");
+	if (target != NULL)
+		*target++ = '\0';
+	if (source[0] != '/' && endpoint->url != NULL)
+		usage_error(arguments,
+			    "--mount names a directory on the server, so give its whole path");
+	auto_free char *resolved = source[0] == '/' ? mem_strdup(source) : realpath(source, NULL);
+	if (resolved == NULL)
+		usage_error(arguments, "--mount: there is no directory \"%s\"", source);
+	return json_pack("{s:o, s:o*, s:b}", "source", argument_string(arguments, resolved),
+			 "target", target != NULL ? argument_string(arguments, target) : NULL,
+			 "read_only", read_only);
+}
+
+void sandbox_options_read(const struct arguments *arguments, const struct endpoint *endpoint,
+			  json_t *body)
+{
+	auto_json json_t *allow = option_list(arguments, "allow");
+	if (json_array_size(allow) > 0)
+		json_object_set_new(body, "egress", json_pack("{s:O}", "allow", allow));
+	auto_json json_t *mounts = option_list(arguments, "mount");
+	size_t index;
+	json_t *each;
+	json_array_foreach (mounts, index, each)
+		json_array_set_new(mounts, index,
+				   read_mount(arguments, endpoint, json_string_value(each)));
+	if (json_array_size(mounts) > 0)
+		json_object_set(body, "mounts", mounts);
+	if (option_given(arguments, "tools"))
+		json_object_set_new(body, "tools",
+				    argument_string(arguments, option_text(arguments, "tools")));
+}

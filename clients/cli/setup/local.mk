@@ -1,0 +1,2 @@
+sandbar_SOURCES += \
+	clients/cli/commands/setup.c
