@@ -112,8 +112,11 @@ static void refuse_arguments(struct job *job, const json_t *declaration, const s
 	const json_t *property;
 	json_object_foreach (properties_of(declaration), name, property)
 		buf_printf(&names, "%s%s", names.length > 0 ? ", " : "", name);
-	job_fail(job, "%s. The arguments of %s are: %s.", err->message, job->tool->name,
-		 buf_text(&names));
+	if (strstr(err->message, buf_text(&names)) != NULL)
+		job_fail(job, "%s.", err->message);
+	else
+		job_fail(job, "%s. The arguments of %s are: %s.", err->message, job->tool->name,
+			 buf_text(&names));
 }
 
 static void create_if_missing(struct job *job)

@@ -115,6 +115,10 @@ void output_finish(struct job *job, const char *heading)
 	auto_buf struct buf notes = buf_take(&job->text);
 	process_describe(&job->text, output->process);
 	buf_printf(&job->text, " Process %s.\n", json_get_text(output->process, "id", ""));
+	if (json_get_bool(output->process, "output_cut_short"))
+		buf_append_text(
+			&job->text,
+			"The sandbox ended early, so the end of the output may be missing.\n");
 	const char *warning = json_get_text(output->process, "session_warning", NULL);
 	if (warning != NULL)
 		buf_printf(&job->text, "Session warning: %.1000s\n", warning);

@@ -128,7 +128,8 @@ E2E(mcp_tools, shell_puts_the_status_first)
 			       "Output"),
 		    "red\n100%\n\uFFFD\u2400");
 
-	assert_contains(tool_error("shell", "{s:s}", "cmd", "ls"), "are: command, cwd");
+	assert_contains(tool_error("shell", "{s:s}", "cmd", "ls"), "command, cwd");
+	assert_contains(tool_error("shell", "{}"), "are: command, cwd");
 	assert_contains(tool_error("shell", "{s:s, s:i}", "command", "ls", "wait_ms", -1),
 			"wait_ms");
 	assert_contains(tool_error("read_output", "{s:s}", "process", "nobody"), "nobody");
