@@ -3,6 +3,9 @@
 #include "base/utf8.h"
 
 #include <string.h>
+#include <sys/param.h>
+
+#define ESCAPE_MAX (sizeof "\\u0000" - 1)
 
 const char *json_get_text(const json_t *object, const char *key, const char *fallback)
 {
@@ -34,33 +37,131 @@ static int append_piece(const char *piece, size_t length, void *out)
 	return 0;
 }
 
-void json_append(struct buf *out, const json_t *value)
+/* Writes at most ESCAPE_MAX bytes, and returns their end. */
+static uint8_t *escape(uint8_t *out, uint8_t byte)
 {
-	json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
+	static const uint8_t letters[] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f',
+					  ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\'};
+	if (byte >= ' ' && byte != '"' && byte != '\\') {
+		*out++ = byte;
+	} else if (letters[byte] != 0) {
+		*out++ = '\\';
+		*out++ = letters[byte];
+	} else {
+		out = mempcpy(out, "\\u00", strlen("\\u00"));
+		*out++ = '0' + byte / 16;
+		*out++ = "0123456789ABCDEF"[byte % 16];
+	}
+	return out;
 }
 
-/* jansson's own limit is fixed when it is compiled. */
-bool json_nests_deeper(const void *json, size_t length, size_t depth_max)
+/* jansson calls snprintf for each control character, and so takes 0.2 s for a MiB of them. */
+static void append_string(struct buf *out, const char *text, size_t length)
+{
+	buf_append_u8(out, '"');
+	for (size_t done = 0; done < length;) {
+		size_t stop = MIN(length, done + 4 * KIB);
+		uint8_t *start = buf_reserve(out, ESCAPE_MAX * (stop - done));
+		uint8_t *end = start;
+		for (; done < stop; done++)
+			end = escape(end, (uint8_t)text[done]);
+		out->length += (size_t)(end - start);
+	}
+	buf_append_u8(out, '"');
+}
+
+static void append_value(struct buf *out, const json_t *value, bool sorted);
+
+static int compare_keys(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void append_object(struct buf *out, const json_t *object, bool sorted)
+{
+	auto_free const char **keys = mem_alloc((json_object_size(object) + 1) * sizeof *keys);
+	size_t count = 0;
+	const char *key;
+	json_t *member;
+	json_object_foreach ((json_t *)object, key, member)
+		keys[count++] = key;
+	if (sorted)
+		qsort(keys, count, sizeof *keys, compare_keys);
+	buf_append_u8(out, '{');
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			buf_append_u8(out, ',');
+		append_string(out, keys[i], strlen(keys[i]));
+		buf_append_u8(out, ':');
+		append_value(out, json_object_get(object, keys[i]), sorted);
+	}
+	buf_append_u8(out, '}');
+}
+
+static void append_value(struct buf *out, const json_t *value, bool sorted)
+{
+	if (json_is_string(value)) {
+		append_string(out, json_string_value(value), json_string_length(value));
+	} else if (json_is_object(value)) {
+		append_object(out, value, sorted);
+	} else if (json_is_array(value)) {
+		buf_append_u8(out, '[');
+		for (size_t i = 0; i < json_array_size(value); i++) {
+			if (i > 0)
+				buf_append_u8(out, ',');
+			append_value(out, json_array_get(value, i), sorted);
+		}
+		buf_append_u8(out, ']');
+	} else {
+		json_dump_callback(value, append_piece, out, JSON_ENCODE_ANY);
+	}
+}
+
+void json_append(struct buf *out, const json_t *value)
+{
+	append_value(out, value, false);
+}
+
+void json_append_sorted(struct buf *out, const json_t *value)
+{
+	append_value(out, value, true);
+}
+
+size_t json_text_length(const json_t *value)
+{
+	auto_buf struct buf text = {0};
+	json_append(&text, value);
+	return text.length;
+}
+
+struct json_shape json_measure(const void *json, size_t length)
 {
 	const char *text = json;
+	struct json_shape shape = {.values = 1};
 	size_t depth = 0;
 	bool in_string = false;
-	for (size_t i = 0; i < length && depth <= depth_max; i++) {
-		if (text[i] == '"')
+	for (size_t i = 0; i < length; i++) {
+		if (text[i] == '"') {
 			in_string = !in_string;
-		else if (in_string)
+		} else if (in_string) {
 			i += text[i] == '\\';
-		else if (text[i] == '[' || text[i] == '{')
+		} else if (text[i] == ',') {
+			shape.values++;
+		} else if (text[i] == '[' || text[i] == '{') {
+			shape.values++;
 			depth++;
-		else if ((text[i] == ']' || text[i] == '}') && depth > 0)
+			shape.depth = MAX(shape.depth, depth);
+		} else if ((text[i] == ']' || text[i] == '}') && depth > 0) {
 			depth--;
+		}
 	}
-	return depth > depth_max;
+	return shape;
 }
 
 json_t *json_parse(const void *text, size_t length, size_t depth_max, struct error *err)
 {
-	if (json_nests_deeper(text, length, depth_max)) {
+	/* jansson's own limit is fixed when it is compiled. */
+	if (json_measure(text, length).depth > depth_max) {
 		fail(err, E_INVALID, "the JSON is nested more than %zu levels deep", depth_max);
 		return NULL;
 	}

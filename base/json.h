@@ -16,10 +16,21 @@ bool json_get_bool(const json_t *object, const char *key);
 json_t *json_from_bytes(const void *bytes, size_t length);
 /* Appends compact JSON, on one line. */
 void json_append(struct buf *out, const json_t *value);
+/* The same with each object's members in order, so that equal values give equal text. */
+void json_append_sorted(struct buf *out, const json_t *value);
+/* Of what json_append would add. */
+size_t json_text_length(const json_t *value);
 /* Parses an object or array nested at most `depth_max` deep. Its strings may hold NULs. */
 json_t *json_parse(const void *text, size_t length, size_t depth_max, struct error *err);
 #define JSON_DEPTH_DEFAULT 64
-bool json_nests_deeper(const void *json, size_t length, size_t depth_max);
+
+struct json_shape {
+	size_t depth;
+	size_t values; /* an empty array or object counts twice */
+};
+
+/* A quick look at text that need not be valid, to learn what parsing it would cost. */
+struct json_shape json_measure(const void *json, size_t length);
 
 /* {"code", "message", "offset"?}, and back. */
 json_t *json_from_error(const struct error *err);

@@ -43,6 +43,8 @@ static const struct flag {
 	{"max-header-bytes", SIZE, &flags.header_bytes_max, "64K", 16 * MIB, "of one request"},
 	{"max-json-bytes", SIZE, &flags.json_bytes_max, "32M", 1024 * MIB, "of one request"},
 	{"max-json-depth", NUMBER, &flags.json_depth_max, "64", 1024, "levels of nesting"},
+	{"max-json-values", NUMBER, &flags.json_values_max, "100000", INT32_MAX, "in one request"},
+	{"max-json-total-bytes", SIZE, &flags.json_total_bytes_max, "128M", NO_LIMIT, "of all large requests under way"},
 	{"max-sandboxes", NUMBER, &flags.sandboxes_max, "100000", INT32_MAX, "in any state"},
 	{"max-processes", NUMBER, &flags.processes_max, "1024", 8192, "running in one sandbox"},
 	{"log-bytes", SIZE, &flags.log_bytes, "2G", NO_LIMIT, "kept of one log"},
@@ -155,7 +157,7 @@ void flags_print_help(void)
 	for (const struct flag *flag = table; flag < table + COUNT(table); flag++) {
 		auto_free char *usage =
 			mem_printf("--%s%s", flag->name, kinds[flag->kind].placeholder);
-		printf("  %-24s %s", usage, flag->help);
+		printf("  %-28s %s", usage, flag->help);
 		if (flag->fallback != NULL)
 			printf(" (%s)", flag->fallback);
 		putchar('\n');

@@ -25,6 +25,8 @@ struct flags {
 	uint64_t header_bytes_max;
 	uint64_t json_bytes_max;
 	uint64_t json_depth_max;
+	uint64_t json_values_max;
+	uint64_t json_total_bytes_max;
 	uint64_t sandboxes_max;
 	uint64_t processes_max;
 	uint64_t log_bytes;

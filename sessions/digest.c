@@ -13,8 +13,7 @@ void digest_text(char digest[ID_SIZE], const char *prefix, const char *text)
 
 void digest_json(char digest[ID_SIZE], const json_t *value)
 {
-	auto_free char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
-	if (text == NULL)
-		abort();
-	digest_text(digest, "", text);
+	auto_buf struct buf text = {0};
+	json_append_sorted(&text, value);
+	digest_text(digest, "", buf_text(&text));
 }

@@ -4,7 +4,15 @@
 #include "sessions/process.h"
 #include "sessions/store/store.h"
 
+/* Replies with more text than this are made one at a time, so that a crowd of them takes neither
+ * the loop nor the readers from everyone else. */
+#define SMALL_TEXT_BYTES (64 * KIB)
+
+static bool making_large_reply;
+static struct waiters large_replies = TAILQ_HEAD_INITIALIZER(large_replies);
+
 struct reply {
+	bool is_large;
 	bool created;
 	/* The process as it was when the wait ended, which the text must agree with. */
 	json_t *result;
@@ -35,6 +43,10 @@ static void on_text_read(void *context, const struct error *err)
 {
 	struct call *call = context;
 	struct reply *reply = call->state;
+	if (reply->is_large) {
+		making_large_reply = false;
+		waiters_wake(&large_replies);
+	}
 	auto_json json_t *result = reply->result;
 	json_object_set_new(result, "stdout", take_text(&reply->stdout_text));
 	json_object_set_new(result, "stderr", take_text(&reply->stderr_text));
@@ -55,6 +67,12 @@ static void await_exit(struct call *call)
 		call_wait(call, &process->waiters, await_exit);
 		return;
 	}
+	reply->is_large = log_offset(process->row.status.size, STREAM_BOTH) > SMALL_TEXT_BYTES;
+	if (reply->is_large && making_large_reply) {
+		call_wait(call, &large_replies, await_exit);
+		return;
+	}
+	making_large_reply |= reply->is_large;
 	reply->result = process_to_json(call->sandbox, &process->row);
 	reply->key = process->row.key;
 	reply->status = process->row.status;

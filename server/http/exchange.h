@@ -49,7 +49,11 @@ struct http_request {
 	int64_t body_heard_ms;
 	bool awaits_continue;
 
+	size_t *account;
+	size_t charged;
+
 	struct reply reply;
+	struct large_reply *large_reply;
 	struct websocket *upgrade;
 };
 
@@ -66,6 +70,11 @@ bool request_take_continue(struct http_request *request);
 bool request_check_body_deadline(struct http_request *request);
 /* Takes the request from its handler. The peer gets the error, unless a reply has begun. */
 void request_fail(struct http_request *request, const struct error *err);
+
+/* Counts a large, complete reply among those that wait for their peers. When they hold too much
+ * memory together, those whose peers have been idle longest are broken off. */
+void large_reply_track(struct http_request *request);
+void large_reply_forget(struct http_request *request);
 
 void reply_free(struct reply *reply);
 void reply_error_as(struct http_request *request, int status, const struct error *err);

@@ -9,7 +9,9 @@
 #include <sys/socket.h>
 
 #define HTTP2_PREFACE_START "PRI * HTTP/2.0"
+#define STATUS_LINE_START "HTTP/1.1"
 #define HANGUP_CHECK_MS 500
+#define BODY_PIECE_MAX (512 * KIB)
 
 struct http1 {
 	struct connection *connection;
@@ -17,7 +19,6 @@ struct http1 {
 	bool is_http1; /* what has arrived rules out HTTP/2 */
 	bool head_started;
 	int64_t waiting_since_ms; /* for a head to start, and then for it to end */
-	int64_t hangup_checked_ms;
 
 	struct http_request *request;
 	bool keep_alive;
@@ -25,12 +26,16 @@ struct http1 {
 	bool input_failed;
 	bool head_sent;
 	bool chunked;
+	bool probed;
+	size_t sent_ahead; /* of STATUS_LINE_START */
+	int64_t output_queued_ms;
 };
 
 static void begin_request(struct http1 *http, const char *version)
 {
 	http->request = request_new(http->connection, version);
-	http->head_started = http->head_sent = http->chunked = false;
+	http->head_started = http->head_sent = http->chunked = http->probed = false;
+	http->sent_ahead = 0;
 }
 
 static void accept_head(struct http1 *http)
@@ -148,7 +153,8 @@ static void send_head(struct http1 *http)
 	if (ends_by_closing(http))
 		http->keep_alive = false;
 
-	buf_printf(out, "HTTP/1.1 %d %s\r\n", reply->status, reply_reason_phrase(reply->status));
+	buf_printf(out, "%s %d %s\r\n", &STATUS_LINE_START[http->sent_ahead], reply->status,
+		   reply_reason_phrase(reply->status));
 	for (struct reply_header header = {0}; reply_next_header(reply, &header);)
 		buf_printf(out, "%s: %s\r\n", header.name, header.value);
 	if (http->chunked)
@@ -166,12 +172,16 @@ static void send_body(struct http1 *http)
 	struct reply *reply = &http->request->reply;
 	if (reply->output.length > 0 && stream_backlog(stream) < CONNECTION_BUFFER_FULL) {
 		struct buf *out = stream_output(stream);
+		size_t length = MIN(reply->output.length, BODY_PIECE_MAX);
 		if (http->chunked)
-			buf_printf(out, "%zx\r\n", reply->output.length);
-		buf_append(out, reply->output.data, reply->output.length);
+			buf_printf(out, "%zx\r\n", length);
+		buf_append(out, reply->output.data, length);
 		if (http->chunked)
 			buf_append_text(out, "\r\n");
-		buf_free(&reply->output);
+		buf_consume(&reply->output, length);
+		if (reply->output.length == 0)
+			buf_free(&reply->output);
+		http->output_queued_ms = http->connection->now_ms;
 	}
 	if (http->chunked && reply->state == REPLY_COMPLETE && reply->output.length == 0) {
 		buf_append_text(stream_output(stream), "0\r\n\r\n");
@@ -182,7 +192,7 @@ static void send_body(struct http1 *http)
 static void send_reply(struct http1 *http)
 {
 	update_keep_alive(http);
-	if (!http->head_sent && request_take_continue(http->request))
+	if (!http->head_sent && !http->probed && request_take_continue(http->request))
 		buf_append_text(stream_output(http->connection->stream),
 				"HTTP/1.1 100 Continue\r\n\r\n");
 	if (!http->head_sent && http->request->reply.status != 0)
@@ -190,20 +200,43 @@ static void send_reply(struct http1 *http)
 	send_body(http);
 }
 
-/* A peer that ends its side while the handler is at work is taken to have left. */
+static bool socket_reports(const struct connection *connection, short events)
+{
+	struct pollfd probe = {.fd = stream_fd(connection->stream), .events = events};
+	return poll(&probe, 1, 0) > 0;
+}
+
+/* A peer that has ended its side may have left, or may be waiting for its reply. Only sending
+ * tells, since the first answers with a reset. So it gets the reply's first byte ahead of time. */
+static void probe_peer(struct http1 *http)
+{
+	http->probed = true;
+	http->output_queued_ms = http->connection->now_ms;
+	if (http->head_sent)
+		return;
+	buf_append(stream_output(http->connection->stream), STATUS_LINE_START, 1);
+	http->sent_ahead = 1;
+}
+
 static bool peer_has_left(struct http1 *http)
 {
 	struct connection *connection = http->connection;
-	if (connection->input_ended ||
-	    stream_input(connection->stream)->length < CONNECTION_BUFFER_FULL)
-		return connection->input_ended;
-	/* We are not reading, so the stream cannot tell us. */
-	if (!connection_is_overdue(connection, http->hangup_checked_ms, HANGUP_CHECK_MS))
+	struct stream *stream = connection->stream;
+	if (!connection->input_ended && stream_input(stream)->length < CONNECTION_BUFFER_FULL)
 		return false;
-	http->hangup_checked_ms = connection->now_ms;
-	connection_wake(connection); /* to set the next check */
-	struct pollfd probe = {.fd = stream_fd(connection->stream), .events = POLLRDHUP};
-	return poll(&probe, 1, 0) > 0;
+	/* We are not reading, so the stream cannot tell us. This sets the next look. */
+	connection_is_overdue(connection, connection->now_ms, HANGUP_CHECK_MS);
+	if (!socket_reports(connection, POLLRDHUP))
+		return false;
+	if (!http->probed)
+		probe_peer(http);
+	if (socket_reports(connection, POLLHUP))
+		return true;
+	/* In the middle of a reply there was nothing to probe with, so silence has to do. */
+	uint64_t patience_ms =
+		http->sent_ahead > 0 ? connection->settings->idle_timeout_ms : HANGUP_CHECK_MS;
+	return stream_backlog(stream) == 0 &&
+	       connection_is_overdue(connection, http->output_queued_ms, patience_ms);
 }
 
 /* Where a plain close would mark the end of the reply, only a reset shows it to be incomplete. */

@@ -6,6 +6,7 @@ libhttp_a_SOURCES = \
 	server/http/exchange.h \
 	server/http/http1.c \
 	server/http/http2.c \
+	server/http/large_replies.c \
 	server/http/listener.c \
 	server/http/reply.c \
 	server/http/request.c \

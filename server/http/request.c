@@ -56,6 +56,13 @@ void http_pause_body(struct http_request *request, bool paused)
 	request->body_paused = paused;
 }
 
+void http_charge(struct http_request *request, size_t *account, size_t bytes)
+{
+	request->account = account;
+	request->charged = bytes;
+	*account += bytes;
+}
+
 struct http_request *request_new(struct connection *connection, const char *version)
 {
 	struct http_request *request = mem_alloc(sizeof *request);
@@ -101,6 +108,9 @@ void request_free(struct http_request *request)
 		  request->reply.state == REPLY_COMPLETE ? "complete" : "aborted");
 	if (request->upgrade != NULL)
 		websocket_abandon(request->upgrade);
+	if (request->account != NULL)
+		*request->account -= request->charged;
+	large_reply_forget(request);
 	buf_free(&request->method);
 	buf_free(&request->target);
 	buf_free(&request->authority);
@@ -209,6 +219,7 @@ size_t request_deliver(struct http_request *request)
 		if (request->events->writable != NULL)
 			request->events->writable(request->context);
 	}
+	large_reply_track(request);
 	return used;
 }
 

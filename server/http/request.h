@@ -36,6 +36,9 @@ void http_watch(struct http_request *request, const struct http_request_events *
 /* While paused, neither `body` nor `body_end` is called, and the peer is slowed down. */
 void http_pause_body(struct http_request *request, bool paused);
 
+/* Adds `bytes` to `*account` for as long as the request lasts. At most once. */
+void http_charge(struct http_request *request, size_t *account, size_t bytes);
+
 /* Before http_begin. Control characters in the value are replaced. */
 void http_set_header(struct http_request *request, const char *name, const char *format, ...)
 	PRINTF(3, 4);

@@ -66,3 +66,32 @@ Test(json, every_error_survives_the_trip)
 		assert_text(received.message, "bad \xef\xbf\xbd byte");
 	}
 }
+
+Test(json, is_written_as_jansson_writes_it)
+{
+	char ascii[128];
+	for (size_t i = 0; i < sizeof ascii; i++)
+		ascii[i] = (char)i;
+	auto_json json_t *value =
+		json_pack("{s:s#, s:[i, f, b, n, {}, []], s:{s:s, s:s}}", "z", ascii,
+			  (int)sizeof ascii, "a\n", -1, 0.5, true, "m", "\xc3\xa9",
+			  text_repeat("\xe2\x82\xac\x01", 5000), "", "");
+	auto_buf struct buf written = {0};
+	json_append(&written, value);
+	auto_free char *expected = json_dumps(value, JSON_COMPACT);
+	assert_text(buf_text(&written), expected);
+	assert_number(json_text_length(value), strlen(expected));
+
+	buf_free(&written);
+	json_append_sorted(&written, value);
+	auto_free char *sorted = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
+	assert_text(buf_text(&written), sorted);
+}
+
+Test(json, values_are_counted_outside_strings_only)
+{
+	const char *sample = "{\"a,[\": [1, \"\\\",{\", {\"b\": null}]}";
+	struct json_shape shape = json_measure(sample, strlen(sample));
+	assert_number(shape.values, 6);
+	assert_number(shape.depth, 3);
+}

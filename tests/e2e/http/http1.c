@@ -182,3 +182,31 @@ E2E(http1, headers_are_limited_in_size_and_number)
 		many = text("%sH%d: v\r\n", many, i);
 	assert_error(wire_ask(text(HEALTH "%s\r\n", many)), 431, "headers_too_large", "256");
 }
+
+E2E(http1, a_client_that_ends_its_side_after_a_request_gets_the_reply)
+{
+	server_start();
+	box_create();
+	box_start("p", GATE("go") "; echo late");
+	struct raw *raw = raw_connect();
+	raw_send_head(raw, "GET", BOX "/processes", "");
+	raw_send_head(raw, "GET", PROCESS("p") "?wait_ms=60000", "");
+	shutdown(raw->fd, SHUT_WR);
+	assert_text(text_of(wire_read_reply(raw), "items.0.id"), "p");
+	require(raw_fill(raw, 1), "the connection ended");
+	box_open_gate("go");
+	assert_text(text_of(assert_status(wire_read_reply(raw), 200), "stdout"), "late\n");
+	assert_text(raw_read_to_end(raw), "");
+}
+
+E2E(http1, a_client_that_leaves_a_silent_stream_is_noticed)
+{
+	server_start("--log-level", "debug");
+	box_create();
+	box_start("p", "sleep 999");
+	struct raw *raw = raw_connect();
+	raw_send_head(raw, "GET", PROCESS("p") "/output?follow=exit", "");
+	raw_read_through(raw, "\r\n\r\n");
+	raw_close(raw);
+	wait_until(strstr(server_log(), "\"aborted\"") != NULL);
+}
