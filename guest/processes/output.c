@@ -1,5 +1,6 @@
 #include "guest/processes/output.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "guest/connection.h"
 
@@ -11,7 +12,11 @@
 #include <unistd.h>
 
 #define SPOOL_MEMORY (4 * MIB)
-/* Nothing announces that a full disk has room again. */
+/* While the link moves, a writer gets only this far ahead of it, since its exit has to wait behind
+ * all that. The spool is for a link that is down, or has taken nothing for STALL_MS. */
+#define AHEAD_MAX (2 * MIB)
+#define STALL_MS 2000
+/* Nothing announces a stall, or that a full disk has room again. */
 #define RETRY_MS 250
 /* More than a terminal can hold; it cannot tell how much it does. */
 #define TERMINAL_HOLDS_MAX (1 * MIB)
@@ -24,6 +29,7 @@ static void unblock_in_turn(struct timer *timer);
 static struct spool *spool;
 static uint64_t window;
 static uint64_t bytes_sent;
+static int64_t link_moves_until_ms;
 static struct sender event_sender = {.resume = resume_sending};
 static TAILQ_HEAD(, output) blocked_outputs = TAILQ_HEAD_INITIALIZER(blocked_outputs);
 static struct timer retry_timer = {.fire = unblock_in_turn};
@@ -45,6 +51,7 @@ void outputs_set_window(uint64_t bytes)
 void outputs_send(void)
 {
 	struct buf *out = connection_outgoing();
+	uint64_t sent_before = bytes_sent;
 	while (bytes_sent < window && spool_has_unsent(spool) &&
 	       connection_has_room(&event_sender)) {
 		size_t before = out->length;
@@ -55,6 +62,10 @@ void outputs_send(void)
 			_exit(EXIT_FAILURE);
 		}
 		bytes_sent += out->length - before;
+	}
+	if (bytes_sent != sent_before) {
+		link_moves_until_ms = clock_steady_ms() + STALL_MS;
+		unblock_in_turn(&retry_timer);
 	}
 }
 
@@ -67,6 +78,7 @@ void outputs_rewind(void)
 {
 	window = 0;
 	bytes_sent = 0;
+	link_moves_until_ms = 0;
 	spool_rewind(spool);
 }
 
@@ -88,16 +100,27 @@ static void set_blocked(struct output *output, bool blocked)
 		watch_set(&output->streams[i].watch, blocked ? 0 : EPOLLIN);
 }
 
+/* A blocked writer falls back by half before it goes on, so that it does so in long runs. */
+static bool is_far_ahead(const struct output *output)
+{
+	return output->events.unsent_bytes >= (output->blocked ? AHEAD_MAX / 2 : AHEAD_MAX) &&
+	       clock_steady_ms() < link_moves_until_ms;
+}
+
 static void unblock_in_turn(struct timer *timer)
 {
-	while (!TAILQ_EMPTY(&blocked_outputs)) {
-		struct output *output = TAILQ_FIRST(&blocked_outputs);
-		if (spool_room(&output->events) == 0) {
-			timer_start(timer, RETRY_MS);
-			return;
-		}
+	struct output *next = TAILQ_FIRST(&blocked_outputs);
+	while (next != NULL) {
+		struct output *output = next;
+		next = TAILQ_NEXT(output, blocked_entry);
+		if (is_far_ahead(output))
+			continue;
+		if (spool_room(&output->events) == 0)
+			break;
 		set_blocked(output, false);
 	}
+	if (!TAILQ_EMPTY(&blocked_outputs))
+		timer_start(timer, RETRY_MS);
 }
 
 /* Makes one event of at most `limit` bytes, and returns its length. Closes a stream that ended. */
@@ -119,7 +142,7 @@ static void stream_ready(struct watch *watch)
 {
 	struct output_stream *stream = container_of(watch, struct output_stream, watch);
 	struct output *output = stream->output;
-	size_t room = spool_room(&output->events);
+	size_t room = is_far_ahead(output) ? 0 : spool_room(&output->events);
 	if (room == 0)
 		set_blocked(output, true);
 	else if (read_event(stream, room) == 0 && watch->fd < 0)
@@ -219,6 +242,6 @@ void output_acknowledge(struct output *output, uint64_t sequence)
 	/* Those that have waited longest come first, but a queue that is now empty needs no turn.
 	 */
 	unblock_in_turn(&retry_timer);
-	if (output->blocked && spool_room(&output->events) > 0)
+	if (output->blocked && !is_far_ahead(output) && spool_room(&output->events) > 0)
 		set_blocked(output, false);
 }

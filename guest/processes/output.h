@@ -16,7 +16,7 @@ struct output {
 	struct spool_queue events;
 	struct output_stream streams[2];
 	void (*stream_ended)(struct output *output);
-	bool blocked; /* the spool is full, so the streams are not being read */
+	bool blocked; /* it is too far ahead of the link, so the streams are not being read */
 	TAILQ_ENTRY(output) blocked_entry;
 };
 

@@ -1,6 +1,7 @@
 #include "guest/processes/spool.h"
 
 #include "base/clock.h"
+#include "base/disk.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -11,6 +12,8 @@
 /* A segment with less room than this counts as full, so that output is not cut into crumbs. */
 #define ROOM_MIN (4 * KIB)
 #define SPARES_MAX 32
+/* The server may share the disk, and needs room to store what is spooled. */
+#define DISK_LEFT_FREE (64 * MIB)
 
 struct segment {
 	uint8_t *memory; /* NULL when it is in the file */
@@ -94,7 +97,8 @@ static bool move_to_file(struct spool *spool, struct segment *segment)
 {
 	struct buf *free_slots = &spool->free_slots;
 	if (free_slots->length == 0) {
-		if (spool->slots_made == spool->slots_max)
+		if (spool->slots_made == spool->slots_max ||
+		    disk_free_bytes(spool->fd) < DISK_LEFT_FREE)
 			return false;
 		buf_append_u32(free_slots, spool->slots_made++);
 	}
@@ -190,6 +194,7 @@ void spool_append(struct spool_queue *queue, enum link_event_kind kind, const vo
 		.capacity = SPOOL_SEGMENT_SIZE,
 	};
 	link_append_event(&view, queue->channel, &event);
+	queue->unsent_bytes += view.length - segment->length;
 	segment->length = view.length;
 	segment->last_sequence = event.sequence;
 	if (queue->unsent == NULL)
@@ -202,6 +207,7 @@ void spool_acknowledge(struct spool_queue *queue, uint64_t sequence)
 	struct segment *segment = TAILQ_FIRST(&queue->segments);
 	while (segment != NULL && segment->last_sequence <= sequence) {
 		struct segment *next = TAILQ_NEXT(segment, entry);
+		queue->unsent_bytes -= segment->length - segment->sent;
 		if (queue->unsent == segment)
 			set_unsent(queue, next);
 		if (segment->memory == NULL) {
@@ -236,6 +242,7 @@ int spool_take(struct spool *spool, struct buf *out, struct error *err)
 		out->length += length;
 	}
 	segment->sent = segment->length;
+	queue->unsent_bytes -= length;
 	set_unsent(queue, TAILQ_NEXT(segment, entry));
 	return 0;
 }
@@ -245,8 +252,10 @@ void spool_rewind(struct spool *spool)
 	struct spool_queue *queue;
 	TAILQ_FOREACH (queue, &spool->queues, entry) {
 		struct segment *segment;
-		TAILQ_FOREACH (segment, &queue->segments, entry)
+		TAILQ_FOREACH (segment, &queue->segments, entry) {
+			queue->unsent_bytes += segment->sent;
 			segment->sent = 0;
+		}
 		set_unsent(queue, TAILQ_FIRST(&queue->segments));
 	}
 }

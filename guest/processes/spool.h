@@ -19,6 +19,7 @@ struct spool_queue {
 	struct spool *spool;
 	uint32_t channel;
 	uint64_t last_sequence;
+	uint64_t unsent_bytes;
 	TAILQ_HEAD(segment_list, segment) segments;
 	struct segment *unsent; /* the first with something to send, or NULL */
 	TAILQ_ENTRY(spool_queue) entry;

@@ -1,6 +1,7 @@
 /* Output that the server is not taking. */
 #include "tests/support/e2e.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #define LINES 2000000
@@ -51,4 +52,27 @@ E2E(guest, a_flood_leaves_room_for_neighbours_and_signals)
 	struct reply *flood;
 	wait_until(strcmp(text_of(flood = api_get(PROCESS("flood")), "state"), "exited") == 0);
 	assert_number(int_of(flood, "exit_code"), 130);
+}
+
+E2E(guest, a_writer_stays_close_to_a_link_that_moves)
+{
+	server_start();
+	box_create();
+	box_start("flood", "head -c 150M /dev/zero; touch written");
+	wait_until(access(box_path("workspace/written"), F_OK) == 0);
+	int64_t stored = int_of(api_get(PROCESS("flood")), "output_bytes");
+	require(stored > (int64_t)(140 * MIB), "only %lld bytes were stored", (long long)stored);
+}
+
+E2E(guest, a_writer_goes_on_when_the_link_stalls)
+{
+	server_start();
+	box_create();
+	box_start("flood", "echo ready; " GATE("go") "; head -c 20M /dev/zero; touch written");
+	box_wait_output("flood", "ready");
+	require(kill(server.pid, SIGSTOP) == 0);
+	box_open_gate("go");
+	wait_until(access(box_path("workspace/written"), F_OK) == 0);
+	require(kill(server.pid, SIGCONT) == 0);
+	assert_number(int_of(box_wait("flood"), "output_bytes"), strlen("ready\n") + 20 * MIB);
 }
