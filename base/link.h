@@ -21,6 +21,8 @@
 #define LINK_SESSION_STATE_MAX MIB
 #define LINK_CALLS_MAX 1024
 #define LINK_PROCESSES_MAX 65536
+/* The reason in the EXITED of a process that STOP has killed. */
+#define LINK_REASON_STOPPED "sandbox_stopped"
 
 enum link_type {
 	/* From the server. */
@@ -32,6 +34,7 @@ enum link_type {
 	LINK_EOF = 6,
 	LINK_CANCEL = 7,
 	LINK_FORGET = 8,
+	LINK_STOP = 9,
 	/* From the guest. */
 	LINK_WELCOME = 32,
 	LINK_HOLDING = 33,

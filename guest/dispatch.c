@@ -45,6 +45,7 @@ static bool is_well_formed(const struct link_frame *frame)
 	switch (frame->type) {
 	case LINK_HELLO:
 	case LINK_FORGET:
+	case LINK_STOP:
 		return for_link;
 	case LINK_WINDOW:
 		return for_link && frame->length == sizeof(uint64_t);
@@ -85,6 +86,9 @@ static int handle_frame(const struct link_frame *frame, struct error *err)
 		return with_object(frame, call_open, err);
 	case LINK_FORGET:
 		results_forget(frame->payload, frame->length);
+		return 0;
+	case LINK_STOP:
+		processes_stop();
 		return 0;
 	default:
 		return call_receive(frame, err);

@@ -2,6 +2,7 @@
  * so a new server simply carries on from what the journal says. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/drain.h"
 #include "sessions/link/link.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
@@ -69,6 +70,13 @@ static void drop_link(struct sandbox *sandbox)
 	sandbox->link = NULL;
 }
 
+static void leave_guest(struct sandbox *sandbox)
+{
+	drop_link(sandbox);
+	drain_free(sandbox->drain);
+	sandbox->drain = NULL;
+}
+
 /* Saving */
 
 struct save {
@@ -126,6 +134,26 @@ static bool should_run(const struct sandbox *sandbox)
 	return sandbox->row.state == SANDBOX_STARTING || sandbox->row.state == SANDBOX_RUNNING;
 }
 
+static bool is_draining(const struct sandbox *sandbox)
+{
+	return sandbox->row.state == SANDBOX_SUSPENDING && sandbox->loss_reason == NULL;
+}
+
+static bool needs_link(const struct sandbox *sandbox)
+{
+	return should_run(sandbox) || is_draining(sandbox);
+}
+
+/* Nothing more is taken from the guest. What it has not delivered is lost with `loss_reason`. */
+static void finish_with_guest(struct sandbox *sandbox, const char *loss_reason)
+{
+	leave_guest(sandbox);
+	sandbox->loss_reason = loss_reason;
+	sandbox_let_exits_through(sandbox);
+	if (sandbox->retry != NULL)
+		timer_stop(sandbox->retry);
+}
+
 /* The guest is dead or useless. If it was booted for a call and never answered, the boot failed. */
 static void give_up_guest(struct sandbox *sandbox, const char *loss_reason,
 			  const struct error *cause)
@@ -137,7 +165,9 @@ static void give_up_guest(struct sandbox *sandbox, const char *loss_reason,
 		note_failure(sandbox, &err);
 		sandbox->boot_failed = true;
 	}
-	sandbox_stop(sandbox, loss_reason, cause->message);
+	finish_with_guest(sandbox, loss_reason);
+	if (should_run(sandbox))
+		set_state(sandbox, SANDBOX_SUSPENDING, cause->message);
 }
 
 static void on_started(void *context, const struct error *err)
@@ -167,7 +197,7 @@ static void boot(struct sandbox *sandbox)
 static void on_connected(void *context, int fd, const struct error *err)
 {
 	struct sandbox *sandbox = context;
-	if (!should_run(sandbox) || sessions_are_stopping()) {
+	if (!needs_link(sandbox) || sessions_are_stopping()) {
 		if (err == NULL)
 			close(fd);
 	} else if (err == NULL) {
@@ -185,6 +215,8 @@ void sandbox_link_ready(struct sandbox *sandbox)
 {
 	if (sandbox->row.state == SANDBOX_STARTING)
 		set_state(sandbox, SANDBOX_RUNNING, "");
+	if (is_draining(sandbox))
+		link_stop_workload(sandbox->link);
 	sandbox->wanted = false;
 	waiters_wake(&sandbox->waiters);
 	sandbox_advance(sandbox);
@@ -219,19 +251,31 @@ static void on_stopped(void *context, const struct error *err)
 	} else if (sandbox->row.state == SANDBOX_SUSPENDING) {
 		sandbox->epoch[0] = '\0';
 		sandbox->row.stopped_at = clock_wall_ms();
-		processes_lose_others(sandbox, sandbox->loss_reason != NULL ? sandbox->loss_reason
-									    : "sandbox_died");
+		processes_lose_others(sandbox, sandbox->loss_reason);
 		set_state(sandbox, sandbox->boot_failed ? SANDBOX_FAILED : SANDBOX_SUSPENDED, NULL);
 	}
 	step_done(sandbox);
 }
 
-void sandbox_stop(struct sandbox *sandbox, const char *loss_reason, const char *why)
+static void on_drained(struct sandbox *sandbox)
+{
+	finish_with_guest(sandbox, LINK_REASON_STOPPED);
+	sandbox_advance(sandbox);
+}
+
+static void begin_draining(struct sandbox *sandbox)
+{
+	sandbox->drain = drain_start(sandbox, on_drained);
+	sandbox_let_exits_through(sandbox);
+	if (link_is_ready(sandbox->link))
+		link_stop_workload(sandbox->link);
+	step_done(sandbox);
+}
+
+void sandbox_stop(struct sandbox *sandbox, const char *why)
 {
 	if (!should_run(sandbox))
 		return;
-	drop_link(sandbox);
-	sandbox->loss_reason = loss_reason;
 	set_state(sandbox, SANDBOX_SUSPENDING, why);
 	sandbox_advance(sandbox);
 }
@@ -241,6 +285,8 @@ void sandbox_stop(struct sandbox *sandbox, const char *loss_reason, const char *
 static void purge_slice(struct db *db, void *context)
 {
 	struct sandbox *sandbox = context;
+	/* Again, in case there was no room for it before the files were removed. */
+	sandbox_row_update(db, &sandbox->row);
 	sandbox->purged = sandbox_row_purge(db, sandbox->row.key);
 }
 
@@ -273,7 +319,7 @@ void sandbox_delete(struct sandbox *sandbox)
 {
 	if (sandbox->row.state == SANDBOX_DELETING)
 		return;
-	drop_link(sandbox);
+	leave_guest(sandbox);
 	set_state(sandbox, SANDBOX_DELETING, "");
 	sandbox_advance(sandbox);
 }
@@ -295,6 +341,7 @@ static void plan_boot(struct sandbox *sandbox)
 	sandbox->needs_boot = true;
 	sandbox->boot_failed = false;
 	sandbox->violations = 0;
+	sandbox->loss_reason = NULL;
 	set_state(sandbox, SANDBOX_STARTING, "");
 }
 
@@ -304,11 +351,13 @@ static lifecycle_step *next_step(const struct sandbox *sandbox)
 {
 	if (sandbox->unsaved && (sandbox->row.key != 0 || sandbox->row.state != SANDBOX_DELETING))
 		return save_row;
+	if (is_draining(sandbox) && sandbox->drain == NULL)
+		return begin_draining;
 	if (sandbox->retry != NULL && timer_is_running(sandbox->retry))
 		return NULL;
 	if (sandbox->row.state == SANDBOX_STARTING && sandbox->needs_boot)
 		return boot;
-	if (should_run(sandbox))
+	if (needs_link(sandbox))
 		return sandbox->link == NULL ? connect_to_guest : NULL;
 	if (sandbox->row.state == SANDBOX_SUSPENDING)
 		return stop_guest;
@@ -342,7 +391,7 @@ void sandboxes_let_go(void)
 {
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
-		drop_link(sandbox);
+		leave_guest(sandbox);
 		processes_discard(sandbox);
 		if (sandbox->retry != NULL)
 			timer_stop(sandbox->retry);
@@ -371,12 +420,17 @@ static int check_progress(const struct call *call, const struct await *await, st
 	return sandbox_check_reachable(sandbox, err);
 }
 
+static bool takes_work(const struct sandbox *sandbox)
+{
+	return sandbox->row.state == SANDBOX_RUNNING && link_is_ready(sandbox->link);
+}
+
 static void await_step(struct call *call)
 {
 	struct sandbox *sandbox = call->sandbox;
 	struct await *await = call->state;
 	struct error err;
-	if (link_is_ready(sandbox->link)) {
+	if (takes_work(sandbox)) {
 		call_clear_deadline(call);
 		await->next(call);
 	} else if (check_progress(call, await, &err) < 0) {
@@ -392,7 +446,7 @@ void sandbox_await_running(struct call *call, call_step *next)
 {
 	struct await *await = call_new_state(call, sizeof *await);
 	*await = (struct await){.next = next, .failures = call->sandbox->failures};
-	if (!link_is_ready(call->sandbox->link))
+	if (!takes_work(call->sandbox))
 		call_set_deadline(call, AWAIT_MS);
 	await_step(call);
 }

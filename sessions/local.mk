@@ -1,12 +1,15 @@
 noinst_LIBRARIES += libsessions.a
 
 libsessions_a_SOURCES = \
+	base/disk.h \
 	sessions/api.c \
 	sessions/api.h \
 	sessions/call.c \
 	sessions/call.h \
 	sessions/digest.c \
 	sessions/digest.h \
+	sessions/drain.c \
+	sessions/drain.h \
 	sessions/excerpt.c \
 	sessions/excerpt.h \
 	sessions/guest_call.c \
@@ -53,6 +56,8 @@ libsessions_a_SOURCES = \
 	sessions/store/process_rows.h \
 	sessions/store/sandbox_rows.c \
 	sessions/store/sandbox_rows.h \
+	sessions/store/space.c \
+	sessions/store/space.h \
 	sessions/store/store.c \
 	sessions/store/store.h \
 	sessions/store/syncer.c \

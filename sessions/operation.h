@@ -49,6 +49,7 @@ struct call {
 	bool body_ended;
 	bool paused;    /* the caller wants no piece for now */
 	bool abandoned; /* the caller has left */
+	bool urgent;    /* the guest answers it at once, so it never waits behind other calls */
 	bool expired;   /* the deadline has passed */
 	/* The running step's own. It is freed with the call. */
 	void *state;

@@ -134,7 +134,7 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 				      json_pack("{s:I, s:I}", "from", (json_int_t)row->gap.from,
 						"to", (json_int_t)row->gap.to));
 	/* clang-format off */
-	return json_pack("{ss ss ss ss? sO? sb sb ss so so so ss? sb sI sI sI so sb so ss ss?}",
+	return json_pack("{ss ss ss ss? sO? sb sb ss so so so ss? sb sI sI sI so sb sb so ss ss?}",
 		"id", row->id,
 		"sandbox", sandbox->row.id,
 		"command", json_get_text(row->note, "command", ""),
@@ -153,6 +153,7 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 		"stderr_bytes", (json_int_t)status->size.stderr_bytes,
 		"exit_offset", integer_if(ended, (int64_t)log_offset(status->exit, STREAM_BOTH)),
 		"output_open", status->closed_at == 0,
+		"output_cut_short", status->cut_short,
 		"gaps", gaps,
 		"started_at", clock_format(row->started_at, started_at),
 		"ended_at", ended ? clock_format(status->ended_at, ended_at) : NULL);

@@ -58,6 +58,8 @@ void processes_discard(struct sandbox *sandbox);
 
 /* process_start.c */
 
+/* Fails if a definition's `env` has a variable that no program could be started with. */
+int process_check_env(const json_t *definition, struct error *err);
 /* The payload of a START frame. */
 json_t *process_start_message(const struct process *process, const json_t *definition);
 

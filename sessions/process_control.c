@@ -51,6 +51,8 @@ static void refuse_ended(struct call *call, const char *consequence)
 
 static void send_signal(struct call *call)
 {
+	call->urgent = true;
+	sandbox_let_exits_through(call->sandbox);
 	guest_call(call, "signal", guest_arguments(call), GUEST_KEYED);
 }
 
@@ -74,6 +76,7 @@ void signal_process(struct call *call)
 
 static void send_resize(struct call *call)
 {
+	call->urgent = true;
 	guest_call(call, "resize", guest_arguments(call), GUEST_KEYED);
 }
 
@@ -94,13 +97,14 @@ void resize_process(struct call *call)
 /* Input */
 
 /* Under an Idempotency-Key, unnamed input has a writer of its own, so that even a part of it is
- * never taken twice. */
+ * never taken twice. The guest keeps those apart from the writers that callers name. */
 static json_t *input_arguments(const struct call *call)
 {
 	json_t *args = guest_arguments(call);
 	if (call->key[0] != '\0' && json_object_get(args, "writer") == NULL) {
 		json_object_set_new(args, "writer", json_string(call->key));
 		json_object_set_new(args, "offset", json_integer(0));
+		json_object_set_new(args, "one_off", json_true());
 	}
 	return args;
 }

@@ -15,8 +15,6 @@
 
 #define BATCH_BYTES MIB
 #define BATCH_RECORDS 1024
-/* A batch up to this size commits as a control record, ahead of floods. */
-#define SMALL_BATCH_BYTES (16 * KIB)
 /* A quick command's start and exit then share one commit. */
 #define START_DELAY_MS 3
 #define RETRY_MS 500
@@ -34,6 +32,7 @@ struct batch {
 	bool ends_session_command;
 	json_t *session_warning;
 	bool sealed; /* the writer has seen it */
+	bool has_failed;
 	bool trimmed;
 	struct log_gap gap;
 };
@@ -145,6 +144,7 @@ static void publish(struct process *process, struct batch *batch)
 	if (batch->session_warning != NULL)
 		process->row.session_warning = json_incref(batch->session_warning);
 	batch_free(batch);
+	sandbox->urgent_bytes -= MIN(sandbox->urgent_bytes, stored);
 
 	waiters_wake(&process->waiters);
 	process_acknowledge(process);
@@ -164,8 +164,10 @@ static void on_batch_written(void *context, const struct error *err)
 		batch_free(batch);
 	} else if (err != NULL) {
 		/* The window stays shut meanwhile, so the guest holds what follows. */
-		log_error("output_not_stored", "sandbox", process->sandbox->row.id, "process",
-			  process->row.id, "error", err->message);
+		if (!batch->has_failed)
+			log_error("output_not_stored", "sandbox", process->sandbox->row.id,
+				  "process", process->row.id, "error", err->message);
+		batch->has_failed = true;
 		write_later(process, RETRY_MS);
 	} else {
 		publish(process, batch);
@@ -182,10 +184,12 @@ static void write_next(struct process *process)
 	process->writing = true;
 	batch->sealed = true;
 	process_retain(process);
-	if (batch->link_bytes <= SMALL_BATCH_BYTES)
+	bool has_no_output = batch->data.length == 0 && batch->link_bytes <= STORE_SMALL_BYTES;
+	if (has_no_output)
 		store_write(write_batch, on_batch_written, batch);
 	else
-		store_write_bulk(batch->link_bytes, write_batch, on_batch_written, batch);
+		store_write_data(batch->link_bytes, process->sandbox->urgent_bytes > 0, write_batch,
+				 on_batch_written, batch);
 }
 
 static void write_deferred(void *process)
@@ -252,9 +256,13 @@ static bool add_exit(struct batch *batch, const json_t *body, int64_t time_ms)
 		return false;
 	/* The guest's clock may differ from ours, and it may lie. */
 	int64_t ended_at = MAX(MIN(time_ms, clock_wall_ms()), batch->process->row.started_at);
-	set_ended(batch, PROCESS_EXITED, reason, ended_at);
-	batch->status.exit_code = (int)exit_code;
-	batch->status.signal = (int)signal;
+	if (strcmp(reason, LINK_REASON_STOPPED) == 0) {
+		set_ended(batch, PROCESS_LOST, reason, ended_at);
+	} else {
+		set_ended(batch, PROCESS_EXITED, reason, ended_at);
+		batch->status.exit_code = (int)exit_code;
+		batch->status.signal = (int)signal;
+	}
 	batch->writers = json_incref(json_object_get(body, "writers"));
 	return true;
 }
@@ -364,8 +372,10 @@ void process_lose(struct process *process, const char *reason)
 	if (!process_has_ended(status))
 		set_ended(batch, PROCESS_LOST, status->sequence == 0 ? "start_unknown" : reason,
 			  now);
-	if (status->closed_at == 0)
+	if (status->closed_at == 0) {
 		status->closed_at = now;
+		status->cut_short = true;
+	}
 	status->active = false;
 	process->received = *status;
 	write_soon(process);

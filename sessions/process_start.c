@@ -16,6 +16,8 @@
 #define INPUT_BYTES_MAX (4 * MIB)
 /* As JSON. It leaves room in a START frame for the sandbox's env and a session's state. */
 #define DEFINITION_BYTES_MAX (LINK_SERVER_PAYLOAD_MAX - 3 * MIB)
+/* Linux takes no longer NAME=value. */
+#define VARIABLE_BYTES_MAX (128 * KIB - 1)
 #define DISPLAY_BYTES_MAX KIB
 
 struct start {
@@ -96,7 +98,9 @@ static void reply_existing(struct call *call)
 	char hash[ID_SIZE];
 	digest_json(hash, definition);
 	if (call->process == NULL)
-		call_refuse(call, E_NOT_FOUND, "sandbox \"%s\" was deleted", call->sandbox->row.id);
+		call_refuse(
+			call, E_CONFLICT,
+			"this Idempotency-Key started a process with another id; choose a new key");
 	else if (strcmp(hash, json_get_text(call->process->row.note, "hash", "")) == 0)
 		process_reply(call, false);
 	else
@@ -165,6 +169,12 @@ static void record_start(struct call *call)
 		return;
 	}
 
+	struct error err;
+	if (link_check_room(sandbox->link, &err) < 0) {
+		call_fail(call, &err);
+		return;
+	}
+
 	struct start *start = mem_alloc(sizeof *start);
 	start->call = call;
 	start->definition = definition_of(call);
@@ -175,13 +185,14 @@ static void record_start(struct call *call)
 		.status = {.active = true},
 	};
 	call_choose_id(call, "p-", start->row.id);
+	text_copy(start->row.start_key, sizeof start->row.start_key, call->key);
 	text_copy(start->row.epoch, sizeof start->row.epoch, sandbox->epoch);
 	json_append(&start->definition_text, start->definition);
 	buf_text(&start->definition_text);
 	json_append(&start->note_text, start->row.note);
 	buf_text(&start->note_text);
 	sandbox->starts_being_recorded++;
-	store_write(insert_row, on_inserted, start);
+	store_write_data(start->definition_text.length, false, insert_row, on_inserted, start);
 }
 
 static void start_unless_found(struct call *call)
@@ -190,6 +201,19 @@ static void start_unless_found(struct call *call)
 		reply_existing(call);
 	else
 		sandbox_await_running(call, record_start);
+}
+
+int process_check_env(const json_t *definition, struct error *err)
+{
+	const char *name;
+	json_t *value;
+	json_object_foreach (json_object_get(definition, "env"), name, value)
+		if (strlen(name) + strlen("=") + json_string_length(value) > VARIABLE_BYTES_MAX)
+			return fail(err, E_TOO_LARGE,
+				    "the variable %.200s takes 128 KiB or more, and no program can "
+				    "start with that; put the data in a file",
+				    name);
+	return 0;
 }
 
 static int check_request(const json_t *args, struct error *err)
@@ -208,10 +232,10 @@ static int check_request(const json_t *args, struct error *err)
 	if (json_string_length(json_object_get(args, "input")) > INPUT_BYTES_MAX)
 		return fail(err, E_TOO_LARGE,
 			    "input is over 4 MiB; set stdin and send it to the process's /input");
-	if (json_dumpb(args, NULL, 0, JSON_COMPACT) > DEFINITION_BYTES_MAX)
+	if (json_text_length(args) > DEFINITION_BYTES_MAX)
 		return fail(err, E_TOO_LARGE,
 			    "argv and env are too large to run; put the data in a file");
-	return 0;
+	return process_check_env(args, err);
 }
 
 void start_process(struct call *call)

@@ -13,6 +13,7 @@
 #define SWEEP_INTERVAL_MS 1000
 #define SWEEP_AFTER_BYTES (4 * MIB)
 #define SLICE_LOGS_MAX 256
+#define FRESH_MS (INT64_C(24) * 60 * 60 * 1000)
 /* While output is arriving it fills the free pages, so moving them would be wasted work. */
 #define FREE_BYTES_WHEN_BUSY (256 * MIB)
 #define FREE_BYTES_WHEN_QUIET (256 * KIB)
@@ -64,19 +65,28 @@ static struct log_gap shorten_open_log(struct db *db, const struct stored_log *l
 	return gap;
 }
 
+/* Small logs that closed lately go last: dropping them frees little, and they are what a flood's
+ * neighbours are about to read. */
+static bool choose_log_for_room(struct db *db, struct stored_log *log)
+{
+	return (log_find_oldest_closed(db, log) && log->closed_at <= clock_wall_ms() - FRESH_MS) ||
+	       log_find_oldest_large_closed(db, log) ||
+	       (log_find_largest_open(db, log) && log->kept > LOG_SMALL_BYTES) ||
+	       log_find_oldest_closed(db, log) || log_find_largest_open(db, log);
+}
+
 /* Returns false if every log is within its limits. */
 static bool trim_one_log(struct db *db, struct trimmed_log *trimmed, int64_t *budget)
 {
+	struct stored_log *log = &trimmed->log;
 	uint64_t total = log_total_bytes(db);
 	uint64_t excess = total - MIN(total, sessions_settings->log_total_bytes);
 	int64_t expired_before = clock_wall_ms() - (int64_t)sessions_settings->log_age_ms;
-	if (log_find_oldest_closed(db, &trimmed->log) &&
-	    (excess > 0 || trimmed->log.closed_at <= expired_before))
-		trimmed->gap = log_drop_all(db, trimmed->log.process, budget);
-	else if (excess > 0 && log_find_largest_open(db, &trimmed->log))
-		trimmed->gap = shorten_open_log(db, &trimmed->log, excess, budget);
-	else
+	bool expired = log_find_oldest_closed(db, log) && log->closed_at <= expired_before;
+	if (!expired && (excess == 0 || !choose_log_for_room(db, log)))
 		return false;
+	trimmed->gap = log->closed_at != 0 ? log_drop_all(db, log->process, budget)
+					   : shorten_open_log(db, log, excess, budget);
 	return true;
 }
 

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* More than a guest holds without its spool file. */
+#define URGENT_BYTES (8 * MIB)
+
 static TAILQ_HEAD(, sandbox) sandboxes = TAILQ_HEAD_INITIALIZER(sandboxes);
 static struct map by_id;
 static struct map by_key;
@@ -98,6 +101,11 @@ int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err)
 	if (sessions_are_stopping())
 		return fail(err, E_UNAVAILABLE, "the server is shutting down; try again");
 	return 0;
+}
+
+void sandbox_let_exits_through(struct sandbox *sandbox)
+{
+	sandbox->urgent_bytes = URGENT_BYTES;
 }
 
 static json_t *object_or_empty(const json_t *definition, const char *name)

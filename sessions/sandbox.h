@@ -24,6 +24,8 @@ struct sandbox {
 	size_t starts_being_recorded;
 	/* Events that were received and are not yet committed. */
 	size_t uncommitted_bytes;
+	/* Output that may still be stored on a nearly full disk: see sandbox_let_exits_through. */
+	size_t urgent_bytes;
 
 	/* The rest is lifecycle.c's. */
 	bool busy; /* the backend or the store is at work on it */
@@ -34,7 +36,9 @@ struct sandbox {
 	bool boot_failed;
 	bool purged;
 	bool removed;
-	const char *loss_reason; /* for its processes, once it has stopped */
+	/* For the processes that are left when it has stopped. NULL while its guest is of use. */
+	const char *loss_reason;
+	struct drain *drain;
 	struct timer *retry;
 	unsigned retries;
 	unsigned violations;
@@ -63,6 +67,9 @@ void sandbox_release(struct sandbox *sandbox);
 bool sandbox_is_stopped(const struct sandbox *sandbox);
 /* Fails once the sandbox is being deleted, or the server is leaving. `sandbox` may be NULL. */
 int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err);
+/* An exit comes after the output that the guest holds, so once something is killed, that much is
+ * stored even on a nearly full disk. */
+void sandbox_let_exits_through(struct sandbox *sandbox);
 json_t *sandbox_to_json(const struct sandbox *sandbox);
 
 /* lifecycle.c */
@@ -71,8 +78,9 @@ json_t *sandbox_to_json(const struct sandbox *sandbox);
 void sandbox_advance(struct sandbox *sandbox);
 /* For one that was just added as starting. */
 void sandbox_begin(struct sandbox *sandbox);
-/* Its processes become lost with `loss_reason`, a literal. `why` is for people. */
-void sandbox_stop(struct sandbox *sandbox, const char *loss_reason, const char *why);
+/* Ends its workload, stores what its guest still holds, and then stops it. Processes that were
+ * running become lost. `why` is for people. */
+void sandbox_stop(struct sandbox *sandbox, const char *why);
 void sandbox_delete(struct sandbox *sandbox);
 /* Drops every link, since the server is leaving. */
 void sandboxes_let_go(void);

@@ -64,7 +64,7 @@ static void stop_sandboxes(struct call *call)
 	struct sandbox *unsettled = NULL;
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
-		sandbox_stop(sandbox, "sandbox_stopped", "the server was shut down");
+		sandbox_stop(sandbox, "the server was shut down");
 		if (!sandbox_is_stopped(sandbox) || sandbox->busy ||
 		    !TAILQ_EMPTY(&sandbox->processes))
 			unsettled = sandbox;

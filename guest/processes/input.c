@@ -118,7 +118,7 @@ static void complete(struct delivery *delivery)
 	else if (delivery->closes && input->closed_because == NULL)
 		type_eof(delivery);
 	json_int_t offset = (json_int_t)expected_offset(delivery);
-	if (delivery->writers == &input->keys)
+	if (delivery->name != NULL && delivery->name == delivery->call->key)
 		writers_remove(&input->keys, delivery->name);
 	call_succeed(delivery->call, json_pack("{s:I}", "offset", offset));
 }
@@ -216,7 +216,8 @@ int input_deliver(struct input *input, struct call *call, struct error *err)
 	delivery->call = call;
 	delivery->closes = json_get_bool(call->args, "close");
 	if (name != NULL) {
-		delivery->writers = &input->writers;
+		delivery->writers =
+			json_get_bool(call->args, "one_off") ? &input->keys : &input->writers;
 		delivery->name = name;
 		delivery->is_placed = offset >= 0;
 		delivery->position = (uint64_t)MAX(offset, 0);
@@ -245,13 +246,24 @@ void input_init(struct input *input)
 void input_free(struct input *input)
 {
 	struct error err;
-	fail(&err, E_NOT_FOUND, "the process has ended");
+	fail(&err, E_CONFLICT, "the process has exited, so it takes no more input");
 	while (!TAILQ_EMPTY(&input->deliveries))
 		call_fail(TAILQ_FIRST(&input->deliveries)->call, &err);
 	watch_close(&input->watch);
 	buf_free(&input->pending);
 	writers_free(&input->writers);
 	writers_free(&input->keys);
+}
+
+json_t *input_describe_writers(const struct input *input)
+{
+	json_t *offsets = json_object();
+	writers_describe(&input->keys, offsets);
+	writers_describe(&input->writers, offsets);
+	if (json_object_size(offsets) > 0)
+		return offsets;
+	json_decref(offsets);
+	return NULL;
 }
 
 void input_open(struct input *input, int fd, bool is_terminal, const void *first, size_t length)

@@ -16,7 +16,8 @@ struct input {
 	const char *closed_because; /* NULL while new bytes are taken */
 	struct buf pending;
 	struct writers writers;
-	/* A keyed call without a writer counts under its key, so that a repeat can resume it. */
+	/* Those that serve one request and its repeats: a one-off writer, or the key of a call that
+	 * has no writer. They are kept apart, or many of them would push out the others. */
 	struct writers keys;
 	TAILQ_HEAD(, delivery) deliveries;
 	TAILQ_HEAD(, delivery) line; /* those that wait for room, oldest first */
@@ -30,6 +31,9 @@ void input_free(struct input *input);
 void input_open(struct input *input, int fd, bool is_terminal, const void *first, size_t length);
 /* Takes no more. A pipe still gets what was taken. `reason` must be a literal. */
 void input_close(struct input *input, const char *reason);
+
+/* The offsets of the most recent writers, by name. NULL if there are none. */
+json_t *input_describe_writers(const struct input *input);
 
 /* Carries out an `input` call. */
 int input_deliver(struct input *input, struct call *call, struct error *err);

@@ -33,7 +33,7 @@ struct process {
 	struct shell_session session;
 	uint64_t early_signals; /* a bit for each that came before the start */
 	struct timer timeout;
-	bool timed_out;
+	const char *killed_because; /* set if the guest itself killed a running leader */
 	struct timer sweep;
 	int64_t sweep_delay_ms;
 	TAILQ_ENTRY(process) entry;
@@ -42,6 +42,7 @@ struct process {
 static TAILQ_HEAD(, process) processes = TAILQ_HEAD_INITIALIZER(processes);
 static struct map processes_by_id;
 static struct map processes_by_channel;
+static bool stopping;
 
 static void report_start(struct process *process)
 {
@@ -65,8 +66,8 @@ static const char *exit_reason(const struct process *process)
 {
 	if (process->keeper.failure != NULL)
 		return "spawn_failed";
-	if (process->timed_out && process->keeper.signal == SIGKILL)
-		return "timeout";
+	if (process->killed_because != NULL && process->keeper.signal == SIGKILL)
+		return process->killed_because;
 	return process->keeper.signal != 0 ? "signal" : "exit";
 }
 
@@ -81,7 +82,7 @@ static void report_exit(struct process *process)
 		      json_pack("{s:i, s:o*, s:s, s:o*}", "exit_code", keeper->exit_code, "signal",
 				keeper->signal != 0 ? json_integer(keeper->signal) : NULL, "reason",
 				exit_reason(process), "writers",
-				writers_describe(&process->stdio.input.writers)));
+				input_describe_writers(&process->stdio.input)));
 }
 
 static bool has_exited(const struct process *process)
@@ -141,12 +142,25 @@ static void sweep_again(struct timer *timer)
 	advance(process);
 }
 
+static void kill_because(struct process *process, const char *reason)
+{
+	struct error err;
+	if (process->killed_because == NULL && !process->keeper.has_status)
+		process->killed_because = reason;
+	kill_all(process, SWEEP_FIRST_MS, &err);
+}
+
 static void time_out(struct timer *timer)
 {
-	struct process *process = container_of(timer, struct process, timeout);
-	struct error err;
-	process->timed_out = !process->keeper.has_status;
-	kill_all(process, SWEEP_FIRST_MS, &err);
+	kill_because(container_of(timer, struct process, timeout), "timeout");
+}
+
+void processes_stop(void)
+{
+	stopping = true;
+	struct process *process;
+	TAILQ_FOREACH (process, &processes, entry)
+		kill_because(process, LINK_REASON_STOPPED);
 }
 
 static int launch(struct process *process, json_t *request, struct error *err)
@@ -223,6 +237,8 @@ int process_start(uint32_t channel, json_t *request, struct error *err)
 		keeper_fail(&process->keeper, &failure);
 		advance(process);
 	}
+	if (stopping)
+		kill_because(process, LINK_REASON_STOPPED);
 	return 0;
 }
 

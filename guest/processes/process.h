@@ -9,6 +9,8 @@ int process_start(uint32_t channel, json_t *request, struct error *err);
 int process_acknowledge(uint32_t channel, uint64_t sequence, struct error *err);
 /* Sends HOLDING for each. */
 void processes_announce(void);
+/* Kills them all, and any that start later. Their events go on to the end. */
+void processes_stop(void);
 
 /* Methods. */
 int process_signal(struct call *call, struct error *err);

@@ -48,17 +48,14 @@ void writers_remove(struct writers *writers, const char *name)
 	free(writer);
 }
 
-json_t *writers_describe(const struct writers *writers)
+void writers_describe(const struct writers *writers, json_t *offsets)
 {
-	if (TAILQ_EMPTY(&writers->by_use))
-		return NULL;
-	json_t *offsets = json_object();
+	size_t described = 0;
 	const struct writer *writer;
 	TAILQ_FOREACH (writer, &writers->by_use, entry) {
-		if (json_object_size(offsets) == DESCRIBED_MAX)
+		if (described++ == DESCRIBED_MAX)
 			break;
 		json_object_set_new(offsets, writer->name,
 				    json_integer((json_int_t)writer->offset));
 	}
-	return offsets;
 }

@@ -27,5 +27,5 @@ uint64_t writers_offset(const struct writers *writers, const char *name);
 /* Finds or adds a writer, which may evict the least recently used. Valid until the next use. */
 struct writer *writers_use(struct writers *writers, const char *name);
 void writers_remove(struct writers *writers, const char *name);
-/* The offsets of the most recent, by name. NULL if there are none. */
-json_t *writers_describe(const struct writers *writers);
+/* Adds the offsets of the most recent to an object, by name. */
+void writers_describe(const struct writers *writers, json_t *offsets);

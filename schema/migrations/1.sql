@@ -21,6 +21,8 @@ CREATE TABLE processes (
     -- The definition's hash and what listings show of it: {hash, command, tty, stdin, session?}.
     note         TEXT NOT NULL,
     started_at   INTEGER NOT NULL,
+    -- A digest of the Idempotency-Key that started it, if any.
+    start_key    TEXT,
     -- The number of the guest's last event that this row reflects.
     sequence     INTEGER NOT NULL DEFAULT 0,
     state        TEXT NOT NULL DEFAULT 'starting',
@@ -37,6 +39,8 @@ CREATE TABLE processes (
     ended_at     INTEGER NOT NULL DEFAULT 0,
     -- 0 while the log is open.
     closed_at    INTEGER NOT NULL DEFAULT 0,
+    -- It was closed without the guest's word, so its end may be missing.
+    cut_short    INTEGER NOT NULL DEFAULT 0,
     -- The one range of the log that retention has dropped.
     gap_from     INTEGER NOT NULL DEFAULT 0,
     gap_to       INTEGER NOT NULL DEFAULT 0,
@@ -52,8 +56,12 @@ CREATE TABLE processes (
 
 CREATE INDEX processes_by_age ON processes (sandbox, key);
 CREATE INDEX active_processes ON processes (sandbox, key) WHERE active;
+CREATE UNIQUE INDEX keyed_starts ON processes (sandbox, start_key) WHERE start_key IS NOT NULL;
 CREATE INDEX closed_logs ON processes (closed_at)
     WHERE closed_at > 0 AND gap_to - gap_from < stdout_bytes + stderr_bytes;
+CREATE INDEX large_closed_logs ON processes (closed_at)
+    WHERE closed_at > 0 AND gap_to - gap_from < stdout_bytes + stderr_bytes
+    AND stdout_bytes + stderr_bytes > 1048576;
 
 CREATE TABLE chunks (
     key           INTEGER PRIMARY KEY,

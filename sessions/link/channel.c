@@ -1,20 +1,29 @@
 #include "sessions/link/channel.h"
 
+#include "base/net/loop.h"
 #include "sessions/link/connection.h"
 #include "sessions/sandbox.h"
 
 #include <sys/param.h>
 
+/* Urgent calls have this many channels beyond the limit, and this long for their answer. */
+#define URGENT_CALLS_EXTRA 256
+#define URGENT_ANSWER_MS 5000
+
+static void on_deadline(void *context);
+
 struct channel *channel_open(struct link *link, struct call *call, const json_t *request,
 			     struct error *err)
 {
-	if (link->calls.count >= LINK_CALLS_MAX) {
+	if (link->calls.count >= LINK_CALLS_MAX + (call->urgent ? URGENT_CALLS_EXTRA : 0)) {
 		fail(err, E_LIMIT_REACHED,
 		     "sandbox \"%s\" has %d transfers and other calls open; let some finish",
 		     link->sandbox->row.id, LINK_CALLS_MAX);
 		return NULL;
 	}
-	if (json_dumpb(request, NULL, 0, JSON_COMPACT) > LINK_SERVER_PAYLOAD_MAX) {
+	if (!call->urgent && link_check_room(link, err) < 0)
+		return NULL;
+	if (json_text_length(request) > LINK_SERVER_PAYLOAD_MAX) {
 		fail(err, E_TOO_LARGE, "the request's arguments are over %zu MiB",
 		     LINK_SERVER_PAYLOAD_MAX / MIB);
 		return NULL;
@@ -27,6 +36,10 @@ struct channel *channel_open(struct link *link, struct call *call, const json_t 
 		.send_credit = LINK_CALL_CREDIT,
 		.receive_credit = LINK_CALL_CREDIT,
 	};
+	if (call->urgent) {
+		channel->deadline = timer_new(on_deadline, channel);
+		timer_start(channel->deadline, URGENT_ANSWER_MS);
+	}
 	map_put(&link->calls, NUMBER_KEY(channel->number), channel);
 	link_send_json(link, LINK_CALL, channel->number, request);
 	return channel;
@@ -35,6 +48,7 @@ struct channel *channel_open(struct link *link, struct call *call, const json_t 
 static void end_channel(struct channel *channel)
 {
 	map_remove(&channel->link->calls, NUMBER_KEY(channel->number));
+	timer_free(channel->deadline);
 	channel->link = NULL;
 	channel->ended = true;
 }
@@ -43,6 +57,18 @@ static void send_frame(const struct channel *channel, enum link_type type, const
 		       size_t length)
 {
 	link_append(stream_output(channel->link->stream), type, channel->number, payload, length);
+}
+
+static void on_deadline(void *context)
+{
+	struct channel *channel = context;
+	fail(&channel->failure, E_UNAVAILABLE,
+	     "sandbox \"%s\" has not answered for %d s, and may still carry this out; try again, "
+	     "with the same Idempotency-Key",
+	     channel->link->sandbox->row.id, URGENT_ANSWER_MS / 1000);
+	send_frame(channel, LINK_CANCEL, NULL, 0);
+	end_channel(channel);
+	call_wake(channel->call);
 }
 
 void channel_close(struct channel *channel)

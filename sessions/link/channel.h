@@ -18,6 +18,7 @@ struct channel {
 	struct link *link;
 	struct call *call;
 	uint32_t number;
+	struct timer *deadline; /* for an urgent call */
 	bool head_seen;
 	json_t *head;
 	size_t send_credit;

@@ -14,6 +14,8 @@
 #define WINDOW_MIN (256 * KIB)
 #define WINDOW_MAX (4 * MIB)
 #define STORE_BACKLOG_HIGH (8 * MIB)
+/* Beyond the bodies of open calls, which their credit bounds. */
+#define UNREAD_MAX (32 * MIB)
 
 void link_release(struct link *link)
 {
@@ -107,6 +109,21 @@ void link_forget_key(struct link *link, const char *key)
 {
 	if (link->phase == LINK_OPEN)
 		link_append(stream_output(link->stream), LINK_FORGET, 0, key, strlen(key));
+}
+
+void link_stop_workload(struct link *link)
+{
+	link_append(stream_output(link->stream), LINK_STOP, 0, NULL, 0);
+}
+
+int link_check_room(const struct link *link, struct error *err)
+{
+	size_t unread = stream_backlog(link->stream);
+	if (unread <= UNREAD_MAX + link->calls.count * LINK_CALL_CREDIT)
+		return 0;
+	return fail(err, E_UNAVAILABLE,
+		    "sandbox \"%s\" has not yet taken %zu MiB of earlier requests; try again",
+		    link->sandbox->row.id, unread / MIB);
 }
 
 /* Receiving */

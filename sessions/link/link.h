@@ -21,3 +21,7 @@ void link_start_process(struct link *link, struct process *process, const json_t
 void link_open_window(struct link *link, size_t stored);
 void link_acknowledge(struct link *link, struct process *process, uint64_t sequence);
 void link_forget_key(struct link *link, const char *key);
+/* Has the guest kill its workload. It goes on delivering events. */
+void link_stop_workload(struct link *link);
+/* Fails if the guest has left so much unread that it should be given no new work. */
+int link_check_room(const struct link *link, struct error *err);

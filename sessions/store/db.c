@@ -5,6 +5,12 @@
 
 #define BUSY_TIMEOUT_MS 500
 
+int db_fail_full(struct error *err)
+{
+	return fail(err, E_NO_SPACE,
+		    "the server's disk is full; free some space, or delete a sandbox");
+}
+
 static void note_failure(struct db *db)
 {
 	if (db->failure.code != E_NONE)
@@ -12,8 +18,7 @@ static void note_failure(struct db *db)
 	int status = sqlite3_errcode(db->sqlite);
 	if (status == SQLITE_FULL ||
 	    (status == SQLITE_IOERR && sqlite3_system_errno(db->sqlite) == ENOSPC))
-		fail(&db->failure, E_NO_SPACE,
-		     "the server's disk is full; free some space, or delete a sandbox");
+		db_fail_full(&db->failure);
 	else
 		fail(&db->failure, E_INTERNAL, "the journal failed: %s",
 		     sqlite3_errmsg(db->sqlite));

@@ -54,6 +54,8 @@ size_t db_column_choice(sqlite3_stmt *row, int column, const char *const *names,
 /* NULL for NULL. */
 json_t *db_column_json(sqlite3_stmt *row, int column);
 
+/* Gives E_NO_SPACE. */
+int db_fail_full(struct error *err);
 /* Ends every open statement. If something failed, rolls back, gives the failure and forgets it. */
 int db_settle(struct db *db, struct error *err);
 

@@ -71,11 +71,14 @@ static bool read_log(struct db *db, sqlite3_stmt *row, struct stored_log *log)
 	log->size = (uint64_t)sqlite3_column_int64(row, 2);
 	log->sandbox = sqlite3_column_int64(row, 3);
 	db_column_copy(row, 4, log->id, sizeof log->id);
+	log->kept = log->size - (uint64_t)sqlite3_column_int64(row, 5);
 	sqlite3_reset(row);
 	return true;
 }
 
-#define SELECT_LOG "SELECT key, closed_at, stdout_bytes + stderr_bytes, sandbox, id FROM processes"
+#define SELECT_LOG                                                                                 \
+	"SELECT key, closed_at, stdout_bytes + stderr_bytes, sandbox, id, gap_to - gap_from FROM " \
+	"processes"
 #define IS_STORED " gap_to - gap_from < stdout_bytes + stderr_bytes"
 
 bool log_find_oldest_closed(struct db *db, struct stored_log *log)
@@ -84,6 +87,16 @@ bool log_find_oldest_closed(struct db *db, struct stored_log *log)
 			db_query(db, SELECT_LOG " WHERE closed_at > 0 AND" IS_STORED
 						" ORDER BY closed_at LIMIT 1"),
 			log);
+}
+
+bool log_find_oldest_large_closed(struct db *db, struct stored_log *log)
+{
+	return read_log(
+		db,
+		db_query(db, SELECT_LOG
+			 " INDEXED BY large_closed_logs WHERE closed_at > 0 AND" IS_STORED
+			 " AND stdout_bytes + stderr_bytes > 1048576 ORDER BY closed_at LIMIT 1"),
+		log);
 }
 
 bool log_find_largest_open(struct db *db, struct stored_log *log)

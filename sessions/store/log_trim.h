@@ -30,10 +30,14 @@ struct stored_log {
 	char id[ID_SIZE];
 	int64_t closed_at;
 	uint64_t size;
+	uint64_t kept;
 };
 
 /* These consider only logs of which something is stored. */
 bool log_find_oldest_closed(struct db *db, struct stored_log *log);
+/* Of those over LOG_SMALL_BYTES. An index in the schema has the same number. */
+bool log_find_oldest_large_closed(struct db *db, struct stored_log *log);
+#define LOG_SMALL_BYTES MIB
 bool log_find_largest_open(struct db *db, struct stored_log *log);
 uint64_t log_total_bytes(struct db *db);
 

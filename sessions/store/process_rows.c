@@ -5,7 +5,8 @@
 #define SELECT_ROW                                                                                 \
 	"SELECT key, sandbox, id, epoch, note, started_at, sequence, state, active, pid,"          \
 	" stdout_bytes, stderr_bytes, exit_code, signal, reason, exit_stdout, exit_stderr,"        \
-	" ended_at, closed_at, gap_from, gap_to, writers, session_warning FROM processes"
+	" ended_at, closed_at, gap_from, gap_to, writers, session_warning, cut_short FROM "        \
+	"processes"
 
 static const char *const state_names[] = {
 	[PROCESS_STARTING] = "starting",
@@ -35,12 +36,12 @@ void process_row_free(struct process_row *row)
 bool process_row_insert(struct db *db, struct process_row *row, const char *note,
 			const char *definition)
 {
-	int added =
-		db_run(db,
-		       "INSERT INTO processes (sandbox, id, epoch, note, started_at, definition)"
-		       " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-		       DB_INT(row->sandbox), DB_TEXT(row->id), DB_TEXT(row->epoch), DB_TEXT(note),
-		       DB_INT(row->started_at), DB_TEXT(definition));
+	int added = db_run(
+		db,
+		"INSERT INTO processes (sandbox, id, epoch, note, started_at, definition,"
+		" start_key) VALUES (?, ?, ?, ?, ?, ?, nullif(?, '')) ON CONFLICT DO NOTHING",
+		DB_INT(row->sandbox), DB_TEXT(row->id), DB_TEXT(row->epoch), DB_TEXT(note),
+		DB_INT(row->started_at), DB_TEXT(definition), DB_TEXT(row->start_key));
 	row->key = added > 0 ? sqlite3_last_insert_rowid(db->sqlite) : 0;
 	return added > 0;
 }
@@ -51,14 +52,14 @@ void process_row_update(struct db *db, int64_t key, const struct process_status 
 	db_run(db,
 	       "UPDATE processes SET sequence = ?, state = ?, active = ?, pid = ?, "
 	       "stdout_bytes = ?, stderr_bytes = ?, exit_code = ?, signal = ?, reason = ?, "
-	       "exit_stdout = ?, exit_stderr = ?, ended_at = ?, closed_at = ?, "
+	       "exit_stdout = ?, exit_stderr = ?, ended_at = ?, closed_at = ?, cut_short = ?, "
 	       "writers = coalesce(?, writers), definition = NULL WHERE key = ?",
 	       DB_INT(status->sequence), DB_TEXT(state_names[status->state]),
 	       DB_INT(status->active), DB_INT(status->pid), DB_INT(status->size.stdout_bytes),
 	       DB_INT(status->size.stderr_bytes), DB_INT(status->exit_code), DB_INT(status->signal),
 	       DB_TEXT(status->reason), DB_INT(status->exit.stdout_bytes),
 	       DB_INT(status->exit.stderr_bytes), DB_INT(status->ended_at),
-	       DB_INT(status->closed_at), DB_TEXT(writers), DB_INT(key));
+	       DB_INT(status->closed_at), DB_INT(status->cut_short), DB_TEXT(writers), DB_INT(key));
 }
 
 void process_row_warn(struct db *db, int64_t key, const char *session_warning)
@@ -88,6 +89,7 @@ static bool next_row(struct db *db, sqlite3_stmt *rows, struct process_row *row)
 		.exit = {column_size(rows, 15), column_size(rows, 16)},
 		.ended_at = sqlite3_column_int64(rows, 17),
 		.closed_at = sqlite3_column_int64(rows, 18),
+		.cut_short = sqlite3_column_int(rows, 23) != 0,
 	};
 	db_column_copy(rows, 14, status.reason, sizeof status.reason);
 	*row = (struct process_row){

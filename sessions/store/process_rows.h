@@ -26,6 +26,7 @@ struct process_status {
 	struct log_position exit;
 	int64_t ended_at;
 	int64_t closed_at;
+	bool cut_short;
 };
 
 struct process_row {
@@ -35,6 +36,7 @@ struct process_row {
 	char epoch[ID_SIZE];
 	json_t *note;
 	int64_t started_at;
+	char start_key[ID_SIZE]; /* only written; may be empty */
 	struct process_status status;
 	struct log_gap gap;
 	json_t *writers;
@@ -45,8 +47,8 @@ const char *process_state_name(enum process_state state);
 bool process_has_ended(const struct process_status *status);
 void process_row_free(struct process_row *row);
 
-/* Gives the row its key, or returns false if the id is taken. The texts are JSON, and `definition`
- * may be NULL. */
+/* Gives the row its key, or returns false if its id or start_key is taken. The texts are JSON, and
+ * `definition` may be NULL. */
 bool process_row_insert(struct db *db, struct process_row *row, const char *note,
 			const char *definition);
 /* Also drops the definition. A NULL `writers` changes nothing. */

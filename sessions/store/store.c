@@ -116,6 +116,18 @@ void store_write_bulk(size_t bytes, store_run_fn *run, store_done_fn *done, void
 	       (struct job){.run = run, .done = done, .context = context, .bytes = bytes});
 }
 
+void store_write_data(size_t bytes, bool urgent, store_run_fn *run, store_done_fn *done,
+		      void *context)
+{
+	bool small = bytes <= STORE_SMALL_BYTES;
+	submit(small ? &shared.control : &shared.bulk,
+	       (struct job){.run = run,
+			    .done = done,
+			    .context = context,
+			    .bytes = small ? 0 : bytes,
+			    .right = small || urgent ? SPACE_HALF_BALLAST : SPACE_ABOVE_FLOOR});
+}
+
 size_t store_backlog(void)
 {
 	return bytes_in_flight;
@@ -163,11 +175,14 @@ static void close_connections(void)
 {
 	for (size_t i = 0; i < COUNT(workers); i++)
 		db_close(&workers[i].db);
+	space_close();
 }
 
 int store_open(const char *path, bool sync_full, struct error *err)
 {
 	shared.sync_full = sync_full;
+	if (space_open(path, err) < 0)
+		return -1;
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	for (size_t i = 0; i < COUNT(workers); i++) {
 		workers[i].shared = &shared;

@@ -19,8 +19,14 @@ void store_close(void);
 
 /* A small write. These are committed in order, ahead of bulk writes. */
 void store_write(store_run_fn *run, store_done_fn *done, void *context);
-/* A write of about `bytes`. These are committed in order among themselves. */
+/* A write of about `bytes` that makes room. These are committed in order among themselves. */
 void store_write_bulk(size_t bytes, store_run_fn *run, store_done_fn *done, void *context);
+/* A write of what a workload brings, which a full disk refuses sooner than the two above. Up to
+ * STORE_SMALL_BYTES it is a small write. A larger one is bulk, and unless it is `urgent` is refused
+ * while the disk is only nearly full. */
+void store_write_data(size_t bytes, bool urgent, store_run_fn *run, store_done_fn *done,
+		      void *context);
+#define STORE_SMALL_BYTES (16 * KIB)
 /* The bytes of bulk writes that are not done. */
 size_t store_backlog(void);
 /* Sees at least every write whose `done` has been called. */

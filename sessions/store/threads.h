@@ -1,7 +1,7 @@
 /* What the store's threads share. Private to this folder. */
 #pragma once
 
-#include "sessions/store/db.h"
+#include "sessions/store/space.h"
 #include "sessions/store/store.h"
 
 #include <pthread.h>
@@ -14,6 +14,7 @@ struct job {
 	store_done_fn *done;
 	void *context;
 	size_t bytes;
+	enum space_right right;
 	struct error err;
 };
 

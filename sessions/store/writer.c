@@ -28,15 +28,49 @@ static int commit(struct db *db, struct job *first, const struct job *end, struc
 	return db_settle(db, err);
 }
 
+static bool respects_floor(struct db *db, const struct job *first, const struct job *end)
+{
+	size_t bytes = 0;
+	for (const struct job *job = first; job != end; job = STAILQ_NEXT(job, entry))
+		bytes += job->right == SPACE_ABOVE_FLOOR ? job->bytes : 0;
+	return bytes == 0 || space_is_above_floor(db, bytes);
+}
+
+static void empty_wal_if_it_fits(struct db *db, int mode)
+{
+	if (space_fits_wal(db))
+		sqlite3_wal_checkpoint_v2(db->sqlite, NULL, mode, NULL, NULL);
+}
+
+/* Makes what room the job has a right to: first the WAL's own, and then the ballast's. */
+static void commit_alone(struct db *db, struct job *job)
+{
+	const struct job *end = STAILQ_NEXT(job, entry);
+	if (!respects_floor(db, job, end))
+		empty_wal_if_it_fits(db, SQLITE_CHECKPOINT_TRUNCATE);
+	if (!respects_floor(db, job, end)) {
+		db_fail_full(&job->err);
+		return;
+	}
+	for (int tries = 0; commit(db, job, end, &job->err) < 0; tries++) {
+		if (job->err.code != E_NO_SPACE ||
+		    (tries > 0 && !space_give_up_ballast(job->right)))
+			return;
+		empty_wal_if_it_fits(db, SQLITE_CHECKPOINT_RESTART);
+	}
+	job->err.code = E_NONE;
+}
+
 static void commit_batch(struct db *db, struct job_queue *batch)
 {
+	space_restore_ballast();
+	struct job *first = STAILQ_FIRST(batch);
 	struct error err;
-	if (commit(db, STAILQ_FIRST(batch), NULL, &err) == 0)
+	if (respects_floor(db, first, NULL) && commit(db, first, NULL, &err) == 0)
 		return;
 	/* On a full disk, a delete must not fail for the output that it was grouped with. */
-	struct job *job;
-	STAILQ_FOREACH(job, batch, entry)
-	commit(db, job, STAILQ_NEXT(job, entry), &job->err);
+	for (struct job *job = first; job != NULL; job = STAILQ_NEXT(job, entry))
+		commit_alone(db, job);
 }
 
 static int on_commit(void *context, sqlite3 *sqlite, const char *name, int wal_pages)

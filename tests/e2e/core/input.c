@@ -1,6 +1,9 @@
 /* Standard input, and the offsets that make resending it safe. */
+#include "base/link.h"
 #include "tests/support/e2e.h"
 #include "tests/support/known.h"
+
+#include <sys/resource.h>
 
 static void start_reader(const char *command)
 {
@@ -108,4 +111,47 @@ E2E(input, a_process_that_never_reads_can_still_be_killed)
 	assert_number(int_of(box_wait("p"), "exit_code"), 137);
 	require(api_finish(stuck)->status != 200);
 	require(SANITIZED || server_peak_memory() < 64 * MIB);
+}
+
+E2E(input, keyed_input_does_not_push_out_named_writers)
+{
+	start_reader("tr -d .");
+	assert_status(send_input("writer=w&offset=0", "once"), 200);
+	for (int i = 0; i < 1024; i++)
+		assert_status(api("POST", PROCESS("p") "/input", .body = ".",
+				  .headers = LIST(text("Idempotency-Key: %d", i))),
+			      200);
+	assert_status(send_input("writer=w&offset=0", "once"), 200);
+	assert_status(send_input("close=true", ""), 200);
+	assert_text(text_of(box_wait("p"), "stdout"), "once");
+	wait_until(!bool_of(box_wait("p"), "active"));
+	assert_number(int_of(send_input("writer=w", ""), "offset"), 4);
+}
+
+E2E(input, an_upload_during_which_the_process_exits_is_a_conflict)
+{
+	start_reader("head -c 1");
+	struct raw *upload = raw_connect();
+	raw_send_head(upload, "POST", PROCESS("p") "/input", "Content-Length: 9\r\n");
+	raw_send_text(upload, "hi");
+	assert_contains(raw_read_through(upload, "\r\n"), " 409 ");
+	assert_contains(raw_read_through(upload, "}"), "has exited");
+}
+
+E2E(input, a_signal_gets_past_any_number_of_stuck_uploads)
+{
+	struct rlimit files;
+	require(getrlimit(RLIMIT_NOFILE, &files) == 0);
+	files.rlim_cur = files.rlim_max;
+	require(setrlimit(RLIMIT_NOFILE, &files) == 0);
+	start_reader("sleep 999");
+	for (int i = 0; i < LINK_CALLS_MAX; i++)
+		raw_send_head(raw_connect(), "POST", PROCESS("p") "/input",
+			      "Content-Length: 1\r\n");
+	/* A question could take an upload's place, so each comes with another upload. */
+	wait_until(raw_send_head(raw_connect(), "POST", PROCESS("p") "/input",
+				 "Content-Length: 1\r\n") &&
+		   send_input("", "")->status == 429);
+	assert_status(api_post(PROCESS("p") "/signal", "{s:s}", "signal", "KILL"), 200);
+	assert_number(int_of(box_wait("p"), "exit_code"), 137);
 }

@@ -4,6 +4,7 @@
 #include "tests/support/janitor.h"
 #include "tests/support/journal.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -130,4 +131,59 @@ E2E(lifecycle, each_line_of_the_log_is_json)
 		require(json_is_object(scratch_json(json_loadb(line, length, 0, NULL))), "%s",
 			line);
 	}
+}
+
+static void shut_down_and_start_again(void)
+{
+	assert_status(api("POST", "/v1/shutdown"), 204);
+	server_wait_exit();
+	server_start_again();
+}
+
+E2E(lifecycle, shutdown_first_stores_what_the_guest_holds)
+{
+	server_start();
+	box_create();
+	box_start("ended", "echo ready; " GATE("go") "; head -c 30M /dev/zero; exit 7");
+	box_start("running",
+		  "echo ready; " GATE("go") "; head -c 30M /dev/zero; touch written; sleep 999");
+	box_wait_output("ended", "ready");
+	box_wait_output("running", "ready");
+	box_start("watch", text("while [ -e /proc/%d ]; do sleep 0.02; done; touch ended",
+				(int)int_of(api_get(PROCESS("ended")), "pid")));
+	wait_until(json_is_integer(json_of(api_get(PROCESS("watch")), "pid")));
+	server_kill();
+	box_open_gate("go");
+	wait_until(access(box_path("workspace/ended"), F_OK) == 0 &&
+		   access(box_path("workspace/written"), F_OK) == 0);
+	server_start_again();
+	shut_down_and_start_again();
+
+	struct reply *ended = api_get(PROCESS("ended"));
+	assert_number(int_of(ended, "exit_code"), 7);
+	assert_number(int_of(ended, "output_bytes"), strlen("ready\n") + 30 * MIB);
+	struct reply *running = api_get(PROCESS("running"));
+	assert_text(text_of(running, "state"), "lost");
+	assert_text(text_of(running, "reason"), "sandbox_stopped");
+	require(json_is_null(json_of(running, "exit_code")));
+	assert_number(int_of(running, "output_bytes"), strlen("ready\n") + 30 * MIB);
+	require(!bool_of(ended, "output_cut_short") && !bool_of(running, "output_cut_short"));
+}
+
+E2E(lifecycle, shutdown_gives_up_on_a_frozen_guest_and_says_what_may_be_missing)
+{
+	server_start();
+	box_create();
+	box_start("launcher", "sleep 999 &");
+	box_wait("launcher");
+	box_start("p", "echo ready; sleep 999");
+	box_wait_output("p", "ready");
+	require(kill(box_guest_pid(), SIGSTOP) == 0);
+	shut_down_and_start_again();
+	struct reply *process = api_get(PROCESS("p"));
+	assert_text(text_of(process, "reason"), "sandbox_stopped");
+	require(bool_of(process, "output_cut_short"));
+	struct reply *launcher = api_get(PROCESS("launcher"));
+	assert_number(int_of(launcher, "exit_code"), 0);
+	require(bool_of(launcher, "output_cut_short"));
 }

@@ -187,3 +187,30 @@ E2E(retention, deleting_a_sandbox_gives_disk_space_back)
 	assert_status(api_delete(BOX), 204);
 	wait_until(journal_size() < 8 * MIB);
 }
+
+E2E(retention, a_flood_spares_small_fresh_logs_but_not_stale_ones)
+{
+	server_start("--log-total-bytes", "5M", "--log-head-bytes", "512K");
+	box_create();
+	write_log("stale", "echo stale");
+	write_log("fresh", "echo fresh");
+	server_stop();
+	journal_query(
+		"UPDATE processes SET closed_at = closed_at - 2 * 86400000 WHERE id = 'stale'");
+	server_start_again();
+	box_start("p", "head -c 12M /dev/zero; sleep 999");
+	wait_until(int_of(api_get(PROCESS("p")), "output_bytes") == 12 * MIB);
+	wait_until(kept_bytes("p") <= 5 * MIB);
+	assert_text(api_get(PROCESS("fresh") "/output")->text, "fresh\n");
+	assert_number(kept_bytes("stale"), 0);
+}
+
+E2E(retention, small_fresh_logs_go_too_when_nothing_else_is_left)
+{
+	server_start("--log-total-bytes", "1M");
+	box_create();
+	write_log("older", "head -c 600K /dev/zero");
+	write_log("newer", "head -c 600K /dev/zero");
+	wait_until(kept_bytes("older") == 0);
+	assert_number(kept_bytes("newer"), 600 * KIB);
+}

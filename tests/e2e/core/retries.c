@@ -230,3 +230,19 @@ E2E(retries, a_uid_pins_a_request_to_one_sandbox)
 	assert_status(api("GET", BOX, .headers = new), 200);
 	assert_text(box_output("ls"), "");
 }
+
+E2E(retries, a_key_starts_one_process_whatever_its_id)
+{
+	server_start();
+	box_create();
+	json_t *first = pack("{s:s, s:s}", "id", "first", "command", "true");
+	assert_status(api("POST", BOX "/processes", .json = first, .headers = KEY), 201);
+	server_crash_and_restart();
+	json_t *others[] = {pack("{s:s, s:s}", "id", "second", "command", "true"),
+			    pack("{s:s}", "command", "true")};
+	for (size_t i = 0; i < COUNT(others); i++)
+		assert_error(api("POST", BOX "/processes", .json = others[i], .headers = KEY), 409,
+			     "conflict", "Idempotency-Key");
+	assert_status(api("POST", BOX "/processes", .json = first, .headers = KEY), 200);
+	assert_number(count_items(BOX "/processes"), 1);
+}
