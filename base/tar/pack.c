@@ -111,8 +111,10 @@ static int next_entry(struct tar_packer *packer, struct error *err)
 		if (packer->tree == NULL)
 			packer->tree = tree_open(source->path, source->reach == TAR_TREE);
 		packer->entry = packer->tree == NULL ? NULL : tree_read(packer->tree);
-		if (packer->entry == NULL && errno != 0)
-			return fail_errno(err, "cannot read %s", source->path);
+		if (packer->entry == NULL && errno != 0) {
+			fail_errno(err, "cannot read %s", source->path);
+			return -1;
+		}
 		if (packer->entry == NULL) {
 			tree_close(&packer->tree);
 			packer->current++;

@@ -217,8 +217,10 @@ static int start(struct watcher *watcher, const json_t *args, struct error *err)
 		return -1;
 	watcher->real = realpath(watcher->asked, NULL);
 	struct stat status;
-	if (watcher->real == NULL || stat(watcher->real, &status) < 0)
-		return fail_errno(err, "cannot watch %s", watcher->asked);
+	if (watcher->real == NULL || stat(watcher->real, &status) < 0) {
+		fail_errno(err, "cannot watch %s", watcher->asked);
+		return -1;
+	}
 	watcher->is_file = !S_ISDIR(status.st_mode);
 	watcher->top = watcher->is_file ? path_parent(watcher->real) : mem_strdup(watcher->real);
 	watcher->recursive = !watcher->is_file && json_get_bool(args, "recursive");
