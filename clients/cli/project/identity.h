@@ -1,0 +1,20 @@
+/* Which repository a directory is in, and which sandbox is that repository's own. */
+#pragma once
+
+#include "base/error.h"
+#include "base/id.h"
+
+#define DEFAULT_SANDBOX "default"
+
+/* The id of the current directory's sandbox: its repository's own, or else "default". The server
+ * is not asked, so the sandbox may not exist. */
+int project_sandbox_id(char id[ID_SIZE], struct error *err);
+
+/* Sets `*top`, to be freed, to the top of the work tree that holds `directory`, or to NULL. A
+ * repository of the whole home directory counts as none. */
+int repository_find(const char *directory, char **top, struct error *err);
+/* Whether the real path is the home directory, or above it. */
+bool directory_holds_home(const char *path);
+/* Where this machine keeps what it knows of projects. It is made if it is missing. The caller frees
+ * the real path. */
+char *projects_directory(struct error *err);
