@@ -116,6 +116,8 @@ static void add_etc(struct arguments *arguments)
 	}
 	add(arguments, "--symlink", "../usr/lib/os-release", "/etc/os-release");
 	add(arguments, "--symlink", "../proc/self/mounts", "/etc/mtab");
+	/* The guest writes it, with the ProxyCommand that reaches allowed hosts. */
+	add(arguments, "--symlink", "/dev/shm/.sandbar/ssh_config", "/etc/ssh/ssh_config");
 	add_file(arguments, FD_PASSWD, "/etc/passwd");
 	add_file(arguments, FD_GROUP, "/etc/group");
 	add_file(arguments, FD_HOSTS, "/etc/hosts");

@@ -76,9 +76,7 @@ E2E(isolation, writes_only_to_its_own_directories)
 	assert_text(file_text(box_path("workspace/mine")), "/workspace\n");
 	assert_text(file_text(box_path("home/mine")), "/home/user\n");
 	assert_text(file_text(box_path("tmp/mine")), "/tmp\n");
-	for (const char *const *path =
-		     LIST("/new", "/usr/new", "/etc/new");
-	     *path != NULL; path++)
+	for (const char *const *path = LIST("/new", "/usr/new", "/etc/new"); *path != NULL; path++)
 		assert_fails(text("touch %s", *path), "Read-only file system");
 
 	sandbox_create("other");
@@ -92,8 +90,9 @@ E2E(isolation, hides_the_hosts_files)
 {
 	server_start();
 	box_create();
-	const char *const *hidden = LIST(create_marker(fixture.home), state_path("token"), "/root",
-					 "/etc/shadow", "/etc/ssl/private", "/etc/ssh", "/var/lib");
+	const char *const *hidden =
+		LIST(create_marker(fixture.home), state_path("token"), "/root", "/etc/shadow",
+		     "/etc/ssl/private", "/etc/ssh/sshd_config", "/var/lib");
 	for (; *hidden != NULL; hidden++)
 		assert_fails(text("stat '%s'", *hidden), "No such file");
 }
