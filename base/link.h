@@ -21,6 +21,9 @@
 #define LINK_SESSION_STATE_MAX MIB
 #define LINK_CALLS_MAX 1024
 #define LINK_PROCESSES_MAX 65536
+/* Inside a sandbox: the proxy's port, and the directory of the files that point programs at it. */
+#define LINK_PROXY_PORT 3128
+#define LINK_PRESETS "/dev/shm/.sandbar"
 /* The reason in the EXITED of a process that STOP has killed. */
 #define LINK_REASON_STOPPED "sandbox_stopped"
 
@@ -31,7 +34,7 @@ enum link_type {
 	LINK_WINDOW = 3,
 	LINK_ACK = 4,
 	LINK_CALL = 5,
-	LINK_EOF = 6,
+	LINK_EOF = 6, /* in a tunnel, from either */
 	LINK_CANCEL = 7,
 	LINK_FORGET = 8,
 	LINK_STOP = 9,

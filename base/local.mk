@@ -51,6 +51,8 @@ libnet_a_SOURCES = \
 	base/net/blocking.h \
 	base/net/http_client.c \
 	base/net/http_client.h \
+	base/net/http_forward.c \
+	base/net/http_forward.h \
 	base/net/http_parse.c \
 	base/net/http_parse.h \
 	base/net/loop.c \

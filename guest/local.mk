@@ -17,6 +17,7 @@ sandbar_guest_SOURCES = \
 	guest/connection.h \
 	guest/dispatch.c \
 	guest/dispatch.h \
+	guest/embed.h \
 	guest/loop.c \
 	guest/loop.h \
 	guest/main.c \
@@ -45,6 +46,7 @@ sandbar_guest_SOURCES = \
 sandbar_guest_LDADD = libbase.a $(JANSSON_LIBS)
 
 include guest/files/local.mk
+include guest/network/local.mk
 include guest/shell/local.mk
 
 # Static, so that it needs nothing from a sandbox's image. The sanitizers cannot be.

@@ -3,6 +3,9 @@
 #include "guest/connection.h"
 #include "guest/dispatch.h"
 #include "guest/loop.h"
+#include "guest/network/listeners.h"
+#include "guest/network/presets.h"
+#include "guest/network/proxy_command.h"
 #include "guest/processes/descendants.h"
 #include "guest/processes/output.h"
 
@@ -72,6 +75,10 @@ static int start(const long long options[OPTION_COUNT], struct error *err)
 	if (loop_init(err) < 0 || children_init(err) < 0 ||
 	    outputs_init((int)options[SPOOL_FD], (uint64_t)options[SPOOL_BYTES], err) < 0)
 		return -1;
+	int proxy_port = listeners_init(err);
+	if (proxy_port < 0)
+		return -1;
+	presets_init(proxy_port);
 	return dispatch_start((int)options[LISTEN_FD], err);
 }
 
@@ -90,6 +97,8 @@ int main(int argc, char **argv)
 		puts("sandbar-guest " PACKAGE_VERSION);
 		return EXIT_SUCCESS;
 	}
+	if (argc == 5 && strcmp(argv[1], "--connect") == 0)
+		return proxy_command_main(argv[2], argv[3], argv[4]);
 	long long options[OPTION_COUNT] = {0};
 	if (!parse_options(argc, argv, options)) {
 		fputs("usage: sandbar-guest --listen-fd N --spool-fd N --spool-bytes N\n"

@@ -25,4 +25,6 @@ void rest_handle(const struct exchange *exchange);
 /* For those that are more. */
 void attach_handle(const struct exchange *exchange);
 void mcp_http_handle(const struct exchange *exchange);
+void port_handle(const struct exchange *exchange);
+void tunnel_handle(const struct exchange *exchange);
 void output_handle(const struct exchange *exchange);

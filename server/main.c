@@ -3,6 +3,9 @@
 #include "base/state_dir.h"
 #include "base/unix_socket.h"
 #include "server/access/access.h"
+#include "server/egress/dial.h"
+#include "server/egress/gateway.h"
+#include "server/egress/upstream.h"
 #include "server/flags.h"
 #include "server/http/server.h"
 #include "server/router.h"
@@ -115,6 +118,7 @@ static int open_sessions(const char *state, struct error *err)
 		.log_total_bytes = flags.log_total_bytes,
 		.log_age_ms = flags.log_age_ms,
 		.shutdown = begin_leaving,
+		.egress_changed = gateway_set_policy,
 	};
 	return sessions_open(&settings, err);
 }
@@ -165,6 +169,9 @@ static int start(struct error *err)
 		     flags.listen);
 		return EXIT_USAGE;
 	}
+	if (upstream_configure(flags.upstream_proxy, err) < 0)
+		return EXIT_USAGE;
+	dial_set_own_port((int)strtol(strrchr(listener.address, ':') + 1, NULL, 10));
 	watch_signals();
 	if (token_load(err) < 0 || open_sessions(state, err) < 0 ||
 	    open_front_door(&listener, err) < 0)

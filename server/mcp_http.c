@@ -135,7 +135,8 @@ static void refuse_body(struct http_request *request, const struct error *err)
 	if (err == NULL)
 		err = &empty;
 	auto_json json_t *reply = mcp_unreadable(err);
-	http_reply_json(request, err->code == E_TOO_LARGE ? 413 : 400, reply);
+	int status = err->code == E_UNAVAILABLE ? 503 : 400;
+	http_reply_json(request, err->code == E_TOO_LARGE ? 413 : status, reply);
 }
 
 static void body_read(void *context, struct http_request *request, json_t *body,

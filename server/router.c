@@ -11,15 +11,15 @@ static const struct {
 	const char *operation;
 	void (*handle)(const struct exchange *exchange);
 } handlers[] = {
-	{"attach", attach_handle},
-	{"readOutput", output_handle},
-	{"mcp", mcp_http_handle},
-	{"sandboxMcp", mcp_http_handle},
+	{"attach", attach_handle},  {"readOutput", output_handle}, {"connectPort", tunnel_handle},
+	{"visitPort", port_handle}, {"mcp", mcp_http_handle},      {"sandboxMcp", mcp_http_handle},
 };
 
 static bool path_matches(const char *pattern, const char *path)
 {
 	while (*pattern != '\0') {
+		if (strcmp(pattern, API_ANY_PATH) == 0)
+			return *path == '/' || *path == '\0';
 		if (*pattern == '{') {
 			size_t length = strcspn(path, "/");
 			if (length == 0)
@@ -41,7 +41,7 @@ static const struct api_route *find_route(struct http_request *request, struct e
 	for (const struct api_route *route = api_routes(); route->operation != NULL; route++) {
 		if (!path_matches(route->path, http_path(request)))
 			continue;
-		if (strcmp(route->method, method) == 0)
+		if (route->passes_through || strcmp(route->method, method) == 0)
 			return route;
 		buf_printf(&allowed, "%s%s", allowed.length > 0 ? ", " : "", route->method);
 	}

@@ -102,6 +102,7 @@ static void add_route(const char *path, const json_t *path_item, const char *met
 		.path = path,
 		.parameters = json_array(),
 		.reply_type = reply_type(description),
+		.passes_through = strstr(path, API_ANY_PATH) != NULL,
 		.is_public = json_object_get(description, "security") != NULL,
 		.arguments = json_pack("{s:s, s:b, s:{}, s:[]}", "type", "object",
 				       "additionalProperties", false, "properties", "required"),

@@ -9,6 +9,9 @@ enum api_body {
 	API_BODY_BYTES,
 };
 
+/* At the end of a route's path, it matches all the rest. */
+#define API_ANY_PATH "/{rest}"
+
 struct api_route {
 	const char *operation;
 	char method[8];
@@ -17,7 +20,8 @@ struct api_route {
 	enum api_body body;
 	const char *reply_type; /* the media type of a 200, or NULL */
 	bool is_public;
-	json_t *arguments; /* a schema for the parameters and the body's members together */
+	bool passes_through; /* any method, and the rest of the path and the query are not ours */
+	json_t *arguments;   /* a schema for the parameters and the body's members together */
 };
 
 int api_load(struct error *err);

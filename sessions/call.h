@@ -11,6 +11,7 @@
 enum role {
 	ROLE_ANONYMOUS,
 	ROLE_OPERATOR,
+	ROLE_SERVER, /* its operations have no route, and their arguments are not checked */
 };
 
 struct caller {
@@ -23,6 +24,7 @@ struct piece {
 		PIECE_BYTES,
 		PIECE_GAP,  /* a log's bytes from `offset` on, `length` of them, were dropped */
 		PIECE_EXIT, /* a log was read up to where `process` exited or was lost */
+		PIECE_END,  /* a tunnel's far side will send no more */
 	} kind;
 	enum log_stream stream;
 	uint64_t offset;

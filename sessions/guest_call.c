@@ -4,14 +4,16 @@
 #include "sessions/handlers.h"
 #include "sessions/idempotency.h"
 #include "sessions/link/channel.h"
+#include "sessions/link/link.h"
 #include "sessions/sandbox.h"
 
-/* How long a change whose caller has left may still take. */
-#define ORPHAN_MS 10000
+/* How long a change whose caller has left may still take, as input does that is not being read. */
+#define ORPHAN_MS 600000
 
 struct relay {
 	struct channel *channel;
 	bool eof_sent;
+	bool eof_delivered;
 	bool orphaned;
 	uint64_t delivered;
 };
@@ -36,13 +38,18 @@ static void deliver_reply(struct call *call, struct relay *relay)
 	if (head != NULL)
 		call_send_head(call, head);
 	size_t length = channel->inbound.length;
-	if (length == 0 || (call->paused && !call->abandoned))
-		return;
-	call_send_piece(call, &(struct piece){.offset = relay->delivered,
-					      .data = channel->inbound.data,
-					      .length = length});
-	relay->delivered += length;
-	channel_consume(channel, length);
+	if (length > 0 && (!call->paused || call->abandoned)) {
+		call_send_piece(call, &(struct piece){.offset = relay->delivered,
+						      .data = channel->inbound.data,
+						      .length = length});
+		relay->delivered += length;
+		channel_consume(channel, length);
+	}
+	if (channel->data_ended && channel->inbound.length == 0 && !relay->eof_delivered) {
+		relay->eof_delivered = true;
+		call_send_piece(call,
+				&(struct piece){.kind = PIECE_END, .offset = relay->delivered});
+	}
 }
 
 static bool is_change(const struct call *call)
@@ -120,7 +127,9 @@ void guest_call(struct call *call, const char *method, json_t *args, unsigned fl
 		call_fail(call, &err);
 		return;
 	}
-	if (api_find(call->operation->name)->body != API_BODY_BYTES)
+	const struct api_route *route = api_find(call->operation->name);
+	if (!(call->operation->flags & OPERATION_TUNNEL) &&
+	    (route == NULL || route->body != API_BODY_BYTES))
 		call->body_ended = true;
 	struct relay *relay = call_new_state(call, sizeof *relay);
 	relay->channel = channel;
@@ -135,4 +144,13 @@ static void pass_on(struct call *call)
 void guest_operation(struct call *call)
 {
 	sandbox_await_running(call, pass_on);
+}
+
+void running_guest_operation(struct call *call)
+{
+	if (link_is_ready(call->sandbox->link))
+		guest_call(call, call->operation->guest_method, guest_arguments(call), 0);
+	else
+		call_refuse(call, E_UNAVAILABLE, "sandbox \"%s\" is not running",
+			    call->sandbox->row.id);
 }

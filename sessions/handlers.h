@@ -9,6 +9,10 @@ call_step get_health, get_openapi, list_backends, shut_down;
 call_step list_tools;
 /* sandbox_ops.c */
 call_step create_sandbox, list_sandboxes, get_sandbox, delete_sandbox;
+/* sandbox_update.c */
+call_step update_sandbox, change_egress;
+/* network/egress.c */
+call_step list_refusals;
 /* process_start.c */
 call_step start_process;
 /* process_get.c */
@@ -23,3 +27,5 @@ call_step get_screen;
 call_step list_sessions, get_session, delete_session;
 /* guest_call.c: boots the sandbox and passes the call on, as the table's `guest_method`. */
 call_step guest_operation;
+/* The same, but it fails rather than boot the sandbox. */
+call_step running_guest_operation;

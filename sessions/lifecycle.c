@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "sessions/drain.h"
 #include "sessions/link/link.h"
+#include "sessions/network/egress.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
 #include "sessions/store/store.h"
@@ -160,7 +161,8 @@ static void give_up_guest(struct sandbox *sandbox, const char *loss_reason,
 {
 	if (sandbox->row.state == SANDBOX_STARTING && sandbox->booted) {
 		struct error err = *cause;
-		err.code = E_UNAVAILABLE;
+		if (!sandbox->definition_refused)
+			err.code = E_UNAVAILABLE;
 		error_wrap(&err, "sandbox \"%s\" did not start", sandbox->row.id);
 		note_failure(sandbox, &err);
 		sandbox->boot_failed = true;
@@ -181,6 +183,9 @@ static void on_started(void *context, const struct error *err)
 static void on_created(void *context, const struct error *err)
 {
 	struct sandbox *sandbox = context;
+	sandbox->definition_refused =
+		err != NULL &&
+		(err->code == E_INVALID || err->code == E_FORBIDDEN || err->code == E_NOT_FOUND);
 	if (err != NULL)
 		on_started(sandbox, err);
 	else
@@ -217,6 +222,8 @@ void sandbox_link_ready(struct sandbox *sandbox)
 		set_state(sandbox, SANDBOX_RUNNING, "");
 	if (is_draining(sandbox))
 		link_stop_workload(sandbox->link);
+	else
+		egress_apply(sandbox);
 	sandbox->wanted = false;
 	waiters_wake(&sandbox->waiters);
 	sandbox_advance(sandbox);

@@ -39,6 +39,7 @@ libsessions_a_SOURCES = \
 	sessions/sandbox.c \
 	sessions/sandbox.h \
 	sessions/sandbox_ops.c \
+	sessions/sandbox_update.c \
 	sessions/server_ops.c \
 	sessions/sessions.c \
 	sessions/sessions.h \
@@ -63,8 +64,10 @@ libsessions_a_SOURCES = \
 	sessions/store/syncer.c \
 	sessions/store/threads.h \
 	sessions/store/writer.c \
+	sessions/tools_op.c \
 	sessions/validate.c \
 	sessions/validate.h
 
+include sessions/network/local.mk
 include sessions/screen/local.mk
 include sessions/shell/local.mk

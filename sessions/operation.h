@@ -22,6 +22,8 @@ enum operation_flag {
 	OPERATION_REPEATABLE = 1 << 1,
 	/* If a repeat finds nothing, the first attempt succeeded. */
 	OPERATION_REMOVES = 1 << 2,
+	/* Raw bytes pass both ways, and each way ends by itself. */
+	OPERATION_TUNNEL = 1 << 3,
 };
 
 struct operation {

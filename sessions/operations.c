@@ -18,6 +18,12 @@ static const struct operation operations[] = {
 	{"listSandboxes", ROLE_OPERATOR,  0,                    list_sandboxes, NULL},
 	{"getSandbox",    ROLE_OPERATOR,  0,                    get_sandbox, NULL},
 	{"deleteSandbox", ROLE_OPERATOR,  OPERATION_CHANGES | OPERATION_REMOVES, delete_sandbox, NULL},
+	{"updateSandbox", ROLE_OPERATOR,  OPERATION_CHANGES,    update_sandbox, NULL},
+	{"changeEgress",  ROLE_OPERATOR,  OPERATION_CHANGES,    change_egress, NULL},
+	{"listRefusals",  ROLE_OPERATOR,  0,                    list_refusals, NULL},
+	{"connectPort",   ROLE_OPERATOR,  OPERATION_TUNNEL,     guest_operation, "connect"},
+	{"setListeners",  ROLE_SERVER,    0,                    running_guest_operation, "listen"},
+	{"acceptConnection", ROLE_SERVER, OPERATION_TUNNEL,     running_guest_operation, "accept"},
 	{"startProcess",  ROLE_OPERATOR,  OPERATION_REPEATABLE, start_process, NULL},
 	{"listProcesses", ROLE_OPERATOR,  0,                    list_processes, NULL},
 	{"getProcess",    ROLE_OPERATOR,  0,                    get_process, NULL},
@@ -56,7 +62,7 @@ const struct operation *operations_find(const char *name)
 int operations_check(struct error *err)
 {
 	for (size_t i = 0; i < COUNT(operations); i++)
-		if (api_find(operations[i].name) == NULL)
+		if (operations[i].role != ROLE_SERVER && api_find(operations[i].name) == NULL)
 			return fail(err, E_INTERNAL, "%s is not in the OpenAPI document",
 				    operations[i].name);
 	return 0;
@@ -106,7 +112,8 @@ void operations_dispatch(struct call *call)
 	struct error err;
 	if (call->caller.role < operation->role)
 		call_refuse(call, E_FORBIDDEN, "this caller may not use %s", operation->name);
-	else if (validate(api_find(operation->name)->arguments, call->args, &err) < 0)
+	else if (operation->role != ROLE_SERVER &&
+		 validate(api_find(operation->name)->arguments, call->args, &err) < 0)
 		call_fail(call, &err);
 	else if (call->key[0] != '\0' && (operation->flags & OPERATION_CHANGES))
 		idempotency_claim(call, find_targets);

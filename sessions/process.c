@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
+#include "sessions/network/egress.h"
 #include "sessions/store/store.h"
 
 struct process *process_adopt_row(struct sandbox *sandbox, struct process_row *row)
@@ -134,12 +135,13 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 				      json_pack("{s:I, s:I}", "from", (json_int_t)row->gap.from,
 						"to", (json_int_t)row->gap.to));
 	/* clang-format off */
-	return json_pack("{ss ss ss ss? sO? sb sb ss so so so ss? sb sI sI sI so sb sb so ss ss?}",
+	return json_pack("{ss ss ss ss? sO? so sb sb ss so so so ss? sb sI sI sI so sb sb so ss ss?}",
 		"id", row->id,
 		"sandbox", sandbox->row.id,
 		"command", json_get_text(row->note, "command", ""),
 		"session", json_get_text(row->note, "session", NULL),
 		"session_warning", row->session_warning,
+		"blocked", egress_refused_during(sandbox, row->started_at, status->closed_at != 0 ? status->closed_at : INT64_MAX),
 		"tty", json_get_bool(row->note, "tty"),
 		"stdin", json_get_bool(row->note, "stdin"),
 		"state", process_state_name(status->state),

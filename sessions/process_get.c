@@ -102,53 +102,53 @@ void get_process(struct call *call)
 }
 
 struct page {
-	const struct sandbox *sandbox;
+	int64_t sandbox;
 	int64_t before;
 	size_t size;
 	bool only_active;
-	json_t *items;
-	int64_t last_key;
-	bool has_more;
+	struct buf rows; /* of struct process_row: one more than `size` if there is another page */
 };
 
-static void add_item(struct process_row *row, void *context)
+static void add_row(struct process_row *row, void *context)
 {
-	struct page *page = context;
-	page->has_more = json_array_size(page->items) == page->size;
-	if (!page->has_more) {
-		json_array_append_new(page->items, process_to_json(page->sandbox, row));
-		page->last_key = row->key;
-	}
-	process_row_free(row);
+	buf_append(&((struct page *)context)->rows, row, sizeof *row);
 }
 
 static void read_page(struct db *db, void *context)
 {
 	struct page *page = ((struct call *)context)->state;
-	process_rows_page(db, page->sandbox->row.key, page->only_active, page->before,
-			  (int64_t)page->size + 1, add_item, page);
+	process_rows_page(db, page->sandbox, page->only_active, page->before,
+			  (int64_t)page->size + 1, add_row, page);
 }
 
 static void on_page_read(void *context, const struct error *err)
 {
 	struct call *call = context;
 	struct page *page = call->state;
-	auto_json json_t *items = page->items;
+	struct process_row *rows = (struct process_row *)page->rows.data;
+	size_t count = page->rows.length / sizeof *rows;
+	int64_t next_cursor = count > page->size ? rows[page->size - 1].key : 0;
+	auto_json json_t *items = json_array();
+	for (size_t i = 0; i < count; i++) {
+		if (i < page->size)
+			json_array_append_new(items, process_to_json(call->sandbox, &rows[i]));
+		process_row_free(&rows[i]);
+	}
+	buf_free(&page->rows);
 	if (err != NULL)
 		call_fail(call, err);
 	else if (!call_give_up(call))
-		call_succeed_page(call, json_incref(items), page->has_more ? page->last_key : 0);
+		call_succeed_page(call, json_incref(items), next_cursor);
 }
 
 void list_processes(struct call *call)
 {
 	struct page *page = call_new_state(call, sizeof *page);
 	*page = (struct page){
-		.sandbox = call->sandbox,
+		.sandbox = call->sandbox->row.key,
 		.before = call_cursor(call, INT64_MAX),
 		.size = call_page_size(call),
 		.only_active = json_get_bool(call->args, "active"),
-		.items = json_array(),
 	};
 	store_read(read_page, on_page_read, call);
 }

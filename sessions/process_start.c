@@ -84,7 +84,7 @@ json_t *process_start_message(const struct process *process, const json_t *defin
 {
 	json_t *message = json_copy((json_t *)definition);
 	json_t *env = json_object();
-	json_object_update(env, json_object_get(process->sandbox->row.definition, "env"));
+	json_object_update(env, sandbox_setting(process->sandbox, "env"));
 	json_object_update(env, json_object_get(definition, "env"));
 	json_object_set_new(message, "env", env);
 	json_object_set_new(message, "id", json_string(process->row.id));

@@ -2,10 +2,13 @@
 
 #include "base/clock.h"
 #include "base/net/loop.h"
+#include "sessions/network/rules.h"
+#include "sessions/process.h"
 #include "sessions/sessions.h"
 
 #include <string.h>
 
+#define SETTINGS_BYTES_MAX MIB
 /* More than a guest holds without its spool file. */
 #define URGENT_BYTES (8 * MIB)
 
@@ -23,6 +26,7 @@ struct sandbox *sandbox_add(const struct sandbox_row *row)
 		.settings = &sessions_settings->backend,
 		.name = sandbox->row.uid,
 		.hostname = sandbox->row.id,
+		.definition = sandbox->row.definition,
 	};
 	TAILQ_INIT(&sandbox->waiters);
 	TAILQ_INIT(&sandbox->processes);
@@ -86,6 +90,8 @@ void sandbox_release(struct sandbox *sandbox)
 		return;
 	timer_free(sandbox->retry);
 	json_decref(sandbox->row.definition);
+	json_decref(sandbox->row.changes);
+	json_decref(sandbox->row.refusals);
 	free(sandbox);
 }
 
@@ -108,22 +114,45 @@ void sandbox_let_exits_through(struct sandbox *sandbox)
 	sandbox->urgent_bytes = URGENT_BYTES;
 }
 
-static json_t *object_or_empty(const json_t *definition, const char *name)
+json_t *sandbox_setting(const struct sandbox *sandbox, const char *name)
 {
-	json_t *object = json_object_get(definition, name);
-	return object != NULL ? json_incref(object) : json_object();
+	json_t *changed = json_object_get(sandbox->row.changes, name);
+	return changed != NULL ? changed : json_object_get(sandbox->row.definition, name);
+}
+
+int sandbox_check_settings(const json_t *settings, struct error *err)
+{
+	if (json_text_length(settings) > SETTINGS_BYTES_MAX)
+		return fail(err, E_TOO_LARGE,
+			    "a sandbox's env and labels may take 1 MiB; put more in a file");
+	if (policy_check(json_object_get(settings, "egress"), err) < 0)
+		return -1;
+	return process_check_env(settings, err);
+}
+
+static json_t *setting_or(const struct sandbox *sandbox, const char *name, json_t *(*empty)(void))
+{
+	json_t *value = sandbox_setting(sandbox, name);
+	return value != NULL ? json_incref(value) : empty();
 }
 
 json_t *sandbox_to_json(const struct sandbox *sandbox)
 {
 	const struct sandbox_row *row = &sandbox->row;
 	char created_at[TIME_TEXT_SIZE];
-	return json_pack("{s:s, s:s, s:s, s:o, s:s, s:s, s:o, s:o, s:s}", "id", row->id, "uid",
-			 row->uid, "state", sandbox_state_name(row->state), "reason",
-			 row->reason[0] == '\0' ? json_null()
-						: json_from_bytes(row->reason, strlen(row->reason)),
-			 "template", json_get_text(row->definition, "template", "default"),
-			 "backend", row->backend, "env", object_or_empty(row->definition, "env"),
-			 "labels", object_or_empty(row->definition, "labels"), "created_at",
-			 clock_format(row->created_at, created_at));
+	/* clang-format off */
+	return json_pack("{ss ss ss so ss ss so so so so so ss}",
+		"id", row->id,
+		"uid", row->uid,
+		"state", sandbox_state_name(row->state),
+		"reason", row->reason[0] == '\0' ? json_null() : json_from_bytes(row->reason, strlen(row->reason)),
+		"template", json_get_text(row->definition, "template", "default"),
+		"backend", row->backend,
+		"env", setting_or(sandbox, "env", json_object),
+		"labels", setting_or(sandbox, "labels", json_object),
+		"egress", policy_complete(sandbox_setting(sandbox, "egress")),
+		"mounts", setting_or(sandbox, "mounts", json_array),
+		"tools", setting_or(sandbox, "tools", json_null),
+		"created_at", clock_format(row->created_at, created_at));
+	/* clang-format on */
 }

@@ -26,6 +26,7 @@ struct sandbox {
 	size_t uncommitted_bytes;
 	/* Output that may still be stored on a nearly full disk: see sandbox_let_exits_through. */
 	size_t urgent_bytes;
+	unsigned unsaved_refusals; /* since the write that is under way began, and one for that */
 
 	/* The rest is lifecycle.c's. */
 	bool busy; /* the backend or the store is at work on it */
@@ -34,6 +35,7 @@ struct sandbox {
 	bool needs_boot;
 	bool booted; /* by this server, and not by one before it */
 	bool boot_failed;
+	bool definition_refused; /* by the backend, so that trying again is of no use */
 	bool purged;
 	bool removed;
 	/* For the processes that are left when it has stopped. NULL while its guest is of use. */
@@ -48,7 +50,7 @@ struct sandbox {
 
 /* sandbox.c */
 
-/* Takes the row's definition. */
+/* Takes the row's JSON. */
 struct sandbox *sandbox_add(const struct sandbox_row *row);
 void sandbox_remove(struct sandbox *sandbox);
 struct sandbox *sandbox_find(const char *id);
@@ -70,6 +72,10 @@ int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err);
 /* An exit comes after the output that the guest holds, so once something is killed, that much is
  * stored even on a nearly full disk. */
 void sandbox_let_exits_through(struct sandbox *sandbox);
+/* A member of its definition, as last changed. NULL if it has none. */
+json_t *sandbox_setting(const struct sandbox *sandbox, const char *name);
+/* Checks a definition or a change, as far as the schema cannot. */
+int sandbox_check_settings(const json_t *settings, struct error *err);
 json_t *sandbox_to_json(const struct sandbox *sandbox);
 
 /* lifecycle.c */

@@ -1,11 +1,9 @@
 #include "base/clock.h"
 #include "sessions/handlers.h"
-#include "sessions/process.h"
+#include "sessions/sandbox.h"
 #include "sessions/sessions.h"
 
 #include <string.h>
-
-#define DEFINITION_BYTES_MAX MIB
 
 struct creation {
 	bool failed;
@@ -46,14 +44,11 @@ static int check_definition(const json_t *definition, struct error *err)
 	if (strcmp(template, "default") != 0)
 		return fail(err, E_NOT_FOUND,
 			    "there is no template \"%s\"; the only one is \"default\"", template);
-	if (json_text_length(definition) > DEFINITION_BYTES_MAX)
-		return fail(err, E_TOO_LARGE,
-			    "a sandbox's env and labels may take 1 MiB; put more in a file");
 	if (sandbox_count() >= sessions_settings->sandboxes_max)
 		return fail(err, E_LIMIT_REACHED,
 			    "there are %zu sandboxes (--max-sandboxes); delete one",
 			    sandbox_count());
-	return process_check_env(definition, err);
+	return sandbox_check_settings(definition, err);
 }
 
 static void repeat_creation(struct call *call, const json_t *definition)

@@ -14,6 +14,8 @@ struct sessions_settings {
 	uint64_t log_age_ms;
 	/* Called when a caller has asked the server to leave. */
 	void (*shutdown)(void);
+	/* Called when a sandbox's link is ready, and after that when its policy changes. */
+	void (*egress_changed)(const char *sandbox, const char *uid, json_t *policy);
 };
 
 /* Set by sessions_open. */

@@ -82,7 +82,8 @@ tests_sandbar_bench_SOURCES = \
 	tests/bench/measurements.h \
 	tests/bench/rig.c \
 	tests/bench/rig.h \
-	tests/bench/throughput.c
+	tests/bench/throughput.c \
+	tests/bench/tunnel.c
 
 EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json
 EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs

@@ -51,8 +51,8 @@ int http_headers_add(struct http_headers *headers, const char *name, const char 
 		     struct error *err)
 {
 	struct http_field *header = find_header(headers, name);
-	if (header != NULL) {
-		buf_append_text(&header->value, ", ");
+	if (header != NULL && strcasecmp(name, "set-cookie") != 0) {
+		buf_append_text(&header->value, strcasecmp(name, "cookie") == 0 ? "; " : ", ");
 	} else if (headers->count == HTTP_HEADERS_MAX) {
 		return fail(err, E_HEADERS_TOO_LARGE, "there are more than %d headers; send fewer",
 			    HTTP_HEADERS_MAX);

@@ -18,7 +18,8 @@ struct http_headers {
 	size_t count;
 };
 
-/* Joins a repeated name's values with ", ". Fails beyond HTTP_HEADERS_MAX different names. */
+/* Joins a repeated name's values, except those of Set-Cookie. Fails beyond HTTP_HEADERS_MAX
+ * different names. */
 int http_headers_add(struct http_headers *headers, const char *name, const char *value,
 		     struct error *err);
 /* `name` is in lower case. NULL if there is none. */

@@ -24,7 +24,7 @@ static int await_connection(int fd, int timeout_ms)
 	return problem == 0 ? 0 : -1;
 }
 
-static int connect_address(const struct addrinfo *address, int timeout_ms)
+int tcp_connect_address(const struct addrinfo *address, int timeout_ms)
 {
 	auto_fd int fd = socket(address->ai_family, SOCK_STREAM, 0);
 	if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0 || fd_set_nonblocking(fd) < 0)
@@ -46,7 +46,7 @@ int tcp_connect(const char *host, const char *port, int timeout_ms, struct error
 			    gai_strerror(problem));
 	int fd = -1;
 	for (struct addrinfo *each = addresses; each != NULL && fd < 0; each = each->ai_next)
-		fd = connect_address(each, timeout_ms);
+		fd = tcp_connect_address(each, timeout_ms);
 	if (fd < 0) {
 		fail_errno(err, "cannot connect to %s, port %s", host, port);
 		err->code = E_UNAVAILABLE;

@@ -47,5 +47,6 @@ sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS
 
 include clients/cli/copy/local.mk
 include clients/cli/mcp/local.mk
+include clients/cli/network/local.mk
 include clients/cli/project/local.mk
 include clients/cli/setup/local.mk

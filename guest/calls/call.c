@@ -212,6 +212,11 @@ void call_send_head(struct call *call, const void *head, size_t length)
 	send_frame(call, LINK_HEAD, head, length);
 }
 
+void call_send_eof(struct call *call)
+{
+	send_frame(call, LINK_EOF, NULL, 0);
+}
+
 size_t call_send_data(struct call *call, const void *data, size_t length)
 {
 	if (call->channel == 0)

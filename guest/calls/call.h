@@ -48,6 +48,8 @@ void call_consume(struct call *call, size_t length);
 void call_send_head(struct call *call, const void *head, size_t length);
 /* Returns how much was sent. If that is not all, `progress` runs when more can be. */
 size_t call_send_data(struct call *call, const void *data, size_t length);
+/* For a tunnel: no more data will be sent, though the body may go on. */
+void call_send_eof(struct call *call);
 
 /* Each ends the call and frees it. call_succeed takes `result`. */
 void call_succeed(struct call *call, json_t *result);

@@ -3,6 +3,8 @@
 
 #include "guest/calls/job_pump.h"
 #include "guest/files/files.h"
+#include "guest/network/listeners.h"
+#include "guest/network/tunnel.h"
 #include "guest/processes/process.h"
 
 #include <string.h>
@@ -16,6 +18,9 @@ static const struct method {
 	{.name = "signal", .start = process_signal},
 	{.name = "resize", .start = process_resize},
 	{.name = "input", .start = process_input},
+	{.name = "connect", .start = tunnel_connect},
+	{.name = "listen", .start = listeners_set},
+	{.name = "accept", .start = listeners_accept},
 	{.name = "file_stat", .job = file_stat},
 	{.name = "file_list", .job = file_list},
 	{.name = "file_glob", .job = file_glob},

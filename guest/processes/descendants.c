@@ -1,6 +1,7 @@
 #include "guest/processes/descendants.h"
 
 #include "base/fd.h"
+#include "base/map.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -111,17 +112,18 @@ static void choose_family(struct family family)
 		choose_children(census.tasks[census.chosen[i]].pid);
 }
 
-/* A process that keeps forking can outrun a scan, but not a signal to its group. */
-static void kill_groups(void)
+/* A child that is forked during a scan misses a signal to its parent, but not one to its group.
+ * Only members of the family can be in such a group, since the leader has a session of its own. */
+static void signal_with_group(const struct task *task, int signal, struct map *signalled)
 {
-	pid_t own = getpgrp();
-	pid_t previous = 0;
-	for (size_t i = 0; i < census.chosen_count; i++) {
-		pid_t group = census.tasks[census.chosen[i]].group;
-		if (group > 1 && group != own && group != previous)
-			kill(-group, SIGKILL);
-		previous = group;
+	bool has_group = task->group > 1 && task->group != getpgrp();
+	if (has_group && map_get(signalled, NUMBER_KEY(task->group)) == NULL) {
+		kill(-task->group, signal);
+		map_put(signalled, NUMBER_KEY(task->group), signalled);
 	}
+	/* It may have just left the group, and only a kill is harmless to repeat. */
+	if (!has_group || signal == SIGKILL)
+		kill(task->pid, signal);
 }
 
 int descendants_signal(struct family family, int signal, struct error *err)
@@ -131,15 +133,15 @@ int descendants_signal(struct family family, int signal, struct error *err)
 	census.chosen_count = 0;
 	choose_family(family);
 	int alive = 0;
+	struct map signalled = {0};
 	for (size_t i = 0; i < census.chosen_count; i++) {
 		struct task *task = &census.tasks[census.chosen[i]];
 		task->is_chosen = false;
 		/* What looks like a zombie may still have threads. */
-		kill(task->pid, signal);
+		signal_with_group(task, signal, &signalled);
 		alive += !task->is_zombie;
 	}
-	if (signal == SIGKILL)
-		kill_groups();
+	map_clear(&signalled);
 	return alive;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/utf8.h"
+#include "guest/network/presets.h"
 #include "guest/shell/script.h"
 
 #include <string.h>
@@ -144,6 +145,7 @@ int program_build(struct program *program, json_t *request, const char *save_pat
 		  struct error *err)
 {
 	*program = (struct program){.script_fd = -1, .session_fd = -1};
+	presets_restore();
 	auto_json json_t *variables = default_variables(request);
 	json_object_update(variables, json_object_get(request, "env"));
 	int result = json_is_string(json_object_get(request, "command"))

@@ -1,15 +1,11 @@
 #include "guest/shell/script.h"
 
 #include "base/utf8.h"
+#include "guest/embed.h"
 #include "guest/shell/dump.h"
 
 #include <ctype.h>
 #include <string.h>
-
-/* The assembler finds the file through the include path; local.mk has the dependencies. */
-#define EMBED(name, path)                                                                          \
-	extern const char name[];                                                                  \
-	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(bash_dump, "guest/shell/dump.bash");
 EMBED(bash_trap, "guest/shell/trap.bash");

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 /* Read from each end: more than is shown, since cleaning can shrink it a great deal. */
+#define BLOCKED_SHOWN_MAX 8
 #define WINDOW_BYTES ((int64_t)(64 * KIB))
 
 static const struct budget whole_budget = {OUTPUT_BYTES_MAX, 1800};
@@ -109,6 +110,20 @@ static void show_part(struct job *job, size_t skipped, size_t length)
 	output->body_end += (int64_t)length;
 }
 
+static void describe_blocked(struct job *job, const json_t *targets)
+{
+	size_t count = MIN(json_array_size(targets), BLOCKED_SHOWN_MAX);
+	for (size_t i = 0; i < count; i++)
+		buf_printf(&job->text, "%s%s", i == 0 ? "Network access was blocked: " : ", ",
+			   json_string_value(json_array_get(targets, i)));
+	if (count > 0)
+		buf_printf(&job->text,
+			   ". Only the user can allow it, outside the sandbox: sandbar egress %s "
+			   "--allow %s\n",
+			   json_get_text(((struct output *)job->state)->process, "sandbox", ""),
+			   json_string_value(json_array_get(targets, 0)));
+}
+
 void output_finish(struct job *job, const char *heading)
 {
 	struct output *output = job->state;
@@ -122,6 +137,7 @@ void output_finish(struct job *job, const char *heading)
 	const char *warning = json_get_text(output->process, "session_warning", NULL);
 	if (warning != NULL)
 		buf_printf(&job->text, "Session warning: %.1000s\n", warning);
+	describe_blocked(job, json_object_get(output->process, "blocked"));
 	buf_printf(&job->text, "%s%s\n%s", buf_text(&notes), heading, buf_text(&output->body));
 	job_finish(job);
 }

@@ -10,7 +10,11 @@ CREATE TABLE sandboxes (
     reason     TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     -- When a guest was last found to have ended, taking its memory of keyed changes with it.
-    stopped_at INTEGER NOT NULL
+    stopped_at INTEGER NOT NULL,
+    -- Members that replace those of the definition.
+    changes    TEXT,
+    -- What egress last refused it, oldest first: [{target, reason, count, time}].
+    refusals   TEXT
 ) STRICT;
 
 CREATE TABLE processes (

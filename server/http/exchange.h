@@ -55,6 +55,8 @@ struct http_request {
 	struct reply reply;
 	struct large_reply *large_reply;
 	struct websocket *upgrade;
+	bool is_tunnel;
+	bool owes_half_close;
 };
 
 struct http_request *request_new(struct connection *connection, const char *version);

@@ -109,6 +109,12 @@ static void read_body(struct http1 *http)
 		return;
 	struct error err;
 	struct buf *input = stream_input(http->connection->stream);
+	if (request->is_tunnel) {
+		buf_free(&request->body);
+		request->body = buf_take(input);
+		request->body_complete = http->connection->input_ended;
+		return;
+	}
 	enum http_parsed parsed = http_parse(http->reader, input, &request->body, &err);
 	if (parsed == HTTP_PARSED_END) {
 		request->body_complete = true;
@@ -141,7 +147,8 @@ static void update_keep_alive(struct http1 *http)
 static bool ends_by_closing(const struct http1 *http)
 {
 	const struct reply *reply = &http->request->reply;
-	return reply->has_body && reply->length < 0 && !http->can_chunk;
+	return reply->has_body && reply->length < 0 &&
+	       (!http->can_chunk || http->request->is_tunnel);
 }
 
 static void send_head(struct http1 *http)
@@ -149,7 +156,7 @@ static void send_head(struct http1 *http)
 	const struct reply *reply = &http->request->reply;
 	struct buf *out = stream_output(http->connection->stream);
 	http->head_sent = true;
-	http->chunked = reply->has_body && reply->length < 0 && http->can_chunk;
+	http->chunked = reply->has_body && reply->length < 0 && !ends_by_closing(http);
 	if (ends_by_closing(http))
 		http->keep_alive = false;
 
@@ -159,9 +166,9 @@ static void send_head(struct http1 *http)
 		buf_printf(out, "%s: %s\r\n", header.name, header.value);
 	if (http->chunked)
 		buf_append_text(out, "Transfer-Encoding: chunked\r\n");
-	if (!http->keep_alive)
+	if (!http->keep_alive && !http->request->is_tunnel)
 		buf_append_text(out, "Connection: close\r\n");
-	else if (!http->can_chunk)
+	else if (http->keep_alive && !http->can_chunk)
 		buf_append_text(out, "Connection: keep-alive\r\n");
 	buf_append_text(out, "\r\n");
 }
@@ -198,6 +205,12 @@ static void send_reply(struct http1 *http)
 	if (!http->head_sent && http->request->reply.status != 0)
 		send_head(http);
 	send_body(http);
+	struct stream *stream = http->connection->stream;
+	if (http->request->owes_half_close && http->request->reply.output.length == 0 &&
+	    stream_backlog(stream) == 0) {
+		shutdown(stream_fd(stream), SHUT_WR);
+		http->request->owes_half_close = false;
+	}
 }
 
 static bool socket_reports(const struct connection *connection, short events)
@@ -222,7 +235,8 @@ static bool peer_has_left(struct http1 *http)
 {
 	struct connection *connection = http->connection;
 	struct stream *stream = connection->stream;
-	if (!connection->input_ended && stream_input(stream)->length < CONNECTION_BUFFER_FULL)
+	if (http->request->is_tunnel ||
+	    (!connection->input_ended && stream_input(stream)->length < CONNECTION_BUFFER_FULL))
 		return false;
 	/* We are not reading, so the stream cannot tell us. This sets the next look. */
 	connection_is_overdue(connection, connection->now_ms, HANGUP_CHECK_MS);

@@ -15,6 +15,7 @@ static const struct {
 	enum error_code code;
 	const char *phrase;
 } statuses[] = {
+	{101, E_NONE, "Switching Protocols"},
 	{200, E_NONE, "OK"},
 	{201, E_NONE, "Created"},
 	{202, E_NONE, "Accepted"},
@@ -113,6 +114,26 @@ void http_begin(struct http_request *request, int status, const char *content_ty
 		http_set_header(request, "Content-Length", "%" PRId64, length);
 	http_set_header(request, "X-Content-Type-Options", "nosniff");
 	set_date(request);
+	connection_wake(request->connection);
+}
+
+void http_begin_tunnel(struct http_request *request, const char *protocol)
+{
+	http_set_header(request, "Connection", "Upgrade");
+	http_set_header(request, "Upgrade", "%s", protocol);
+	http_begin(request, 101, NULL, -1);
+	request->is_tunnel = true;
+	request->body_complete = request->body_end_told = false;
+}
+
+bool http_is_tunnel(const struct http_request *request)
+{
+	return request->is_tunnel;
+}
+
+void http_half_close(struct http_request *request)
+{
+	request->owes_half_close = true;
 	connection_wake(request->connection);
 }
 

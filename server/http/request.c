@@ -56,6 +56,11 @@ void http_pause_body(struct http_request *request, bool paused)
 	request->body_paused = paused;
 }
 
+const struct http_headers *http_all_headers(const struct http_request *request)
+{
+	return &request->headers;
+}
+
 void http_charge(struct http_request *request, size_t *account, size_t bytes)
 {
 	request->account = account;
@@ -237,7 +242,7 @@ bool request_check_body_deadline(struct http_request *request)
 	uint64_t limit_ms = connection->settings->read_timeout_ms;
 	if (!request->body_awaited)
 		request->body_heard_ms = connection->now_ms;
-	request->body_awaited = !request->body_complete &&
+	request->body_awaited = !request->body_complete && !request->is_tunnel &&
 				(wants_body(request) || request->reply.state != REPLY_OPEN);
 	if (!request->body_awaited ||
 	    !connection_is_overdue(connection, request->body_heard_ms, limit_ms))

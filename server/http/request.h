@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+struct http_headers;
 struct http_request;
 
 struct http_request_events {
@@ -25,6 +26,7 @@ const char *http_path(const struct http_request *request);
 const char *http_query(const struct http_request *request);
 /* `name` is in lower case. Repeated headers are joined with ", ". HTTP/2's :authority is "host". */
 const char *http_header(const struct http_request *request, const char *name);
+const struct http_headers *http_all_headers(const struct http_request *request);
 /* Whether the request came over the Unix socket, and whether from our own uid or root. */
 bool http_is_local(const struct http_request *request);
 bool http_is_from_owner(const struct http_request *request);
@@ -46,6 +48,13 @@ void http_set_header(struct http_request *request, const char *name, const char 
 void http_begin(struct http_request *request, int status, const char *content_type, int64_t length);
 /* Always takes the bytes. Returns false if the handler should wait for `writable`. */
 bool http_write(struct http_request *request, const void *data, size_t length);
+
+/* Instead of http_begin, for a request with an Upgrade header. From then on the request's body and
+ * the reply's are the connection's bare bytes, and `body_end` comes again when the peer's end. */
+void http_begin_tunnel(struct http_request *request, const char *protocol);
+bool http_is_tunnel(const struct http_request *request);
+/* Ends our direction of a tunnel, once all that was written is sent. */
+void http_half_close(struct http_request *request);
 
 /* Each function below finishes the request: it is gone for the handler, and no event follows. The
  * rest of its body is discarded. */

@@ -62,7 +62,8 @@ static int decode(struct buf *out, const char *text, size_t length, bool in_quer
 static int read_path(const struct api_route *route, const char *path, json_t *args,
 		     struct error *err)
 {
-	for (const char *pattern = route->path; *pattern != '\0';) {
+	for (const char *pattern = route->path;
+	     *pattern != '\0' && strcmp(pattern, API_ANY_PATH) != 0;) {
 		if (*pattern != '{') {
 			pattern++;
 			path++;
@@ -125,6 +126,8 @@ int arguments_from_request(const struct api_route *route, const struct http_requ
 {
 	if (read_path(route, http_path(request), args, err) < 0)
 		return -1;
+	if (route->passes_through)
+		return 0;
 	for (const char *query = http_query(request); *query != '\0'; query += *query == '&') {
 		size_t length = strcspn(query, "&");
 		if (length > 0 && read_pair(route, query, length, args, err) < 0)

@@ -108,7 +108,10 @@ static void on_head(void *context, const json_t *head)
 	http_set_header(output->request, "x-accel-buffering", "no");
 	http_begin(output->request, 200,
 		   output->as_events ? "text/event-stream" : "application/octet-stream", -1);
-	if (output->as_events) {
+	if (strcmp(http_method(output->request), "HEAD") == 0) {
+		http_end(output->request);
+		output_free(output);
+	} else if (output->as_events) {
 		output->keepalive = timer_new(on_keepalive, output);
 		timer_start(output->keepalive, KEEPALIVE_MS);
 	}

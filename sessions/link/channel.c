@@ -126,10 +126,18 @@ static int receive_head(struct channel *channel, const struct link_frame *frame,
 
 static int receive_data(struct channel *channel, const struct link_frame *frame, struct error *err)
 {
-	if (!channel->head_seen || frame->length > channel->receive_credit)
-		return fail(err, E_INVALID, "a call sent data before its head or past its credit");
+	if (!channel->head_seen || channel->data_ended || frame->length > channel->receive_credit)
+		return fail(err, E_INVALID, "a call sent data out of place or past its credit");
 	channel->receive_credit -= frame->length;
 	buf_append(&channel->inbound, frame->payload, frame->length);
+	return 0;
+}
+
+static int receive_eof(struct channel *channel, const struct link_frame *frame, struct error *err)
+{
+	if (!channel->head_seen || !(channel->call->operation->flags & OPERATION_TUNNEL))
+		return fail(err, E_INVALID, "it ended the data of a call that is no open tunnel");
+	channel->data_ended = true;
 	return 0;
 }
 
@@ -161,9 +169,8 @@ int channels_receive(struct link *link, const struct link_frame *frame, struct e
 {
 	static int (*const receivers[])(struct channel *, const struct link_frame *,
 					struct error *) = {
-		[LINK_HEAD] = receive_head,
-		[LINK_RESULT] = receive_result,
-		[LINK_DATA] = receive_data,
+		[LINK_HEAD] = receive_head,     [LINK_RESULT] = receive_result,
+		[LINK_DATA] = receive_data,     [LINK_EOF] = receive_eof,
 		[LINK_CREDIT] = receive_credit,
 	};
 	if (frame->type >= COUNT(receivers) || receivers[frame->type] == NULL)

@@ -8,6 +8,7 @@ struct link;
 
 struct channel {
 	struct buf inbound;
+	bool data_ended; /* only in a tunnel, where the body may go on */
 	/* Nothing more will come. Then there is a `result` or a `failure`. */
 	bool ended;
 	json_t *result;

@@ -4,4 +4,3 @@ libsessions_a_SOURCES += \
 	sessions/shell/state.h \
 	sessions/store/session_rows.c \
 	sessions/store/session_rows.h
-libsessions_a_SOURCES += sessions/tools_op.c

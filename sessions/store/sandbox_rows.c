@@ -16,8 +16,9 @@ const char *sandbox_state_name(enum sandbox_state state)
 
 void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *row))
 {
-	sqlite3_stmt *rows = db_query(db, "SELECT key, id, uid, backend, definition, state, reason,"
-					  " created_at, stopped_at FROM sandboxes ORDER BY key");
+	sqlite3_stmt *rows = db_query(
+		db, "SELECT key, id, uid, backend, definition, state, reason,"
+		    " created_at, stopped_at, changes, refusals FROM sandboxes ORDER BY key");
 	while (db_next(db, rows)) {
 		struct sandbox_row row = {
 			.key = sqlite3_column_int64(rows, 0),
@@ -26,6 +27,8 @@ void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *ro
 								      COUNT(state_names)),
 			.created_at = sqlite3_column_int64(rows, 7),
 			.stopped_at = sqlite3_column_int64(rows, 8),
+			.changes = db_column_json(rows, 9),
+			.refusals = db_column_json(rows, 10),
 		};
 		db_column_copy(rows, 1, row.id, sizeof row.id);
 		db_column_copy(rows, 2, row.uid, sizeof row.uid);
@@ -50,6 +53,17 @@ void sandbox_row_update(struct db *db, const struct sandbox_row *row)
 	db_run(db, "UPDATE sandboxes SET state = ?, reason = ?, stopped_at = ? WHERE key = ?",
 	       DB_TEXT(state_names[row->state]), DB_TEXT(row->reason), DB_INT(row->stopped_at),
 	       DB_INT(row->key));
+}
+
+void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes)
+{
+	db_run(db, "UPDATE sandboxes SET changes = ? WHERE key = ?", DB_TEXT(changes), DB_INT(key));
+}
+
+void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals)
+{
+	db_run(db, "UPDATE sandboxes SET refusals = ? WHERE key = ?", DB_TEXT(refusals),
+	       DB_INT(key));
 }
 
 bool sandbox_row_purge(struct db *db, int64_t key)

@@ -21,6 +21,9 @@ struct sandbox_row {
 	char uid[ID_SIZE];
 	char backend[ID_SIZE];
 	json_t *definition;
+	/* These two may be NULL, and are for the loop's thread only. */
+	json_t *changes;
+	json_t *refusals;
 	enum sandbox_state state;
 	char reason[512];
 	int64_t created_at;
@@ -29,10 +32,12 @@ struct sandbox_row {
 
 const char *sandbox_state_name(enum sandbox_state state);
 
-/* `visit` takes the row's definition. Oldest first. */
+/* `visit` takes the row's JSON. Oldest first. */
 void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *row));
 /* Returns the new key. `definition` is the text of the row's. */
 int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition);
 void sandbox_row_update(struct db *db, const struct sandbox_row *row);
+void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes);
+void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals);
 /* Deletes one slice of what the sandbox has in the journal. Returns true once nothing is left. */
 bool sandbox_row_purge(struct db *db, int64_t key);

@@ -53,7 +53,12 @@ void compare(const struct comparison *comparison)
 	bool is_rate = comparison->bytes > 0;
 	double ratio = is_rate ? their_median / our_median : our_median / their_median;
 	bool met = is_rate ? ratio >= comparison->goal : ratio <= comparison->goal;
-	printf("  ratio %.2f over %zu rounds; the goal of at %s %.1f is %s\n", ratio,
-	       comparison->rounds, is_rate ? "least" : "most", comparison->goal,
-	       met ? "met" : "MISSED");
+	double enough = comparison->enough_bytes_per_s;
+	printf("  ratio %.2f over %zu rounds; the goal of at %s %.1f", ratio, comparison->rounds,
+	       is_rate ? "least" : "most", comparison->goal);
+	if (enough > 0) {
+		printf(", or %.0f MB/s,", enough / 1e6);
+		met = met || (double)comparison->bytes / our_median >= enough;
+	}
+	printf(" is %s\n", met ? "met" : "MISSED");
 }

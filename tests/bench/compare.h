@@ -17,6 +17,8 @@ struct comparison {
 	size_t bytes;
 	/* The most that the ratio of times may be, or the least for rates. */
 	double goal;
+	/* If set, a rate that meets the goal whatever the ratio. */
+	double enough_bytes_per_s;
 };
 
 /* Runs the two in turns, so that both meet the same noise, and prints the result. */

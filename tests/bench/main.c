@@ -13,6 +13,7 @@ static const struct {
 	{"session", "a waited `true` in a session with no state", measure_session},
 	{"create", "a new sandbox and its first command", measure_create},
 	{"output", "storing incompressible output", measure_output},
+	{"tunnel", "a download through the egress proxy", measure_tunnel},
 	{"flood", "the server's memory in a flood with a stalled reader", measure_flood},
 };
 

@@ -3,6 +3,7 @@
 
 void measure_command(void);
 void measure_session(void);
+void measure_tunnel(void);
 void measure_create(void);
 void measure_output(void);
 void measure_flood(void);

@@ -2,6 +2,7 @@
 // An operation that is not called here is a failure. The last call shuts the server down.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { get } from "node:http";
 import Ajv from "ajv/dist/2020.js";
 import WebSocket from "ws";
 
@@ -41,7 +42,7 @@ async function call(id, status, parameters = {}, body = undefined) {
   const { method, responses, pointer } = operations.get(id);
   const isJson = typeof body === "object";
   const reply = await fetch(urlOf(id, parameters), {
-    method,
+    method: method.toUpperCase(),
     headers: {
       ...authorization,
       "Content-Type": isJson ? "application/json" : "application/octet-stream",
@@ -80,6 +81,18 @@ async function attach(parameters) {
   unvisited.delete("attach");
 }
 
+// The sandbox's own proxy is a server that is always there.
+async function visitPorts() {
+  const parameters = { ...box, port: 3128 };
+  const reply = await fetch(urlOf("visitPort", { ...parameters, rest: "" }), { headers: authorization });
+  assert.match(await reply.text(), /the sandbox's proxy/);
+  unvisited.delete("visitPort");
+  const headers = { ...authorization, Connection: "Upgrade", Upgrade: "sandbar-tcp" };
+  const [, socket] = await once(get(urlOf("connectPort", parameters), { headers }), "upgrade");
+  socket.destroy();
+  unvisited.delete("connectPort");
+}
+
 const box = { sandbox: "box" };
 const shell = { ...box, process: "shell" };
 const size = { rows: 24, cols: 80 };
@@ -97,6 +110,7 @@ const initialize = {
 await call("health", 200);
 await call("openapi", 200);
 await call("listBackends", 200);
+await call("listTools", 200);
 for (const status of [201, 200]) {
   await call("createSandbox", status, {}, { id: "box", env: { A: "b" }, labels: { c: "d" } });
   await call("startProcess", status, box, { id: "shell", argv: ["cat"], tty: size });
@@ -110,12 +124,36 @@ await call("getProcess", 200, shell);
 await call("writeInput", 200, { ...shell, writer: "w" }, "text\n");
 await call("writeInput", 409, { ...shell, writer: "w", offset: 99 }, "text\n");
 await call("resizeProcess", 204, shell, size);
+await call("getScreen", 200, { ...shell, repaint: true });
 await call("signalProcess", 200, shell, { signal: "KILL" });
 await call("getProcess", 200, { ...shell, wait_ms: 60000 });
 await call("readOutput", 200, shell);
 await attach(shell);
 await call("writeFile", 200, { ...box, path: "file" }, "content");
 await call("readFile", 200, { ...box, path: "file" });
+await call("editFile", 200, box, { path: "file", old_string: "con", new_string: "in" });
+await call("makeDirectory", 200, box, { path: "folder" });
+await call("moveFile", 200, box, { from: "file", to: "folder/file" });
+await call("statFile", 200, { ...box, path: "folder/file" });
+await call("listFiles", 200, { ...box, depth: 2 });
+await call("globFiles", 200, { ...box, pattern: "*" });
+await call("grepFiles", 200, { ...box, pattern: "tent" });
+await call("readArchive", 200, { ...box, path: "folder" });
+await call("writeArchive", 200, { ...box, path: "folder" }, "\0".repeat(1024));
+// A watch ends with its directory.
+await call("makeDirectory", 200, box, { path: "watched" });
+const watch = await fetch(urlOf("watchFiles", { ...box, path: "watched" }), { headers: authorization });
+await call("deleteFile", 204, { ...box, path: "watched" });
+assert.match(await watch.text(), /^event: ready\n.*event: deleted\n/s);
+unvisited.delete("watchFiles");
+await call("startProcess", 201, box, { command: "x=1; curl -s example.com", session: "s", wait_ms: 60000 });
+await call("listSessions", 200, box);
+await call("getSession", 200, { ...box, session: "s" });
+await call("deleteSession", 204, { ...box, session: "s" });
+await call("listRefusals", 200, box);
+await call("updateSandbox", 200, box, { labels: {}, egress: { allow: ["example.com"] } });
+await call("changeEgress", 200, box, { add: { forward: [{ port: 5432, to: "example.com:5432" }] } });
+await visitPorts();
 await call("mcp", 200, {}, initialize);
 await call("sandboxMcp", 200, box, initialize);
 await call("deleteSandbox", 204, box);

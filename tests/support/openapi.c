@@ -95,6 +95,9 @@ static json_t *find_operation(const char *method, const char *path)
 
 void openapi_check_reply(const char *method, const char *path, int status, json_t *body)
 {
+	/* A port's reply can be anything. */
+	if (strstr(path, "/ports/") != NULL)
+		return;
 	const char *place = text("%s %.200s (%d): reply", method, path, status);
 	json_t *responses = json_object_get(find_operation(method, path), "responses");
 	json_t *error = follow("#/components/responses/Error");

@@ -125,7 +125,7 @@ E2E(sessions, survive_every_way_of_ending)
 		api_post(BOX "/processes", "{s:s, s:s, s:i, s:i}", "command", "mark=1; sleep 99",
 			 "session", "s", "timeout_ms", 100, "wait_ms", PATIENCE_MS);
 	assert_text(text_of(late, "reason"), "timeout");
-	assert_text(output("echo $mark; ls -A /dev/shm"), "\n");
+	assert_text(output("echo $mark; ls -A /dev/shm"), "\n.sandbar\n");
 }
 
 E2E(sessions, look_like_plain_bash)

@@ -1,0 +1,300 @@
+#include "server/egress/connection.h"
+
+#include "base/net/blocking.h"
+#include "base/net/stream.h"
+#include "server/egress/dial.h"
+#include "server/egress/proxy_request.h"
+#include "sessions/call.h"
+#include "sessions/network/egress.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define BACKLOG_FULL (512 * KIB)
+/* For the request's head, and at the end for the far side to take what is left. */
+#define PATIENCE_MS 60000
+#define RETRY_MS 1000
+/* Each takes a thread. */
+#define DIALS_MAX 512
+
+enum phase {
+	AWAITED,
+	READING_REQUEST,
+	DIALLING,
+	RELAYING,
+	REFUSED,
+};
+
+struct egress {
+	struct gateway *gateway;
+	LIST_ENTRY(egress) entry;
+	enum phase phase;
+	struct call *call; /* the sandbox's side; NULL once it has ended */
+	bool inside_ended;
+	bool is_forward; /* it came to a forwarded port, and speaks no HTTP */
+	struct buf inbound;
+	struct proxy_request request;
+	struct dial dial;
+	struct stream *outside;
+	bool outside_shut;
+	struct timer *deadline;
+};
+
+static size_t dials;
+
+static void close_egress(struct egress *egress)
+{
+	struct gateway *gateway = egress->gateway;
+	call_cancel(egress->call);
+	egress->call = NULL;
+	timer_stop(egress->deadline);
+	/* The thread still has it. */
+	if (egress->phase == DIALLING)
+		return;
+	/* A reset keeps a broken stream from looking whole. */
+	if (egress->outside != NULL && !egress->outside_shut)
+		setsockopt(stream_fd(egress->outside), SOL_SOCKET, SO_LINGER,
+			   &(struct linger){.l_onoff = 1}, sizeof(struct linger));
+	stream_close(egress->outside);
+	timer_free(egress->deadline);
+	buf_free(&egress->inbound);
+	proxy_request_free(&egress->request);
+	json_decref(egress->dial.policy);
+	LIST_REMOVE(egress, entry);
+	gateway->count--;
+	gateway->awaited -= egress->phase == AWAITED;
+	free(egress);
+	gateway_refill(gateway);
+}
+
+static void on_deadline(void *egress)
+{
+	close_egress(egress);
+}
+
+static void refuse(struct egress *egress, const struct error *err)
+{
+	struct gateway *gateway = egress->gateway;
+	egress->phase = REFUSED;
+	if (err->code == E_FORBIDDEN)
+		egress_record_refusal(gateway->sandbox, gateway->uid, &egress->dial.target,
+				      err->message);
+	if (egress->is_forward) {
+		close_egress(egress);
+		return;
+	}
+	auto_buf struct buf reply = {0};
+	proxy_request_explain(&egress->request, gateway->sandbox, err, &reply);
+	call_write(egress->call, reply.data, reply.length);
+	call_end_body(egress->call);
+	call_resume(egress->call);
+	timer_start(egress->deadline, PATIENCE_MS);
+}
+
+/* Relaying */
+
+static void on_outside_readable(void *context, struct buf *input)
+{
+	struct egress *egress = context;
+	if (egress->call != NULL && !call_write(egress->call, input->data, input->length))
+		stream_set_reading(egress->outside, false);
+	buf_consume(input, input->length);
+}
+
+static void on_outside_sent(void *context)
+{
+	struct egress *egress = context;
+	size_t backlog = stream_backlog(egress->outside);
+	if (backlog == 0 && egress->inside_ended && !egress->outside_shut) {
+		shutdown(stream_fd(egress->outside), SHUT_WR);
+		egress->outside_shut = true;
+	}
+	if (egress->call == NULL && backlog == 0)
+		close_egress(egress);
+	else if (egress->call != NULL && backlog < BACKLOG_FULL)
+		call_resume(egress->call);
+}
+
+static void on_outside_ended(void *context, int error)
+{
+	struct egress *egress = context;
+	if (error != 0)
+		close_egress(egress);
+	else if (egress->call != NULL)
+		call_end_body(egress->call);
+}
+
+/* Returns whether there is room for more. */
+static bool pass_on(struct egress *egress, const uint8_t *data, size_t length)
+{
+	struct buf *output = stream_output(egress->outside);
+	if (egress->is_forward || egress->request.is_tunnel)
+		buf_append(output, data, length);
+	else if (proxy_request_pass_body(&egress->request, data, length, output) < 0)
+		egress->inside_ended = true;
+	return stream_backlog(egress->outside) < BACKLOG_FULL;
+}
+
+static void begin_relaying(struct egress *egress)
+{
+	static const struct stream_events events = {on_outside_readable, on_outside_sent,
+						    on_outside_ended};
+	egress->outside = stream_open(egress->dial.fd, &events, egress);
+	if (egress->request.is_tunnel)
+		call_write(egress->call, PROXY_TUNNEL_OPEN, sizeof PROXY_TUNNEL_OPEN - 1);
+	else if (!egress->is_forward)
+		proxy_request_pass_head(&egress->request, egress->dial.upstream_forwards,
+					stream_output(egress->outside));
+	pass_on(egress, egress->inbound.data, egress->inbound.length);
+	buf_free(&egress->inbound);
+	on_outside_sent(egress);
+}
+
+/* Dialling */
+
+static void run_dial(void *context)
+{
+	dial_run(&((struct egress *)context)->dial);
+}
+
+static void on_dialled(void *context)
+{
+	struct egress *egress = context;
+	struct dial *dial = &egress->dial;
+	dials--;
+	egress->phase = RELAYING;
+	if (egress->call != NULL && dial->fd < 0) {
+		refuse(egress, &dial->failure);
+	} else if (egress->call != NULL && dial_is_allowed(dial, egress->gateway->policy)) {
+		begin_relaying(egress);
+	} else {
+		if (dial->fd >= 0)
+			close(dial->fd);
+		close_egress(egress);
+	}
+}
+
+static void begin_dialling(struct egress *egress)
+{
+	struct dial *dial = &egress->dial;
+	struct error err;
+	timer_stop(egress->deadline);
+	dial->policy = json_incref(egress->gateway->policy);
+	/* Before any look-up, since a name could itself carry data out. */
+	if (policy_judge(dial->policy, &dial->target) == VERDICT_REFUSED) {
+		fail(&err, E_FORBIDDEN, "no egress rule allows it");
+		refuse(egress, &err);
+	} else if (dials == DIALS_MAX) {
+		fail(&err, E_UNAVAILABLE, "the server is making %d connections already; try again",
+		     DIALS_MAX);
+		refuse(egress, &err);
+	} else {
+		dials++;
+		egress->phase = DIALLING;
+		blocking_run(run_dial, on_dialled, egress);
+	}
+}
+
+/* From the sandbox */
+
+static void read_request(struct egress *egress)
+{
+	struct error err;
+	int status = proxy_request_read(&egress->request, &egress->inbound, &err);
+	if (status < 0) {
+		refuse(egress, &err);
+	} else if (status > 0) {
+		egress->dial.target = egress->request.target;
+		egress->dial.for_request = !egress->request.is_tunnel;
+		begin_dialling(egress);
+	} else if (egress->inside_ended) {
+		close_egress(egress);
+	}
+}
+
+static void on_accepted(void *context, const json_t *head)
+{
+	struct egress *egress = context;
+	struct gateway *gateway = egress->gateway;
+	int64_t port = json_get_int(head, "port", 0);
+	egress->phase = READING_REQUEST;
+	egress->is_forward = port != 0;
+	gateway->awaited--;
+	gateway_refill(gateway);
+	if (!egress->is_forward)
+		timer_start(egress->deadline, PATIENCE_MS);
+	else if (policy_find_forward(gateway->policy, (int)port, &egress->dial.target))
+		begin_dialling(egress);
+	else
+		close_egress(egress);
+}
+
+static bool on_piece(void *context, const struct piece *piece)
+{
+	struct egress *egress = context;
+	bool was_ended = egress->inside_ended;
+	egress->inside_ended |= piece->kind == PIECE_END;
+	if (egress->phase == RELAYING && !was_ended) {
+		bool has_room = pass_on(egress, piece->data, piece->length);
+		if (egress->inside_ended)
+			on_outside_sent(egress);
+		return has_room;
+	}
+	if (egress->phase == RELAYING || egress->phase == REFUSED)
+		return true;
+	buf_append(&egress->inbound, piece->data, piece->length);
+	if (egress->phase == DIALLING)
+		return false;
+	read_request(egress);
+	return true;
+}
+
+static void on_writable(void *context)
+{
+	struct egress *egress = context;
+	if (egress->outside != NULL)
+		stream_set_reading(egress->outside, true);
+}
+
+static void on_done(void *context, const struct outcome *outcome)
+{
+	struct egress *egress = context;
+	egress->call = NULL;
+	if (egress->phase == AWAITED && outcome->err != NULL &&
+	    outcome->err->code == E_LIMIT_REACHED)
+		timer_start(egress->gateway->retry, RETRY_MS);
+	else if (egress->phase == AWAITED)
+		egress->gateway->link_broken = true;
+
+	if (outcome->err == NULL && egress->outside != NULL && stream_backlog(egress->outside) > 0)
+		timer_start(egress->deadline, PATIENCE_MS);
+	else
+		close_egress(egress);
+}
+
+void egress_await(struct gateway *gateway)
+{
+	static const struct call_events events = {on_accepted, on_piece, on_writable, on_done};
+	struct egress *egress = mem_alloc(sizeof *egress);
+	egress->gateway = gateway;
+	egress->deadline = timer_new(on_deadline, egress);
+	LIST_INSERT_HEAD(&gateway->connections, egress, entry);
+	gateway->count++;
+	gateway->awaited++;
+	auto_json json_t *args = json_pack("{s:s}", "sandbox", gateway->sandbox);
+	struct call_request request = {.operation = "acceptConnection",
+				       .args = args,
+				       .caller.role = ROLE_SERVER,
+				       .sandbox_uid = gateway->uid};
+	egress->call = call_start(&request, &events, egress);
+}
+
+void egress_review(struct gateway *gateway)
+{
+	for (struct egress *egress = LIST_FIRST(&gateway->connections), *next; egress != NULL;
+	     egress = next) {
+		next = LIST_NEXT(egress, entry);
+		if (egress->phase == RELAYING && !dial_is_allowed(&egress->dial, gateway->policy))
+			close_egress(egress);
+	}
+}

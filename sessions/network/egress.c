@@ -1,0 +1,144 @@
+#include "sessions/network/egress.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "sessions/handlers.h"
+#include "sessions/link/link.h"
+#include "sessions/sandbox.h"
+#include "sessions/sessions.h"
+#include "sessions/store/store.h"
+
+#include <string.h>
+
+#define REFUSALS_MAX 64
+
+/* Refusals, oldest first: [{target, reason, count, time}] */
+
+struct saving {
+	struct sandbox *sandbox;
+	char *text;
+};
+
+static void save_refusals(struct sandbox *sandbox);
+
+static void write_refusals(struct db *db, void *context)
+{
+	struct saving *saving = context;
+	sandbox_row_set_refusals(db, saving->sandbox->row.key, saving->text);
+}
+
+static void on_refusals_written(void *context, const struct error *err)
+{
+	struct saving *saving = context;
+	struct sandbox *sandbox = saving->sandbox;
+	bool more = sandbox->unsaved_refusals > 1;
+	sandbox->unsaved_refusals = 0;
+	if (more)
+		save_refusals(sandbox);
+	sandbox_release(sandbox);
+	free(saving->text);
+	free(saving);
+}
+
+/* One write at a time, however fast they come. */
+static void save_refusals(struct sandbox *sandbox)
+{
+	if (sandbox->unsaved_refusals++ > 0 || sessions_are_stopping())
+		return;
+	struct saving *saving = mem_alloc(sizeof *saving);
+	saving->sandbox = sandbox_retain(sandbox);
+	saving->text = json_dumps(sandbox->row.refusals, JSON_COMPACT);
+	store_write(write_refusals, on_refusals_written, saving);
+}
+
+static void add_refusal(struct sandbox *sandbox, const char *target, const char *reason)
+{
+	if (sandbox->row.refusals == NULL)
+		sandbox->row.refusals = json_array();
+	json_t *refusals = sandbox->row.refusals;
+	int64_t count = 1;
+	for (size_t i = 0; i < json_array_size(refusals) && count == 1; i++)
+		if (strcmp(json_get_text(json_array_get(refusals, i), "target", ""), target) == 0) {
+			count += json_get_int(json_array_get(refusals, i), "count", 1);
+			json_array_remove(refusals, i);
+		}
+	if (json_array_size(refusals) == REFUSALS_MAX)
+		json_array_remove(refusals, 0);
+	json_array_append_new(refusals, json_pack("{s:s, s:s, s:I, s:I}", "target", target,
+						  "reason", reason, "count", (json_int_t)count,
+						  "time", (json_int_t)clock_wall_ms()));
+	log_debug("egress_refused", "sandbox", sandbox->row.id, "target", target, "reason", reason);
+	save_refusals(sandbox);
+}
+
+void egress_record_refusal(const char *id, const char *uid, const struct target *target,
+			   const char *reason)
+{
+	struct sandbox *sandbox = sandbox_find(id);
+	char text[TARGET_TEXT_SIZE];
+	if (sandbox != NULL && strcmp(sandbox->row.uid, uid) == 0)
+		add_refusal(sandbox, target_format(target, text), reason);
+}
+
+json_t *egress_refused_during(const struct sandbox *sandbox, int64_t from_ms, int64_t to_ms)
+{
+	json_t *targets = json_array();
+	size_t index;
+	json_t *refusal;
+	json_array_foreach (sandbox->row.refusals, index, refusal) {
+		int64_t time = json_get_int(refusal, "time", 0);
+		if (time >= from_ms && time <= to_ms)
+			json_array_append(targets, json_object_get(refusal, "target"));
+	}
+	return targets;
+}
+
+void list_refusals(struct call *call)
+{
+	json_t *items = json_array();
+	size_t index;
+	json_t *refusal;
+	json_array_foreach (call->sandbox->row.refusals, index, refusal) {
+		char time[TIME_TEXT_SIZE];
+		json_t *item = json_copy(refusal);
+		json_object_set_new(
+			item, "time",
+			json_string(clock_format(json_get_int(refusal, "time", 0), time)));
+		json_array_insert_new(items, 0, item);
+	}
+	call_succeed_page(call, items, 0);
+}
+
+/* The guest's listeners */
+
+static void on_listening(void *context, const struct outcome *outcome)
+{
+	struct sandbox *sandbox = context;
+	const json_t *taken = json_object_get(outcome->result, "taken");
+	for (size_t i = 0; i < json_array_size(taken) && i < REFUSALS_MAX; i++) {
+		int port = (int)json_integer_value(json_array_get(taken, i));
+		struct target target;
+		char text[TARGET_TEXT_SIZE];
+		auto_free char *reason = mem_printf(
+			"port %d, which should lead there, is in use in the sandbox", port);
+		if (policy_find_forward(sandbox_setting(sandbox, "egress"), port, &target))
+			add_refusal(sandbox, target_format(&target, text), reason);
+	}
+	sandbox_release(sandbox);
+}
+
+void egress_apply(struct sandbox *sandbox)
+{
+	if (!link_is_ready(sandbox->link))
+		return;
+	static const struct call_events events = {.done = on_listening};
+	json_t *policy = sandbox_setting(sandbox, "egress");
+	auto_json json_t *args =
+		json_pack("{s:s, s:o}", "sandbox", sandbox->row.id, "ports", policy_ports(policy));
+	struct call_request request = {.operation = "setListeners",
+				       .args = args,
+				       .caller.role = ROLE_SERVER,
+				       .sandbox_uid = sandbox->row.uid};
+	call_start(&request, &events, sandbox_retain(sandbox));
+	sessions_settings->egress_changed(sandbox->row.id, sandbox->row.uid, policy);
+}

@@ -1,0 +1,16 @@
+/* The core's side of egress: it keeps each sandbox's policy and what was refused. The server's
+ * proxy learns of policies through sessions_settings, and takes connections with
+ * "acceptConnection". */
+#pragma once
+
+#include "sessions/network/rules.h"
+
+struct sandbox;
+
+/* Has the guest and the proxy follow the policy. Does nothing unless the link is ready. */
+void egress_apply(struct sandbox *sandbox);
+/* Does nothing if that very sandbox is gone. */
+void egress_record_refusal(const char *id, const char *uid, const struct target *target,
+			   const char *reason);
+/* The targets whose latest refusal falls in that time. */
+json_t *egress_refused_during(const struct sandbox *sandbox, int64_t from_ms, int64_t to_ms);

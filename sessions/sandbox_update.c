@@ -1,0 +1,105 @@
+/* Changing a sandbox's settings. Changes are kept apart from its definition, which a repeated
+ * create is compared with. */
+#include "sessions/handlers.h"
+#include "sessions/network/egress.h"
+#include "sessions/sandbox.h"
+#include "sessions/store/store.h"
+
+#include <string.h>
+
+static void write_changes(struct db *db, void *context)
+{
+	struct call *call = context;
+	sandbox_row_set_changes(db, call->sandbox->row.key, call->state);
+}
+
+static void on_changes_written(void *context, const struct error *err)
+{
+	struct call *call = context;
+	if (err != NULL)
+		call_refuse(call, err->code, "the change holds only until the server restarts: %s",
+			    err->message);
+	else
+		call_succeed(call, sandbox_to_json(call->sandbox));
+}
+
+/* It takes effect before it is stored, so that a host can be shut out even on a full disk. */
+static void change_settings(struct call *call, json_t *settings)
+{
+	struct sandbox *sandbox = call->sandbox;
+	struct error err;
+	if (sandbox_check_reachable(sandbox, &err) < 0 ||
+	    sandbox_check_settings(settings, &err) < 0) {
+		call_fail(call, &err);
+		return;
+	}
+	if (sandbox->row.key == 0) {
+		call_refuse(call, E_UNAVAILABLE, "sandbox \"%s\" is still being created; try again",
+			    sandbox->row.id);
+		return;
+	}
+	if (sandbox->row.changes == NULL)
+		sandbox->row.changes = json_object();
+	json_object_update(sandbox->row.changes, settings);
+	if (json_object_get(settings, "egress") != NULL)
+		egress_apply(sandbox);
+	call->state = json_dumps(sandbox->row.changes, JSON_COMPACT);
+	store_write(write_changes, on_changes_written, call);
+}
+
+void update_sandbox(struct call *call)
+{
+	auto_json json_t *settings = json_copy(call->args);
+	json_object_del(settings, "sandbox");
+	change_settings(call, settings);
+}
+
+/* Forwards are the same if they have the same port. */
+static bool is_same_entry(const json_t *one, const json_t *other)
+{
+	return json_is_object(one)
+		       ? json_equal(json_object_get(one, "port"), json_object_get(other, "port"))
+		       : json_equal(one, other);
+}
+
+static bool remove_entry(json_t *list, const json_t *entry)
+{
+	size_t size = json_array_size(list);
+	for (size_t i = size; i-- > 0;)
+		if (is_same_entry(json_array_get(list, i), entry))
+			json_array_remove(list, i);
+	return json_array_size(list) < size;
+}
+
+static int edit_list(json_t *policy, const char *name, const json_t *args, struct error *err)
+{
+	json_t *list = json_object_get(policy, name);
+	size_t index;
+	json_t *entry;
+	json_array_foreach (json_object_get(json_object_get(args, "remove"), name), index, entry) {
+		if (remove_entry(list, entry))
+			continue;
+		auto_free char *text = json_dumps(entry, JSON_ENCODE_ANY);
+		return fail(err, E_NOT_FOUND,
+			    "egress.%s has no %.300s; write it as the sandbox lists it", name,
+			    text);
+	}
+	json_array_foreach (json_object_get(json_object_get(args, "add"), name), index, entry) {
+		remove_entry(list, entry);
+		json_array_append(list, entry);
+	}
+	return 0;
+}
+
+void change_egress(struct call *call)
+{
+	auto_json json_t *present = policy_complete(sandbox_setting(call->sandbox, "egress"));
+	auto_json json_t *settings = json_pack("{s:o}", "egress", json_deep_copy(present));
+	json_t *policy = json_object_get(settings, "egress");
+	struct error err;
+	if (edit_list(policy, "allow", call->args, &err) < 0 ||
+	    edit_list(policy, "forward", call->args, &err) < 0)
+		call_fail(call, &err);
+	else
+		change_settings(call, settings);
+}
