@@ -15,6 +15,7 @@ struct logs {
 	bool follows;
 	uint64_t end; /* where to stop */
 	bool over;
+	bool cut_short;
 	struct error err;
 };
 
@@ -47,7 +48,9 @@ static void on_gap(void *context, uint64_t from, uint64_t to)
 
 static void on_exited(void *context, const json_t *process)
 {
-	if (((struct logs *)context)->follows && json_get_int(process, "exit_code", -1) < 0)
+	struct logs *logs = context;
+	logs->cut_short |= json_get_bool(process, "output_cut_short");
+	if (logs->follows && json_get_int(process, "exit_code", -1) < 0)
 		console_notice("the process was lost (%s)",
 			       json_get_text(process, "reason", "unknown"));
 }
@@ -103,14 +106,16 @@ static int show_logs(const struct arguments *arguments, struct endpoint *endpoin
 	if (logs.offset > length && !json_get_bool(process, "output_open"))
 		return fail(err, E_OUT_OF_RANGE, "--offset is past the end, which is at %lld",
 			    (long long)length);
-	if (!logs.follows && logs.offset >= length)
-		return EXIT_SUCCESS;
 	logs.end = logs.follows ? UINT64_MAX : (uint64_t)length;
+	logs.cut_short = json_get_bool(process, "output_cut_short");
 
-	if (stream == NULL)
+	bool has_bytes = logs.follows || logs.offset < length;
+	if (has_bytes && stream == NULL)
 		copy_log(&logs, endpoint);
-	else
+	else if (has_bytes)
 		copy_stream(&logs, endpoint, stream);
+	if (logs.cut_short)
+		console_notice("the sandbox ended early, so the end of the output may be missing");
 	while (!console_is_idle())
 		wait_for_wake();
 	*err = logs.err;

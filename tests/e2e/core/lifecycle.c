@@ -1,6 +1,6 @@
 /* Starting and stopping the server. */
 #include "base/state_dir.h"
-#include "tests/support/e2e.h"
+#include "tests/support/cli.h"
 #include "tests/support/janitor.h"
 #include "tests/support/journal.h"
 
@@ -186,4 +186,5 @@ E2E(lifecycle, shutdown_gives_up_on_a_frozen_guest_and_says_what_may_be_missing)
 	struct reply *launcher = api_get(PROCESS("launcher"));
 	assert_number(int_of(launcher, "exit_code"), 0);
 	require(bool_of(launcher, "output_cut_short"));
+	assert_contains(sandbar_ok("logs", "box", "launcher")->err, "may be missing");
 }
