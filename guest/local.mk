@@ -29,6 +29,8 @@ sandbar_guest_SOURCES = \
 	guest/processes/keeper.h \
 	guest/processes/keeper_main.c \
 	guest/processes/keeper_main.h \
+	guest/processes/keeper_pool.c \
+	guest/processes/keeper_pool.h \
 	guest/processes/output.c \
 	guest/processes/output.h \
 	guest/processes/process.c \

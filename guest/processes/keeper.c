@@ -2,10 +2,9 @@
 
 #include "base/fd.h"
 #include "guest/processes/descendants.h"
-#include "guest/processes/keeper_main.h"
+#include "guest/processes/keeper_pool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +61,9 @@ static void apply_report(struct keeper *keeper, const struct report *report)
 		keeper->stage = KEEPER_OUTLIVED;
 		break;
 	case REPORT_ALONE:
+		watch_set(&keeper->reports, 0);
+		if (keeper->self.pid > 0)
+			keeper_pool_return(&keeper->self, fd_take(&keeper->reports.fd));
 		finish(keeper);
 		break;
 	}
@@ -135,6 +137,8 @@ static void keeper_ended(struct child *child, const siginfo_t *status)
 	struct keeper *keeper = container_of(child, struct keeper, self);
 	read_reports(keeper);
 	watch_close(&keeper->reports);
+	/* What killed this one may have hit the spare too, which would then take work and die. */
+	keeper_pool_clear();
 	if (keeper->stage != KEEPER_DONE)
 		take_over(keeper);
 	keeper->changed(keeper);
@@ -154,19 +158,16 @@ void keeper_init(struct keeper *keeper, void (*changed)(struct keeper *))
 int keeper_start(struct keeper *keeper, json_t *request, const int stdio[3],
 		 const struct shell_session *session, struct error *err)
 {
-	/* All the reports that there can be fit the pipe, so the keeper never finds it full. */
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
-		return fail_errno(err, "cannot make a pipe");
-	keeper->reports.fd = ends[0];
-	auto_fd int far_end = ends[1];
-	int fds[] = {stdio[0], stdio[1], stdio[2], [KEEPER_REPORT_FD] = far_end,
-		     [KEEPER_BASELINE_FD] = session->baseline_fd};
-	pid_t pid = child_fork(&keeper->self, fds, COUNT(fds));
-	if (pid < 0)
-		return fail_errno(err, "cannot start a process");
-	if (pid == 0)
-		keeper_main(request, session->save_path);
+	auto_json json_t *work = json_copy(request);
+	json_object_del(work, "input");
+	json_object_set_new(work, "save_path",
+			    session->save_path != NULL ? json_string(session->save_path)
+						       : json_null());
+	int fds[KEEPER_FDS] = {stdio[0], stdio[1],
+			       stdio[2], [KEEPER_BASELINE] = session->baseline_fd};
+	keeper->reports.fd = keeper_pool_assign(&keeper->self, work, fds, err);
+	if (keeper->reports.fd < 0)
+		return -1;
 	watch_set(&keeper->reports, EPOLLIN);
 	return 0;
 }

@@ -1,12 +1,12 @@
 #include "guest/processes/keeper_main.h"
 
 #include "base/fd.h"
+#include "base/link.h"
 #include "base/spawn.h"
 #include "guest/processes/program.h"
 #include "guest/shell/script.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -18,11 +18,9 @@
 #define WORKLOAD_FILES 1024
 #define WORKLOAD_OOM_SCORE "1000"
 
-_Static_assert(sizeof(struct report) <= PIPE_BUF, "a report is written atomically");
-
 static void send_report(struct report report)
 {
-	fd_write_all(KEEPER_REPORT_FD, &report, sizeof report);
+	fd_write_all(KEEPER_SOCKET_FD, &report, sizeof report);
 }
 
 /* Best effort: not every kernel has the file. Only a dumpable process may open it, and until it
@@ -50,18 +48,27 @@ static const char *prepare_leader(void *keeper_pid)
 	return setrlimit(RLIMIT_NOFILE, &files) < 0 ? "limit open files" : NULL;
 }
 
-static pid_t start_leader(json_t *request, const char *save_path, struct error *err)
+static pid_t start_leader(int request_fd, const int given[KEEPER_FDS], struct error *err)
 {
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
 		return fail_errno(err, "cannot keep track of descendants");
+	auto_buf struct buf text = {0};
+	if (lseek(request_fd, 0, SEEK_SET) < 0 ||
+	    fd_read_all(request_fd, &text, LINK_SERVER_PAYLOAD_MAX) < 0)
+		return fail_errno(err, "cannot read the request");
+	auto_json json_t *request =
+		json_parse(text.data, text.length, 2 * (size_t)JSON_DEPTH_DEFAULT, err);
+	if (request == NULL)
+		return -1;
+	const char *save_path = json_get_text(request, "save_path", NULL);
 	__attribute__((cleanup(program_free))) struct program program;
 	if (program_build(&program, request, save_path, err) < 0)
 		return -1;
-	int fds[] = {STDIN_FILENO,
-		     STDOUT_FILENO,
-		     STDERR_FILENO,
+	int fds[] = {given[STDIN_FILENO],
+		     given[STDOUT_FILENO],
+		     given[STDERR_FILENO],
 		     [SCRIPT_FD] = program.session_fd,
-		     [SCRIPT_BASELINE_FD] = KEEPER_BASELINE_FD,
+		     [SCRIPT_BASELINE_FD] = given[KEEPER_BASELINE],
 		     [PROGRAM_SCRIPT_FD] = program.script_fd};
 	int last_fd = save_path != NULL ? SCRIPT_BASELINE_FD : STDERR_FILENO;
 	pid_t keeper_pid = getpid();
@@ -102,18 +109,34 @@ static bool reap(int options)
 	return pid == 0;
 }
 
-void keeper_main(json_t *request, const char *save_path)
+/* Returns the request's descriptor. Exits when the guest has no more work. */
+static int receive_assignment(int fds[KEEPER_FDS])
 {
-	sigset_t all;
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	prctl(PR_SET_NAME, "sandbar-keeper");
+	struct assignment assignment;
+	union assignment_control control = {0};
+	struct msghdr message = {.msg_iov = &(struct iovec){&assignment, sizeof assignment},
+				 .msg_iovlen = 1,
+				 .msg_control = &control,
+				 .msg_controllen = sizeof control};
+	if (recvmsg(KEEPER_SOCKET_FD, &message, MSG_CMSG_CLOEXEC) <= 0 ||
+	    (message.msg_flags & MSG_CTRUNC))
+		_exit(EXIT_SUCCESS);
+	int passed[1 + KEEPER_FDS];
+	memcpy(passed, control.bytes + CMSG_LEN(0), sizeof passed);
+	for (size_t i = 0, next = 1; i < KEEPER_FDS; i++)
+		fds[i] = assignment.has_fd[i] ? passed[next++] : -1;
+	return passed[0];
+}
 
+static void keep_one_process(void)
+{
+	int fds[KEEPER_FDS];
+	int request_fd = receive_assignment(fds);
 	struct report failure = {.kind = REPORT_FAILED};
-	pid_t leader = start_leader(request, save_path, &failure.error);
-	for (int fd = 0; fd < KEEPER_REPORT_FD; fd++)
-		close(fd);
-	close(KEEPER_BASELINE_FD);
+	pid_t leader = start_leader(request_fd, fds, &failure.error);
+	close(request_fd);
+	for (size_t i = 0; i < KEEPER_FDS; i++)
+		fd_close(&fds[i]);
 	if (leader < 0) {
 		send_report(failure);
 		_exit(EXIT_SUCCESS);
@@ -125,5 +148,14 @@ void keeper_main(json_t *request, const char *save_path)
 		reap(0);
 	}
 	send_report((struct report){.kind = REPORT_ALONE});
-	_exit(EXIT_SUCCESS);
+}
+
+void keeper_main(void)
+{
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	prctl(PR_SET_NAME, "sandbar-keeper");
+	for (;;)
+		keep_one_process();
 }

@@ -4,11 +4,24 @@
 #include "base/json.h"
 
 #include <signal.h>
+#include <sys/socket.h>
 
-/* A pipe to the guest. Descriptors 0 to 2 are for the leader. */
-#define KEEPER_REPORT_FD 3
-/* For the leader too, if it is in a session. */
-#define KEEPER_BASELINE_FD 4
+/* To the guest. Assignments come on it, one at a time, and reports go. */
+#define KEEPER_SOCKET_FD 3
+/* For the leader: its descriptors 0 to 2, and in a session the one for its first dump. */
+#define KEEPER_FDS 4
+#define KEEPER_BASELINE 3
+
+/* It carries a file with the request, and then those of the leader's descriptors that it has. The
+ * request of a command in a session has a "save_path". */
+struct assignment {
+	bool has_fd[KEEPER_FDS];
+};
+
+union assignment_control {
+	struct cmsghdr header;
+	char bytes[CMSG_SPACE((1 + KEEPER_FDS) * sizeof(int))];
+};
 
 enum report_kind {
 	REPORT_FORKED,   /* from the leader itself, before it can do anything to its keeper */
@@ -19,7 +32,6 @@ enum report_kind {
 	REPORT_ALONE,    /* last: no descendant is left */
 };
 
-/* Short enough to cross a pipe in one piece. */
 struct report {
 	enum report_kind kind;
 	union {
@@ -29,4 +41,4 @@ struct report {
 	};
 };
 
-__attribute__((noreturn)) void keeper_main(json_t *request, const char *save_path);
+__attribute__((noreturn)) void keeper_main(void);
