@@ -115,7 +115,8 @@ static size_t statement_length(const char *text)
 	return (size_t)(at - text);
 }
 
-/* Appends "declare -FLAGS" without readonly and the mark of dump.bash. Returns what follows it. */
+/* Appends "declare -FLAGS" without readonly and the mark of locals.bash. Returns what follows it.
+ */
 static const char *copy_flags(struct buf *out, const char *declaration)
 {
 	buf_append_text(out, DECLARE);

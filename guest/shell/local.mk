@@ -8,6 +8,6 @@ sandbar_guest_SOURCES += \
 	guest/shell/session.c \
 	guest/shell/session.h
 
-guest_scripts = guest/shell/dump.bash guest/shell/trap.bash
+guest_scripts = guest/shell/dump.bash guest/shell/locals.bash guest/shell/trap.bash
 EXTRA_DIST += $(guest_scripts)
 guest/shell/script.$(OBJEXT): $(guest_scripts)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 EMBED(bash_dump, "guest/shell/dump.bash");
+EMBED(bash_locals, "guest/shell/locals.bash");
 EMBED(bash_trap, "guest/shell/trap.bash");
 static const char sh_dump[] = "\\command pwd; \\command printf '\\0\\0\\0\\0\\0'; \\export -p; "
 			      "\\command printf '\\0\\0\\0\\0end'";
@@ -159,16 +160,38 @@ static void load_posix_variable(struct buf *script, const json_t *state, const c
 		add_command(script, "builtin export " POSIX_VARIABLE "=", inherited);
 }
 
+/* Bash is slow to read even what it skips, so comments and indentation are left out. */
+static void append_code(struct buf *script, const char *code)
+{
+	for (size_t length; *code != '\0'; code += length + 1) {
+		code += strspn(code, "\t");
+		length = strcspn(code, "\n");
+		if (code[0] != '#')
+			buf_append(script, code, length + 1);
+	}
+}
+
+static char *saving_code(const char *save_path)
+{
+	auto_buf struct buf locals = {0};
+	auto_buf struct buf code = {0};
+	append_code(&locals, bash_locals);
+	buf_append_text(&code, "{ \\builtin trap -- - DEBUG ERR RETURN; \\builtin trap -- '' XFSZ\n"
+			       "{ [[ ! ${FUNCNAME-} ]] || ");
+	add_command(&code, "\\builtin eval ", buf_text(&locals));
+	buf_append_text(&code, "{\n");
+	append_code(&code, bash_dump);
+	buf_printf(&code, "} >|%s; } || \\builtin :; } >/dev/null 2>&1", save_path);
+	return mem_strdup(buf_text(&code));
+}
+
 /* One group, which is parsed whole before any alias exists. Functions may hide builtins, so they
  * come after all that cannot be written with `builtin`. */
 void script_for_bash(struct buf *script, json_t *request, const char *save_path, json_t *variables)
 {
 	json_t *state = json_object_get(request, "state");
 	auto_free char *posix = mem_strdup(json_get_text(variables, POSIX_VARIABLE, NULL));
-	auto_free char *save =
-		mem_printf("{ \\builtin trap -- - DEBUG ERR RETURN; \\builtin trap -- '' XFSZ\n"
-			   "{\n%s} >|%s || \\builtin :; } >/dev/null 2>&1",
-			   bash_dump, save_path);
+	auto_free char *save = saving_code(save_path);
 
 	buf_printf(script, "exec %d<&-\n{\n", SCRIPT_FD);
 	take_over_variables(script, variables);
@@ -192,7 +215,9 @@ void script_for_bash(struct buf *script, json_t *request, const char *save_path,
 	load_options(script, state, STATE_OPTION, "builtin set -o ", "builtin set +o ");
 	load_options(script, state, STATE_SHOPT, "builtin shopt -s ", "builtin shopt -u ");
 
-	buf_printf(script, "{\n%s} >&%d\n", bash_dump, SCRIPT_BASELINE_FD);
+	buf_append_text(script, "{\n");
+	append_code(script, bash_dump);
+	buf_printf(script, "} >&%d\n", SCRIPT_BASELINE_FD);
 	buf_append_text(script, "builtin trap -- ");
 	append_quoted(script, save);
 	buf_printf(script, " EXIT\n} 2>/dev/null; command exec %d>&-; builtin : \"$BASH\"\n",
