@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#define SPAWN_FDS_MAX 16
+#define SPAWN_FDS_MAX 512
 
 struct spawn {
 	/* argv[0] without a slash is looked up in the PATH of `env`. */
