@@ -48,7 +48,7 @@ static uint8_t *escape(uint8_t *out, uint8_t byte)
 		*out++ = '\\';
 		*out++ = letters[byte];
 	} else {
-		out = stpcpy(out, "\\u00");
+		out = (uint8_t *)stpcpy((char *)out, "\\u00");
 		*out++ = '0' + byte / 16;
 		*out++ = "0123456789ABCDEF"[byte % 16];
 	}
