@@ -5,6 +5,7 @@
  * no state in memory that a new server would need: boxes outlive the server. */
 #pragma once
 
+#include "backends/mounts/shares.h"
 #include "base/json.h"
 
 struct backend_settings {
@@ -32,6 +33,7 @@ typedef void backend_connected_fn(void *context, int fd, const struct error *err
 struct backend {
 	const char *name;
 	const char *const *capabilities; /* ends with NULL */
+	const struct interior *interior;
 
 	/* Finds out whether a box can run here. The error says why not, and how to fix it. */
 	void (*probe)(const struct backend_settings *settings, backend_done_fn *done,

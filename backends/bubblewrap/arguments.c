@@ -1,6 +1,7 @@
 #include "backends/bubblewrap/arguments.h"
 
 #include "backends/bubblewrap/layout.h"
+#include "backends/mounts/path.h"
 #include "base/log.h"
 
 #include <glob.h>
@@ -14,9 +15,16 @@
 static const char search_path[] =
 	USER_HOME "/.local/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-/* Where these are symlinks, as with a merged /usr, the sandbox gets the same symlinks. */
-static const char *const system_directories[] = {"/usr",   "/bin",   "/sbin",  "/lib",
-						 "/lib32", "/lib64", "/libx32"};
+const struct interior bubblewrap_interior = {
+	.home = USER_HOME,
+	.search_path = search_path,
+	.reserved =
+		(const char *const[]){"/proc", "/dev", GUEST_INSIDE, "/etc/passwd", "/etc/group",
+				      "/etc/hosts", "/etc/hostname", "/etc/ssh/ssh_config", NULL},
+};
+
+const struct storage box_storage[] = {
+	{BOX_WORKSPACE, "/workspace"}, {BOX_HOME, USER_HOME}, {BOX_TMP, "/tmp"}, {NULL, NULL}};
 
 /* What programs in /usr need of /etc, and holds no secret. Each match costs a mount. */
 static const char *const shared_configuration[] = {
@@ -76,24 +84,19 @@ static void hide(struct arguments *arguments, const char *path)
 	add(arguments, "--tmpfs", covered, "--remount-ro", covered);
 }
 
-static bool is_inside(const char *path, const char *directory)
-{
-	size_t length = strlen(directory);
-	return strncmp(path, directory, length) == 0 && path[length] == '/';
-}
-
+/* Where its directories are symlinks, as with a merged /usr, the sandbox gets the same symlinks. */
 static void add_system(struct arguments *arguments, const char *state_dir)
 {
 	auto_free char *resolved = realpath(state_dir, NULL);
 	const char *state = resolved != NULL ? resolved : state_dir;
-	for (size_t i = 0; i < COUNT(system_directories); i++) {
+	for (size_t i = 0; system_directories[i] != NULL; i++) {
 		const char *path = system_directories[i];
 		char target[PATH_MAX] = {0};
 		if (readlink(path, target, sizeof target - 1) > 0)
 			add(arguments, "--symlink", target, path);
 		else if (access(path, F_OK) == 0)
 			add(arguments, "--ro-bind", path, path);
-		if (is_inside(state, path))
+		if (path_below(state, path) != NULL)
 			hide(arguments, state);
 	}
 	add(arguments, "--proc", "/proc", "--dev", "/dev");
@@ -125,18 +128,46 @@ static void add_etc(struct arguments *arguments)
 
 static void add_storage(struct arguments *arguments, const char *directory)
 {
-	static const struct {
-		const char *name;
-		const char *inside;
-	} mounts[] = {{BOX_WORKSPACE, "/workspace"}, {BOX_HOME, USER_HOME}, {BOX_TMP, "/tmp"}};
-	for (size_t i = 0; i < COUNT(mounts); i++) {
-		auto_free char *source = mem_printf("%s/%s", directory, mounts[i].name);
-		add(arguments, "--bind", source, mounts[i].inside);
+	for (const struct storage *storage = box_storage; storage->name != NULL; storage++) {
+		auto_free char *source = mem_printf("%s/%s", directory, storage->name);
+		add(arguments, "--bind", source, storage->inside);
 	}
 	add(arguments, "--symlink", "../tmp", "/var/tmp");
 }
 
-struct arguments arguments_build(const struct box *box, const struct identity *identity, bool trial)
+static void add_share(struct arguments *arguments, const struct identity *identity,
+		      const struct share *share, size_t index)
+{
+	auto_free char *fd = mem_printf("%zu", FD_SHARES + index);
+	if (share->kind == SHARE_LINK) {
+		add(arguments, "--symlink", share->text, share->target);
+	} else if (share->kind == SHARE_TEXT) {
+		add(arguments, "--ro-bind-data", fd, share->target);
+	} else if (share->kind == SHARE_EMPTY) {
+		add(arguments, "--tmpfs", share->target, "--remount-ro", share->target);
+	} else if (identity->separate) {
+		char name[SHARE_NAME_SIZE];
+		identity_name_share(name, index);
+		auto_free char *source = mem_printf("%s/%s", identity->reachable_directory, name);
+		add(arguments, share->writable ? "--bind" : "--ro-bind", source, share->target);
+	} else {
+		add(arguments, share->writable ? "--bind-fd" : "--ro-bind-fd", fd, share->target);
+	}
+}
+
+static void add_shares(struct arguments *arguments, const struct identity *identity,
+		       const struct shares *shares)
+{
+	for (size_t i = 0; i < shares->count; i++)
+		add_share(arguments, identity, &shares->items[i], i);
+	const char *name;
+	const json_t *value;
+	json_object_foreach (shares->environment, name, value)
+		add(arguments, "--setenv", name, json_string_value(value));
+}
+
+struct arguments arguments_build(const struct box *box, const struct identity *identity,
+				 const struct shares *shares, bool trial)
 {
 	struct arguments arguments = {0};
 	add(&arguments, "bwrap");
@@ -146,6 +177,7 @@ struct arguments arguments_build(const struct box *box, const struct identity *i
 	add_etc(&arguments);
 	add_storage(&arguments, identity->reachable_directory);
 	add(&arguments, "--ro-bind", identity->reachable_guest_path, GUEST_INSIDE);
+	add_shares(&arguments, identity, shares);
 	add_file(&arguments, FD_HOSTNAME, "/etc/hostname");
 	add(&arguments, "--remount-ro", "/", GUEST_INSIDE);
 	if (trial)

@@ -17,13 +17,21 @@ enum launch_fd {
 	FD_GROUP,
 	FD_HOSTS,
 	FD_HOSTNAME, /* read last, when all else is mounted */
-	FD_COUNT,
+	FD_SHARES,   /* and on: one for each share */
 };
 
 /* The sandbox's user. */
 #define USER_NAME "user"
 #define USER_ID "1000"
 #define USER_HOME "/home/user"
+
+extern const struct interior bubblewrap_interior;
+
+/* The directories in a box's that the sandbox sees. Ends with a NULL name. */
+extern const struct storage {
+	const char *name;
+	const char *inside;
+} box_storage[];
 
 struct arguments {
 	char **items; /* ends with NULL */
@@ -32,5 +40,5 @@ struct arguments {
 
 /* A trial runs a guest that exits at once. */
 struct arguments arguments_build(const struct box *box, const struct identity *identity,
-				 bool trial);
+				 const struct shares *shares, bool trial);
 void arguments_free(struct arguments *arguments);

@@ -1,10 +1,12 @@
 #include "backends/bubblewrap/backend.h"
 
+#include "backends/bubblewrap/arguments.h"
 #include "backends/bubblewrap/diagnosis.h"
 #include "backends/bubblewrap/identity.h"
 #include "backends/bubblewrap/launch.h"
 #include "backends/bubblewrap/layout.h"
 #include "backends/bubblewrap/record.h"
+#include "backends/bubblewrap/sharing.h"
 #include "backends/steps.h"
 #include "backends/tree.h"
 #include "base/fd.h"
@@ -41,6 +43,12 @@ static int create_storage(struct steps *steps, struct error *err)
 	if (directory_create(operation->directory, 0700) < 0)
 		return fail_errno(err, "cannot create %s", operation->directory);
 	return identity_create(operation->directory, operation->box.settings, err);
+}
+
+static int check_mounts(struct steps *steps, struct error *err)
+{
+	struct operation *operation = operation_of(steps);
+	return sharing_check(&operation->box, operation->directory, err);
 }
 
 static int release_identity(struct steps *steps, struct error *err)
@@ -132,7 +140,7 @@ static int open_link(struct steps *steps, struct error *err)
 #define STOP kill_guest, await_bubblewrap, forget_processes
 #define BOOT spawn_bubblewrap, admit_guest, confirm_boot
 
-static step_fn *const create_steps[] = {create_storage, NULL};
+static step_fn *const create_steps[] = {create_storage, check_mounts, NULL};
 /* A guest that has stopped listening may still be taking its processes down. */
 static step_fn *const start_steps[] = {STOP, BOOT, NULL};
 static step_fn *const connect_steps[] = {open_link, NULL};
@@ -242,6 +250,7 @@ static void destroy_box(const struct box *box, backend_done_fn *done, void *cont
 const struct backend bubblewrap_backend = {
 	.name = "bubblewrap",
 	.capabilities = (const char *const[]){NULL},
+	.interior = &bubblewrap_interior,
 	.probe = probe,
 	.create = create_box,
 	.start = start_box,

@@ -49,6 +49,9 @@ static const char *permission_fix(void)
 
 static const char *boot_fix(const char *complaint)
 {
+	if (strstr(complaint, "Unknown option") != NULL && strstr(complaint, "bind-fd") != NULL)
+		return "This bubblewrap is too old for mounts and tools: install its updates, or "
+		       "release 0.10 or later";
 	if (strstr(complaint, "Unknown option") != NULL)
 		return "This bubblewrap is too old: install release 0.5 or later";
 	if (strstr(complaint, "namespace") != NULL || strstr(complaint, "ermission") != NULL ||

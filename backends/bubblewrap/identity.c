@@ -1,6 +1,7 @@
 #include "backends/bubblewrap/identity.h"
 
 #include "backends/bubblewrap/layout.h"
+#include "backends/mounts/idmap.h"
 #include "base/fd.h"
 
 #include <errno.h>
@@ -135,6 +136,35 @@ int identity_load(struct identity *identity, const char *directory, const char *
 	return 0;
 }
 
+void identity_name_share(char name[SHARE_NAME_SIZE], size_t index)
+{
+	char *digit = stpcpy(name, BOX_SHARES "/");
+	for (size_t unit = 1000; unit > 0; unit /= 10)
+		*digit++ = (char)('0' + index / unit % 10);
+	*digit = '\0';
+}
+
+/* In the box's directory, and a mount namespace of our own. */
+static int attach_shares(const struct shares *shares)
+{
+	if (shares == NULL || shares->count == 0)
+		return 0;
+	mkdir(BOX_SHARES, 0700);
+	if (mount("tmpfs", BOX_SHARES, "tmpfs", 0, "mode=0711") < 0)
+		return -1;
+	for (size_t i = 0; i < shares->count; i++) {
+		const struct share *share = &shares->items[i];
+		if (share->fd < 0)
+			continue;
+		char name[SHARE_NAME_SIZE];
+		identity_name_share(name, i);
+		int made = share->kind == SHARE_FILE ? mknod(name, S_IFREG, 0) : mkdir(name, 0);
+		if (made < 0 || idmap_attach(share->fd, name) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* The box's uid cannot walk through the state directory, nor perhaps to the guest. So both are
  * mounted where it can reach them, in a mount namespace that the host never sees. */
 static const char *make_reachable(const struct identity *identity)
@@ -144,6 +174,7 @@ static const char *make_reachable(const struct identity *identity)
 		return "create a mount namespace";
 	if (chdir(identity->directory) < 0 ||
 	    mount(identity->guest_path, BOX_GUEST, NULL, MS_BIND, NULL) < 0 ||
+	    attach_shares(identity->shares) < 0 ||
 	    mount(".", REACHABLE, NULL, MS_BIND | MS_REC, NULL) < 0)
 		return "mount the sandbox's directory";
 	return NULL;

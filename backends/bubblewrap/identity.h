@@ -14,6 +14,8 @@ struct identity {
 	/* The same two, as bubblewrap finds them after identity_assume. */
 	const char *reachable_directory;
 	const char *reachable_guest_path;
+	/* With a separate uid, identity_assume makes these reachable too. NULL for none. */
+	const struct shares *shares;
 };
 
 /* Makes the sandbox's own directories in `directory`, and gives them to the box's uid. */
@@ -25,5 +27,8 @@ void identity_release(const char *directory);
 /* The result borrows both paths. */
 int identity_load(struct identity *identity, const char *directory, const char *guest_path,
 		  struct error *err);
+/* Where a share is then, in the reachable directory. Async-signal-safe. */
+#define SHARE_NAME_SIZE 16
+void identity_name_share(char name[SHARE_NAME_SIZE], size_t index);
 /* A `prepare` function for spawn, taking a struct identity. */
 const char *identity_assume(void *context);

@@ -5,6 +5,7 @@
 #include "backends/bubblewrap/layout.h"
 #include "backends/bubblewrap/record.h"
 #include "backends/bubblewrap/seccomp.h"
+#include "backends/bubblewrap/sharing.h"
 #include "base/fd.h"
 #include "base/json.h"
 #include "base/unix_socket.h"
@@ -29,7 +30,7 @@ void launch_init(struct launch *launch, const struct box *box, const char *direc
 	*launch = (struct launch){.box = box, .directory = directory, .info = -1, .gate = -1};
 }
 
-static int open_storage(const char *directory, int fds[FD_COUNT], struct error *err)
+static int open_storage(const char *directory, int *fds, struct error *err)
 {
 	auto_free char *log = mem_printf("%s/" BOX_LOG, directory);
 	auto_free char *spool = mem_printf("%s/" BOX_SPOOL, directory);
@@ -52,9 +53,10 @@ static int open_bytes(int *fd, const void *bytes, size_t length)
 	return (int)lseek(*fd, 0, SEEK_SET);
 }
 
-static int open_contents(const char *hostname, int fds[FD_COUNT], struct error *err)
+static int open_contents(const char *hostname, const struct shares *shares, int *fds,
+			 struct error *err)
 {
-	const struct buf *filter = sandbox_filter(err);
+	const struct buf *filter = sandbox_filter(shares_any_writable(shares), err);
 	if (filter == NULL)
 		return -1;
 	auto_free char *hosts =
@@ -64,6 +66,22 @@ static int open_contents(const char *hostname, int fds[FD_COUNT], struct error *
 	    open_bytes(&fds[FD_GROUP], group, strlen(group)) < 0 ||
 	    open_bytes(&fds[FD_HOSTS], hosts, strlen(hosts)) < 0)
 		return fail_errno(err, "cannot prepare the sandbox's files");
+	return 0;
+}
+
+/* Bubblewrap closes each that its arguments name, and would pass any other on to the guest. */
+static int open_shares(const struct identity *identity, int *fds, struct error *err)
+{
+	for (size_t i = 0; i < identity->shares->count; i++) {
+		const struct share *share = &identity->shares->items[i];
+		int status = 0;
+		if (share->kind == SHARE_TEXT)
+			status = open_bytes(&fds[i], share->text, strlen(share->text));
+		else if (share->fd >= 0 && !identity->separate)
+			status = fds[i] = fcntl(share->fd, F_DUPFD_CLOEXEC, 0);
+		if (status < 0)
+			return fail_errno(err, "cannot prepare %s", share->target);
+	}
 	return 0;
 }
 
@@ -91,19 +109,20 @@ static int open_gate(struct launch *launch, int *theirs, struct error *err)
 	return fd_write_all(*theirs, "", 1) < 0 ? fail_errno(err, "cannot write to a socket") : 0;
 }
 
-static int start_bubblewrap(struct launch *launch, struct identity *identity,
-			    const int fds[FD_COUNT], struct error *err)
+static int start_bubblewrap(struct launch *launch, struct identity *identity, const int *fds,
+			    size_t fd_count, struct error *err)
 {
 	/* This only finds bubblewrap, which gives the sandbox another PATH. */
 	const char *path = getenv("PATH");
 	auto_free char *search = path == NULL ? NULL : mem_printf("PATH=%s", path);
-	struct arguments arguments = arguments_build(launch->box, identity, launch->trial);
+	struct arguments arguments =
+		arguments_build(launch->box, identity, identity->shares, launch->trial);
 	struct spawn request = {
 		.argv = (const char *const *)arguments.items,
 		.env = (const char *const[]){search, NULL},
 		.cwd = "/",
 		.fds = fds,
-		.fd_count = FD_COUNT,
+		.fd_count = (int)fd_count,
 		.new_session = true,
 		.prepare = identity_assume,
 		.context = identity,
@@ -120,14 +139,22 @@ int launch_spawn(struct launch *launch, struct error *err)
 	if (identity_load(&identity, launch->directory, guest_path, err) < 0 ||
 	    diagnose_guest(guest_path, identity.separate, err) < 0)
 		return -1;
-	int fds[FD_COUNT];
+	auto_shares struct shares shares = {0};
+	if (sharing_open(launch->box, &identity, &shares, err) < 0)
+		return -1;
+	identity.shares = &shares;
+	int fds[SPAWN_FDS_MAX];
+	size_t fd_count = FD_SHARES + shares.count;
+	if (fd_count > COUNT(fds))
+		return fail(err, E_INVALID, "%zu mounts are too many; share less", shares.count);
 	for (size_t i = 0; i < COUNT(fds); i++)
 		fds[i] = -1;
 	bool failed = open_storage(launch->directory, fds, err) < 0 ||
-		      open_contents(launch->box->hostname, fds, err) < 0 ||
+		      open_contents(launch->box->hostname, &shares, fds, err) < 0 ||
+		      open_shares(&identity, fds + FD_SHARES, err) < 0 ||
 		      open_info(launch, &fds[FD_INFO], err) < 0 ||
 		      open_gate(launch, &fds[FD_HOSTNAME], err) < 0 ||
-		      start_bubblewrap(launch, &identity, fds, err) < 0;
+		      start_bubblewrap(launch, &identity, fds, fd_count, err) < 0;
 	for (size_t i = 0; i < COUNT(fds); i++)
 		fd_close(&fds[i]);
 	return failed ? -1 : 0;

@@ -15,3 +15,5 @@
 #define BOX_SPOOL "spool"
 /* An empty file, where a server run as root mounts the guest. See identity.h. */
 #define BOX_GUEST "guest"
+/* An empty directory, where it mounts what the box shares with the host, likewise. */
+#define BOX_SHARES "shares"

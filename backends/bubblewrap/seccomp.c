@@ -3,15 +3,19 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FILTER_MAX (64 * KIB)
+/* Older headers and libseccomp lack it. New calls have one number on all our architectures. */
+#define FCHMODAT2 452
 #ifdef __s390__
 #define CLONE_FLAGS_ARGUMENT 1
 #else
@@ -91,8 +95,48 @@ static int refuse_unusual_sockets(scmp_filter_ctx filter)
 				       SCMP_A0(SCMP_CMP_NE, AF_UNIX));
 }
 
+static int refuse_mode_bit(scmp_filter_ctx filter, mode_t bit)
+{
+	static const struct {
+		int call;
+		unsigned mode; /* which argument that is */
+		int flag;      /* that the one before it must have, for the mode to count */
+	} calls[] = {
+		{SCMP_SYS(chmod), 1, 0},          {SCMP_SYS(fchmod), 1, 0},
+		{SCMP_SYS(fchmodat), 2, 0},       {FCHMODAT2, 2, 0},
+		{SCMP_SYS(creat), 1, 0},          {SCMP_SYS(mknod), 1, 0},
+		{SCMP_SYS(mknodat), 2, 0},        {SCMP_SYS(open), 2, O_CREAT},
+		{SCMP_SYS(open), 2, O_TMPFILE},   {SCMP_SYS(openat), 3, O_CREAT},
+		{SCMP_SYS(openat), 3, O_TMPFILE},
+	};
+	int status = 0;
+	for (size_t i = 0; i < COUNT(calls) && status == 0; i++) {
+		struct scmp_arg_cmp conditions[] = {
+			SCMP_CMP(calls[i].mode, SCMP_CMP_MASKED_EQ, bit, bit),
+			SCMP_CMP(calls[i].mode - 1, SCMP_CMP_MASKED_EQ, calls[i].flag,
+				 calls[i].flag),
+		};
+		if (calls[i].call >= 0)
+			status =
+				seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EPERM), calls[i].call,
+						       calls[i].flag != 0 ? 2 : 1, conditions);
+	}
+	return status;
+}
+
+/* On the host, a setuid file in a mount would let anyone who can run it become the directory's
+ * owner, who may be root. A filter cannot read openat2's mode. */
+static int refuse_setuid(scmp_filter_ctx filter)
+{
+	int status = refuse_mode_bit(filter, S_ISUID);
+	if (status == 0)
+		status = refuse_mode_bit(filter, S_ISGID);
+	return status != 0 ? status
+			   : refuse_all(filter, (const char *const[]){"openat2"}, 1, ENOSYS);
+}
+
 /* Returns 0 or a negative errno, as libseccomp does. */
-static int compile(int fd)
+static int compile(int fd, bool writes_to_host)
 {
 	static int (*const rules[])(scmp_filter_ctx) = {refuse_calls, refuse_user_namespaces,
 							refuse_terminal_injection,
@@ -104,16 +148,18 @@ static int compile(int fd)
 	int status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 	for (size_t i = 0; i < COUNT(rules) && status == 0; i++)
 		status = rules[i](filter);
+	if (status == 0 && writes_to_host)
+		status = refuse_setuid(filter);
 	if (status == 0)
 		status = seccomp_export_bpf(filter, fd);
 	seccomp_release(filter);
 	return status;
 }
 
-static int build(struct buf *program, struct error *err)
+static int build(struct buf *program, bool writes_to_host, struct error *err)
 {
 	auto_fd int fd = memfd_create("seccomp", MFD_CLOEXEC);
-	int status = fd < 0 ? -errno : compile(fd);
+	int status = fd < 0 ? -errno : compile(fd, writes_to_host);
 	if (status == 0 && lseek(fd, 0, SEEK_SET) == 0 && fd_read_all(fd, program, FILTER_MAX) == 0)
 		return 0;
 	if (status != 0)
@@ -123,12 +169,13 @@ static int build(struct buf *program, struct error *err)
 	return -1;
 }
 
-const struct buf *sandbox_filter(struct error *err)
+const struct buf *sandbox_filter(bool writes_to_host, struct error *err)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static struct buf program;
+	static struct buf programs[2];
+	struct buf *program = &programs[writes_to_host];
 	pthread_mutex_lock(&lock);
-	int status = program.length > 0 ? 0 : build(&program, err);
+	int status = program->length > 0 ? 0 : build(program, writes_to_host, err);
 	pthread_mutex_unlock(&lock);
-	return status < 0 ? NULL : &program;
+	return status < 0 ? NULL : program;
 }

@@ -1,6 +1,20 @@
 #include "clients/cli/sandbox_options.h"
 
 #include <string.h>
+#include <unistd.h>
+
+/* Symlinks stay as they are, for the server to judge. */
+static char *from_here(const struct arguments *arguments, const char *relative)
+{
+	auto_free char *here = getcwd(NULL, 0);
+	if (here == NULL || access(relative, F_OK) < 0)
+		usage_error(arguments, "--mount: there is no directory \"%s\"", relative);
+	if (strncmp(relative, "./", 2) == 0)
+		relative += 2;
+	if (relative[0] == '\0' || strcmp(relative, ".") == 0)
+		return mem_strdup(here);
+	return mem_printf("%s/%s", here, relative);
+}
 
 static json_t *read_mount(const struct arguments *arguments, const struct endpoint *endpoint,
 			  const char *text)
@@ -16,9 +30,10 @@ static json_t *read_mount(const struct arguments *arguments, const struct endpoi
 	if (source[0] != '/' && endpoint->url != NULL)
 		usage_error(arguments,
 			    "--mount names a directory on the server, so give its whole path");
-	auto_free char *resolved = source[0] == '/' ? mem_strdup(source) : realpath(source, NULL);
-	if (resolved == NULL)
-		usage_error(arguments, "--mount: there is no directory \"%s\"", source);
+	if (source[0] == '\0')
+		usage_error(arguments, "--mount needs a directory");
+	auto_free char *resolved =
+		source[0] == '/' ? mem_strdup(source) : from_here(arguments, source);
 	return json_pack("{s:o, s:o*, s:b}", "source", argument_string(arguments, resolved),
 			 "target", target != NULL ? argument_string(arguments, target) : NULL,
 			 "read_only", read_only);

@@ -65,13 +65,35 @@ static bool check_backends(json_t *checks, struct endpoint *endpoint)
 	return any;
 }
 
-static void display_checks(const json_t *checks, bool ok)
+static void display_tool(const json_t *tool)
+{
+	auto_buf struct buf programs = {0};
+	size_t index;
+	json_t *program;
+	json_array_foreach (json_object_get(tool, "programs"), index, program)
+		if (json_is_string(program))
+			buf_printf(&programs, "%s%s", index > 0 ? ", " : "",
+				   json_string_value(program));
+	const char *directory = json_get_text(tool, "directory", "");
+	display_line("note  a sandbox cannot see %s (%s)", directory, buf_text(&programs));
+	if (json_get_bool(tool, "shared_by_auto"))
+		display_line("      create it with --tools auto");
+	else
+		display_line("      --tools auto leaves it out: %s. Install the programs under "
+			     "/usr/local, or share what they need with --mount DIR:ro",
+			     json_get_text(tool, "reason", ""));
+}
+
+static void display_checks(const json_t *checks, const json_t *tools, bool ok)
 {
 	size_t index;
 	json_t *check;
 	json_array_foreach (checks, index, check)
 		display_line("%-4s  %s: %s", json_get_bool(check, "ok") ? "ok" : "FAIL",
 			     json_get_text(check, "name", ""), json_get_text(check, "detail", ""));
+	json_t *tool;
+	json_array_foreach (tools, index, tool)
+		display_tool(tool);
 	display_line("Sandboxes %s run.", ok ? "can" : "cannot");
 }
 
@@ -81,11 +103,15 @@ static int doctor(const struct arguments *arguments, struct endpoint *endpoint, 
 	const char *state = endpoint->state_directory;
 	bool ok = (state == NULL || check_state_directory(checks, state)) &&
 		  check_server(checks, endpoint) && check_backends(checks, endpoint);
+	/* Only an operator may ask, and sandboxes run whatever the answer. */
+	struct error ignored;
+	auto_json json_t *tools = ok ? api_list(endpoint, "/v1/tools", &ignored) : NULL;
 	if (option_given(arguments, "json")) {
-		auto_json json_t *report = json_pack("{s:b, s:O}", "ok", ok, "checks", checks);
+		auto_json json_t *report =
+			json_pack("{s:b, s:O, s:O*}", "ok", ok, "checks", checks, "tools", tools);
 		display_json(report);
 	} else {
-		display_checks(checks, ok);
+		display_checks(checks, tools, ok);
 	}
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
