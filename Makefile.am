@@ -2,11 +2,9 @@
 
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -include config.h -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(JANSSON_CFLAGS) $(UV_CFLAGS) $(WEBSOCKETS_CFLAGS) $(NGHTTP2_CFLAGS) $(SQLITE_CFLAGS) \
-	$(CRYPTO_CFLAGS) $(SECCOMP_CFLAGS) $(PCRE2_CFLAGS) $(HTTP_PARSER_CFLAGS) $(VTERM_CFLAGS) \
-	$(ARCHIVE_CFLAGS)
+	$(CRYPTO_CFLAGS) $(SECCOMP_CFLAGS) $(PCRE2_CFLAGS) $(HTTP_PARSER_CFLAGS) $(VTERM_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -fstack-protector-strong -Wall -Wextra -Wno-unused-parameter \
 	-Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
-AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 if WERROR
 AM_CFLAGS += -Werror
@@ -22,6 +20,9 @@ noinst_LIBRARIES =
 EXTRA_DIST = docs scripts
 
 include base/local.mk
+include clients/cli/local.mk
+if SERVER
+AM_LDFLAGS = -Wl,--as-needed
 include schema/local.mk
 include guest/local.mk
 include backends/local.mk
@@ -29,7 +30,7 @@ include sessions/local.mk
 include mcp/local.mk
 include server/http/local.mk
 include server/local.mk
-include clients/cli/local.mk
 if HAVE_TESTS
 include tests/local.mk
+endif
 endif

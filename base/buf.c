@@ -1,6 +1,6 @@
 #include "base/buf.h"
 
-#include <endian.h>
+#include <arpa/inet.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -56,28 +56,26 @@ void buf_append_u8(struct buf *buf, uint8_t value)
 
 void buf_append_u32(struct buf *buf, uint32_t value)
 {
-	value = htobe32(value);
+	value = htonl(value);
 	buf_append(buf, &value, sizeof value);
 }
 
 void buf_append_u64(struct buf *buf, uint64_t value)
 {
-	value = htobe64(value);
-	buf_append(buf, &value, sizeof value);
+	uint32_t halves[] = {htonl((uint32_t)(value >> 32)), htonl((uint32_t)value)};
+	buf_append(buf, halves, sizeof halves);
 }
 
 uint32_t load_u32(const uint8_t *bytes)
 {
 	uint32_t value;
 	memcpy(&value, bytes, sizeof value);
-	return be32toh(value);
+	return ntohl(value);
 }
 
 uint64_t load_u64(const uint8_t *bytes)
 {
-	uint64_t value;
-	memcpy(&value, bytes, sizeof value);
-	return be64toh(value);
+	return (uint64_t)load_u32(bytes) << 32 | load_u32(bytes + sizeof(uint32_t));
 }
 
 void buf_consume(struct buf *buf, size_t length)

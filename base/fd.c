@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,6 +26,40 @@ int fd_set_nonblocking(int fd)
 {
 	int flags = fcntl(fd, F_GETFL);
 	return flags < 0 ? -1 : fcntl(fd, F_SETFL, flags | O_NONBLOCK);
+}
+
+/* macOS cannot set the flag as it opens. The gap is harmless, as spawn passes nothing on unasked.
+ */
+static int close_on_exec(int fd)
+{
+	fcntl(fd, F_SETFD, FD_CLOEXEC);
+	return fd;
+}
+
+int fd_socket(int family)
+{
+	auto_fd int fd = socket(family, SOCK_STREAM, 0);
+	return fd < 0 || fd_set_nonblocking(fd) < 0 ? -1 : close_on_exec(fd_take(&fd));
+}
+
+int fd_socket_pair(int *one, int *other)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+		return -1;
+	*one = close_on_exec(ends[0]);
+	*other = close_on_exec(ends[1]);
+	return 0;
+}
+
+int fd_pipe(int *read_end, int *write_end)
+{
+	int ends[2];
+	if (pipe(ends) < 0)
+		return -1;
+	*read_end = close_on_exec(ends[0]);
+	*write_end = close_on_exec(ends[1]);
+	return 0;
 }
 
 int fd_write_all(int fd, const void *data, size_t length)

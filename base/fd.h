@@ -10,6 +10,10 @@ void fd_close(int *fd);
 /* Hands the descriptor to the caller, leaving -1. */
 int fd_take(int *fd);
 int fd_set_nonblocking(int fd);
+/* What these open is close-on-exec. The socket is a non-blocking stream socket; the pairs block. */
+int fd_socket(int family);
+int fd_socket_pair(int *one, int *other);
+int fd_pipe(int *read_end, int *write_end);
 
 /* These block. */
 int fd_write_all(int fd, const void *data, size_t length);

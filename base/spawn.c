@@ -9,9 +9,14 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef WITH_SERVER
+#include <sys/syscall.h>
+#else
+extern char **environ;
+#endif
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -26,7 +31,7 @@ struct failure {
 
 void close_descriptors_from(int first)
 {
-#ifdef SYS_close_range
+#if defined(WITH_SERVER) && defined(SYS_close_range)
 	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
 		return;
 #endif
@@ -139,7 +144,11 @@ __attribute__((noreturn, noinline)) static void run_child(const struct spawn *re
 __attribute__((noinline)) static pid_t start_child(const struct spawn *request, int report)
 {
 	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+#ifdef WITH_SERVER
 	pid_t pid = request->prepare != NULL && !request->prepare_is_light ? fork() : vfork();
+#else
+	pid_t pid = fork();
+#endif
 	if (pid == 0)
 		run_child(request, report);
 	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
@@ -162,18 +171,18 @@ static int explain(const struct spawn *request, const struct failure *failure, s
 
 pid_t spawn(const struct spawn *request, struct error *err)
 {
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) < 0)
+	auto_fd int report = -1;
+	int child_report;
+	if (fd_pipe(&report, &child_report) < 0)
 		return fail_errno(err, "cannot start %s", request->argv[0]);
-	auto_fd int report = ends[0];
 
 	/* None of our handlers may run in the child. */
 	sigset_t all;
 	sigset_t previous;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	pid_t pid = start_child(request, ends[1]);
-	fd_close(&ends[1]);
+	pid_t pid = start_child(request, child_report);
+	fd_close(&child_report);
 	struct failure failure;
 	bool failed = pid > 0 && read(report, &failure, sizeof failure) == sizeof failure;
 	if (failed)

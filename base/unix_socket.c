@@ -15,11 +15,12 @@ static int make_address(const char *path, struct sockaddr_un *address, int *dire
 {
 	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
 	size_t size = sizeof address->sun_path;
-	const char *name = strrchr(path, '/');
 	if (strlen(path) < size) {
 		text_copy(address->sun_path, size, path);
 		return 0;
 	}
+#ifdef WITH_SERVER
+	const char *name = strrchr(path, '/');
 	if (name != NULL) {
 		auto_free char *parent = mem_printf("%.*s", (int)(name - path), path);
 		*directory = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -29,6 +30,7 @@ static int make_address(const char *path, struct sockaddr_un *address, int *dire
 		    (int)size)
 			return 0;
 	}
+#endif
 	errno = ENAMETOOLONG;
 	return -1;
 }
@@ -37,7 +39,7 @@ static int open_socket(const char *path, bool listening)
 {
 	struct sockaddr_un address;
 	auto_fd int directory = -1;
-	auto_fd int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	auto_fd int fd = fd_socket(AF_UNIX);
 	if (fd < 0 || make_address(path, &address, &directory) < 0)
 		return -1;
 	const struct sockaddr *generic = (const struct sockaddr *)&address;

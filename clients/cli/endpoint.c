@@ -1,10 +1,10 @@
 #include "clients/cli/endpoint.h"
 
-#include "base/fd.h"
 #include "base/json.h"
 #include "base/net/tcp_connect.h"
 #include "base/state_dir.h"
 #include "clients/cli/local_server.h"
+#include "clients/cli/ssh/tunnel.h"
 
 #include <ctype.h>
 #include <pthread.h>
@@ -27,20 +27,27 @@ static int connect_locally(const char *state_directory, struct error *err)
 	return fd;
 }
 
+static int connect_server(struct endpoint *endpoint, struct error *err)
+{
+	if (endpoint->tunnel != NULL)
+		return tunnel_connect(endpoint->tunnel, err);
+	const char *state = endpoint->state_directory;
+	if (state == NULL) {
+		int fd = tcp_connect(endpoint->host, endpoint->port, CONNECT_TIMEOUT_MS, err);
+		return fd >= 0 ? fd : error_wrap(err, "check SANDBAR_URL and that its server runs");
+	}
+	/* A directory that was removed under a waiting client stays removed. */
+	if (!endpoint->has_connected && local_server_create_state(state, err) < 0)
+		return -1;
+	return connect_locally(state, err);
+}
+
 static int dial(void *context, struct error *err)
 {
 	struct endpoint *endpoint = context;
-	const char *state = endpoint->state_directory;
-	/* A directory that was removed under a waiting client stays removed. */
-	if (state != NULL && !endpoint->has_connected && directory_create(state, 0700) < 0)
-		return fail_errno(err, "set SANDBAR_STATE, as %s cannot be created", state);
-	int fd = state != NULL
-			 ? connect_locally(state, err)
-			 : tcp_connect(endpoint->host, endpoint->port, CONNECT_TIMEOUT_MS, err);
+	int fd = connect_server(endpoint, err);
 	if (fd >= 0)
 		endpoint->has_connected = true;
-	else if (state == NULL)
-		error_wrap(err, "check SANDBAR_URL and that its server runs");
 	return fd;
 }
 
@@ -78,16 +85,16 @@ static bool split_authority(struct endpoint *endpoint, const char *authority)
 static int open_remote(struct endpoint *endpoint, struct error *err)
 {
 	const char *url = endpoint->url;
-	if (strncasecmp(url, "https://", 8) == 0 || strncasecmp(url, "ssh://", 6) == 0)
+	if (strncasecmp(url, "https://", 8) == 0)
 		return fail(err, E_UNSUPPORTED,
-			    "https and ssh are not available in SANDBAR_URL; forward the server's "
-			    "port (ssh -L) and use http://127.0.0.1:PORT");
+			    "https is not available in SANDBAR_URL; use ssh://HOST");
 	const char *rest = strncasecmp(url, "http://", 7) == 0 ? url + 7 : "";
 	auto_free char *authority = mem_printf("%.*s", (int)strcspn(rest, "/"), rest);
 	if (!is_visible_ascii(url) || strpbrk(url, "@?#") != NULL ||
 	    !split_authority(endpoint, authority))
 		return fail(err, E_INVALID,
-			    "SANDBAR_URL must look like http://HOST:PORT; a token goes in "
+			    "SANDBAR_URL must look like http://HOST:PORT or ssh://HOST; a token "
+			    "goes in "
 			    "SANDBAR_TOKEN");
 	const char *prefix = rest + strlen(authority);
 	size_t length = strlen(prefix);
@@ -106,12 +113,25 @@ static int open_remote(struct endpoint *endpoint, struct error *err)
 	return 0;
 }
 
+/* The server's Unix socket trusts its owner, so it takes no token. */
+static void use_unix_socket(struct endpoint *endpoint, uint64_t dial_timeout_ms)
+{
+	endpoint->path_prefix = mem_strdup("");
+	endpoint->headers = mem_strdup("Host: localhost\r\n");
+	endpoint->http = http_client_new(dial, endpoint, dial_timeout_ms);
+}
+
+static int open_ssh(struct endpoint *endpoint, struct error *err)
+{
+	endpoint->tunnel = tunnel_new(endpoint->url, err);
+	use_unix_socket(endpoint, TUNNEL_DIAL_TIMEOUT_MS);
+	return endpoint->tunnel == NULL ? -1 : 0;
+}
+
 static int open_local(struct endpoint *endpoint, struct error *err)
 {
 	endpoint->state_directory = state_dir_default(err);
-	endpoint->path_prefix = mem_strdup("");
-	endpoint->headers = mem_strdup("Host: localhost\r\n");
-	endpoint->http = http_client_new(dial, endpoint, 2 * (uint64_t)LOCAL_SERVER_TIMEOUT_MS);
+	use_unix_socket(endpoint, 2 * (uint64_t)LOCAL_SERVER_TIMEOUT_MS);
 	return endpoint->state_directory == NULL ? -1 : 0;
 }
 
@@ -124,7 +144,10 @@ int endpoint_open(struct endpoint *endpoint, struct error *err)
 		1000 * (seconds == NULL ? RECONNECT_DEFAULT_S : strtoll(seconds, NULL, 10));
 	endpoint->reconnect_is_chosen = seconds != NULL;
 	endpoint->url = setting("SANDBAR_URL");
-	return endpoint->url != NULL ? open_remote(endpoint, err) : open_local(endpoint, err);
+	if (endpoint->url == NULL)
+		return open_local(endpoint, err);
+	return strncasecmp(endpoint->url, "ssh://", 6) == 0 ? open_ssh(endpoint, err)
+							    : open_remote(endpoint, err);
 }
 
 char *endpoint_target(const struct endpoint *endpoint, const char *path)

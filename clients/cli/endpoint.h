@@ -10,6 +10,7 @@ struct endpoint {
 	/* Of the local server; NULL if SANDBAR_URL names one. */
 	char *state_directory;
 	const char *url;
+	struct tunnel *tunnel; /* for ssh:// */
 	char *host;
 	char *port;
 	char *path_prefix;

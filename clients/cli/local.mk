@@ -15,7 +15,6 @@ sandbar_SOURCES = \
 	clients/cli/commands/forward.c \
 	clients/cli/commands/logs.c \
 	clients/cli/commands/processes.c \
-	clients/cli/commands/relay.c \
 	clients/cli/commands/sandboxes.c \
 	clients/cli/commands/shell.c \
 	clients/cli/console.c \
@@ -35,6 +34,8 @@ sandbar_SOURCES = \
 	clients/cli/retry.h \
 	clients/cli/sandbox_options.c \
 	clients/cli/sandbox_options.h \
+	clients/cli/shutdown.c \
+	clients/cli/shutdown.h \
 	clients/cli/stream_reader.c \
 	clients/cli/stream_reader.h \
 	clients/cli/terminal.c \
@@ -50,3 +51,4 @@ include clients/cli/mcp/local.mk
 include clients/cli/network/local.mk
 include clients/cli/project/local.mk
 include clients/cli/setup/local.mk
+include clients/cli/ssh/local.mk

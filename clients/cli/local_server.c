@@ -72,7 +72,7 @@ static int start_server(struct launch *launch, struct error *err)
 	if (launch->pid < 0 && err->code == E_NOT_FOUND)
 		return fail(err, E_INTERNAL,
 			    "no server runs, and " SERVER_PROGRAM " is neither beside sandbar nor "
-			    "on PATH; install it, or set SANDBAR_URL");
+			    "on PATH; install it, or set SANDBAR_URL=ssh://HOST");
 	return launch->pid < 0 ? -1 : 0;
 }
 
@@ -146,6 +146,14 @@ static int start_and_connect(struct launch *launch, const char *socket_path, str
 			return fd;
 	}
 	return fail_with_log(launch, "is taking too long to start", err);
+}
+
+int local_server_create_state(const char *state_directory, struct error *err)
+{
+	if (directory_create(state_directory, 0700) < 0)
+		return fail_errno(err, "set SANDBAR_STATE, as %s cannot be created",
+				  state_directory);
+	return 0;
 }
 
 int local_server_connect(const char *state_directory, struct error *err)

@@ -7,6 +7,7 @@
 
 #define LOCAL_SERVER_TIMEOUT_MS 30000
 
+int local_server_create_state(const char *state_directory, struct error *err);
 /* Connects to its socket, first starting it in the background if none runs. */
 int local_server_connect(const char *state_directory, struct error *err);
 /* Whether a server, perhaps one that is still starting, has the directory. If so, *pid is its pid,

@@ -8,6 +8,8 @@
 #define FIRST_DELAY_MS 10
 #define LONGEST_DELAY_MS 2000
 #define SHORT_PATIENCE_MS 3000
+/* No try takes this long, so we were stopped or asleep, which uses up no patience. */
+#define ABSENCE_MS 70000
 
 /* A wrong address fails at once, and someone who has interrupted us is not kept waiting. */
 static int64_t patience_ms(const struct endpoint *endpoint)
@@ -24,13 +26,17 @@ bool retry_later(struct retry *retry, struct endpoint *endpoint, struct timer *t
 {
 	if (err->code != E_UNAVAILABLE && err->code != E_TIMEOUT)
 		return false;
+	int64_t now = clock_steady_ms();
 	if (retry->failures++ == 0) {
-		retry->since_ms = clock_steady_ms();
+		retry->since_ms = now;
 		retry->delay_ms = FIRST_DELAY_MS;
+	} else if (now - retry->latest_ms > ABSENCE_MS) {
+		retry->since_ms += now - retry->latest_ms;
 	}
+	retry->latest_ms = now;
 	/* A kept connection may just have been stale, so one failure is never the last. */
 	bool first = retry->failures == 1 && endpoint->has_connected;
-	if (!first && clock_steady_ms() - retry->since_ms >= patience_ms(endpoint)) {
+	if (!first && now - retry->since_ms >= patience_ms(endpoint)) {
 		endpoint->has_answered =
 			false; /* so that cleaning up does not wait as long again */
 		if (retry->failures > 1)

@@ -7,6 +7,7 @@
 /* A run of failures. A zeroed one has none. */
 struct retry {
 	int64_t since_ms;
+	int64_t latest_ms;
 	uint64_t delay_ms;
 	unsigned failures;
 };

@@ -1,55 +1,27 @@
-#include "clients/cli/api.h"
 #include "clients/cli/command.h"
 #include "clients/cli/display.h"
-#include "clients/cli/local_server.h"
-
-#include <dirent.h>
-
-static bool has_boxes(const char *state_directory)
-{
-	auto_free char *path = mem_printf("%s/boxes", state_directory);
-	DIR *boxes = opendir(path);
-	if (boxes == NULL)
-		return false;
-	const struct dirent *entry;
-	do
-		entry = readdir(boxes);
-	while (entry != NULL && entry->d_name[0] == '.');
-	bool found = entry != NULL;
-	closedir(boxes);
-	return found;
-}
-
-/* Sandboxes outlive a server that was killed, so this starts one to stop them. */
-static int stop_server(struct endpoint *endpoint, struct error *err)
-{
-	struct api_request request = {.method = "GET", .path = "/healthz"};
-	auto_json json_t *health = api_call(endpoint, &request, err);
-	if (health == NULL)
-		return -1;
-	pid_t pid = 0;
-	local_server_runs(endpoint->state_directory, &pid);
-	request = (struct api_request){
-		.method = "POST", .path = "/v1/shutdown", .repeats_safely = true};
-	auto_json json_t *result = api_call(endpoint, &request, err);
-	return result == NULL ? -1 : local_server_await_exit(endpoint->state_directory, pid, err);
-}
+#include "clients/cli/shutdown.h"
+#include "clients/cli/ssh/tunnel.h"
 
 static int down(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	const char *state = endpoint->state_directory;
-	if (state == NULL)
-		usage_error(arguments, "down stops only the local server; unset SANDBAR_URL first");
-	pid_t pid;
-	bool needed = local_server_runs(state, &pid) || has_boxes(state);
-	if (needed && stop_server(endpoint, err) < 0)
+	struct tunnel *tunnel = endpoint->tunnel;
+	if (endpoint->state_directory == NULL && tunnel == NULL)
+		usage_error(arguments, "down stops only the local server or one over ssh://; unset "
+				       "SANDBAR_URL first");
+	int stopped = tunnel != NULL ? tunnel_stop_server(tunnel, err)
+				     : shutdown_local_server(endpoint, err);
+	if (stopped < 0)
 		return -1;
+	auto_free char *place =
+		tunnel != NULL ? mem_printf(" on %s", tunnel_host(tunnel)) : mem_strdup("");
 	if (option_given(arguments, "json")) {
-		auto_json json_t *result = json_pack("{s:b}", "stopped", needed);
+		auto_json json_t *result = json_pack("{s:b}", "stopped", stopped);
 		display_json(result);
+	} else if (stopped) {
+		display_line("The server and its sandboxes%s are stopped.", place);
 	} else {
-		display_line("%s", needed ? "The server and its sandboxes are stopped."
-					  : "No server is running.");
+		display_line("No server is running%s.", place);
 	}
 	return EXIT_SUCCESS;
 }
@@ -57,7 +29,7 @@ static int down(const struct arguments *arguments, struct endpoint *endpoint, st
 const struct command down_command = {
 	.name = "down",
 	.synopsis = "[--json]",
-	.summary = "Stop the local server and its sandboxes, keeping files and logs",
+	.summary = "Stop your server and its sandboxes, keeping files and logs",
 	.options = {JSON_OPTION},
 	.run = down,
 };

@@ -1,4 +1,12 @@
 tests_libsupport_a_SOURCES += tests/support/sshd.c tests/support/sshd.h
 
 tests_e2e_tests_SOURCES += \
+	clients/cli/ssh/channel.c \
+	clients/cli/ssh/mux.c \
+	tests/e2e/laptop/mux.c \
+	tests/e2e/laptop/remote.c \
+	tests/e2e/laptop/remote.h \
+	tests/e2e/laptop/sleep.c \
 	tests/e2e/laptop/ssh.c
+
+EXTRA_DIST += tests/portable
