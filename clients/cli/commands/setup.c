@@ -1,9 +1,127 @@
+#include "base/fd.h"
 #include "clients/cli/command.h"
+#include "clients/cli/display.h"
+#include "clients/cli/project/identity.h"
+#include "clients/cli/setup/plan.h"
 
-static int run(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+#include <uv.h>
+
+/* The top of the repository, or else the current directory. */
+static char *find_project(struct error *err)
 {
-	return fail(err, E_UNSUPPORTED, "not built yet");
+	auto_free char *here = realpath(".", NULL);
+	char *top = NULL;
+	if (here == NULL)
+		fail_errno(err, "cannot find the current directory");
+	else if (directory_holds_home(here))
+		fail(err, E_INVALID, "settings in %s would apply to every project; change to one",
+		     here);
+	else if (repository_find(here, &top, err) == 0 && top == NULL)
+		top = mem_strdup(here);
+	return top;
+}
+
+/* A harness may not be started from this shell, so it is told what selects the server and the
+ * project's sandbox. */
+static json_t *environment_for_harness(const struct arguments *arguments)
+{
+	static const char *const names[] = {"SANDBAR_URL", "SANDBAR_STATE"};
+	const char *state = getenv("SANDBAR_STATE");
+	if (state != NULL && state[0] != '\0' && state[0] != '/')
+		usage_error(arguments, "SANDBAR_STATE must be an absolute path for this");
+	json_t *environment = json_object();
+	for (size_t i = 0; i < COUNT(names); i++) {
+		const char *value = getenv(names[i]);
+		if (value != NULL && value[0] != '\0')
+			json_object_set_new(environment, names[i],
+					    argument_string(arguments, value));
+	}
+	return environment;
+}
+
+static int make_plan(struct plan *plan, int project, const struct harness *harness,
+		     const struct arguments *arguments, struct error *err)
+{
+	if (option_given(arguments, "undo"))
+		return plan_undo(plan, project, harness, err);
+	char path[PATH_MAX];
+	if (uv_exepath(path, &(size_t){sizeof path}) < 0)
+		return fail(err, E_INTERNAL, "cannot find out where this program is");
+	auto_json json_t *program = argument_string(arguments, path);
+	auto_json json_t *environment = environment_for_harness(arguments);
+	return plan_setup(plan, project, harness, &(struct launcher){program, environment}, err);
+}
+
+static void display_plan(const struct plan *plan, const char *project)
+{
+	bool is_empty = true;
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct planned_file *file = &plan->files[i];
+		if (json_array_size(file->report) == 0)
+			continue;
+		is_empty = false;
+		display_line("%s/%s%s", project, file->document.name,
+			     file->deletes           ? " (removed)"
+			     : file->document.exists ? ""
+						     : " (new)");
+		size_t index;
+		json_t *line;
+		json_array_foreach (file->report, index, line)
+			display_line("  %s", json_string_value(line));
+	}
+	if (is_empty)
+		display_line(plan->undoes ? "There is nothing to undo in %s."
+					  : "%s is already set up.",
+			     project);
+}
+
+static void display_notes(const struct harness *harness, const struct endpoint *endpoint)
+{
+	display_line("%s", "");
+	for (const char *const *note = harness->notes; *note != NULL; note++)
+		display_line("%s", *note);
+	if (endpoint->host != NULL)
+		display_line("No token is stored: start it with SANDBAR_TOKEN set.");
+	display_line("`sandbar setup %s --undo` takes this back, by the record in " JOURNAL_NAME
+		     ".",
+		     harness->name);
+}
+
+static int setup(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	const struct harness *harness = harness_find(arguments->operands[0]);
+	if (harness == NULL)
+		usage_error(arguments, "the harness must be claude, codex or opencode");
+	auto_free char *path = find_project(err);
+	if (path == NULL)
+		return -1;
+	auto_fd int project = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (project < 0)
+		return fail_errno(err, "cannot open %s", path);
+	__attribute__((cleanup(plan_free))) struct plan plan = {0};
+	if (make_plan(&plan, project, harness, arguments, err) < 0)
+		return error_wrap(err, "nothing is changed");
+	bool is_dry = option_given(arguments, "dry-run");
+	if (!is_dry && plan_carry_out(&plan, err) < 0)
+		return -1;
+	display_plan(&plan, path);
+	if (is_dry)
+		display_line("This was a dry run: nothing is changed.");
+	else if (!plan.undoes)
+		display_notes(harness, endpoint);
+	return EXIT_SUCCESS;
 }
 
 const struct command setup_command = {
-	.name = "setup", .synopsis = "", .summary = "setup", .run = run};
+	.name = "setup",
+	.synopsis = "[OPTION...] claude|codex|opencode",
+	.summary = "Make a harness work on this project in a sandbox only",
+	.options = {{"undo", 0, NULL, "remove what setup added, and restore what it replaced"},
+		    {"dry-run", 0, NULL, "only show the changes"}},
+	.operands_min = 1,
+	.operands_max = 1,
+	.run = setup,
+};

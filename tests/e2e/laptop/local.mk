@@ -6,6 +6,7 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/laptop/mux.c \
 	tests/e2e/laptop/remote.c \
 	tests/e2e/laptop/remote.h \
+	tests/e2e/laptop/setup.c \
 	tests/e2e/laptop/sleep.c \
 	tests/e2e/laptop/ssh.c
 
