@@ -5,6 +5,7 @@ libbase_a_SOURCES = \
 	base/buf.h \
 	base/clock.c \
 	base/clock.h \
+	base/disk.h \
 	base/encoding.c \
 	base/encoding.h \
 	base/error.c \

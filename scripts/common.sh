@@ -26,6 +26,14 @@ quietly() {
 	die "failed: $*"
 }
 
+# install_npm_packages DIRECTORY
+install_npm_packages() {
+	if [[ $1/package-lock.json -nt $1/node_modules/.package-lock.json ]]; then
+		say "Installing the npm packages in $1"
+		quietly env -C "$1" npm ci --no-audit --no-fund --ignore-scripts
+	fi
+}
+
 # build NAME [CONFIGURE_OPTION...]: builds the programs in build/NAME.
 build() {
 	local directory=build/$1

@@ -10,4 +10,6 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/laptop/sleep.c \
 	tests/e2e/laptop/ssh.c
 
-EXTRA_DIST += tests/portable
+EXTRA_DIST += tests/portable tests/harnesses/.npmrc tests/harnesses/package.json
+EXTRA_DIST += tests/harnesses/package-lock.json tests/harnesses/harnesses.mjs
+EXTRA_DIST += tests/harnesses/model.mjs tests/harnesses/run.mjs tests/harnesses/session.mjs

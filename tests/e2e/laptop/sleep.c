@@ -82,6 +82,21 @@ static void sleep_and_wake(int fate)
 	wait_until(signal_ssh(laptop.sshd, 0) == 0);
 }
 
+E2E(ssh_sleep, a_master_of_the_users_is_shared_until_it_goes_silent)
+{
+	struct sshd *sshd = remote_start();
+	remote_configure(sshd, "ControlPath master");
+	struct program *master = program_start(.argv = LIST("ssh", "-MN", "box"));
+	wait_until(access("master", F_OK) == 0);
+	struct harness *harness = harness_start();
+	assert_contains(run_in(harness, "echo before"), "before");
+	assert_number(sshd_logins(sshd), 1);
+	kill(master->pid, SIGSTOP);
+	assert_contains(run_in(harness, "echo after"), "after");
+	assert_number(sshd_logins(sshd), 2);
+	harness_end(harness);
+}
+
 E2E(ssh_sleep, a_shell_and_a_call_finish_after_the_connection_was_cut)
 {
 	sleep_and_wake(SIGKILL);
