@@ -88,10 +88,11 @@ struct sshd *sshd_start_with(const char *const *settings)
 				   text(USER ":x:%u:%u::%s:/bin/bash\n" SEPARATION_ACCOUNT,
 					geteuid(), getegid(), sshd->home));
 	const char *groups = create(directory, "group", text(USER ":x:%u:\n", getegid()));
-	struct program *program = program_start(
-		.argv = LIST("/usr/sbin/sshd", "-D", "-e", "-f", config),
-		.env = LIST("LD_PRELOAD=libnss_wrapper.so", text("NSS_WRAPPER_PASSWD=%s", users),
-			    text("NSS_WRAPPER_GROUP=%s", groups)));
+	struct program *program =
+		program_start(.argv = LIST("/usr/sbin/sshd", "-D", "-e", "-f", config),
+			      .env = LIST("LD_PRELOAD=libnss_wrapper.so",
+					  text("NSS_WRAPPER_PASSWD=%s", users),
+					  text("NSS_WRAPPER_GROUP=%s", groups)));
 	sshd->log = program->err_path;
 	for (int64_t since = clock_steady_ms(); !strstr(file_text(sshd->log), "Server listening");)
 		wait_pause(HERE, text("sshd listens. It said: %s", file_text(sshd->log)), since);

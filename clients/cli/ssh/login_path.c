@@ -48,7 +48,8 @@ void login_path_adopt(void)
 	auto_fd int output = -1, far_output = -1;
 	if (shell == NULL || fd_pipe(&output, &far_output) < 0)
 		return;
-	const char *argv[] = {shell, "-l", "-i", "-c", PRINT_PATH, NULL};
+	const char *command = PRINT_PATH;
+	const char *argv[] = {shell, "-l", "-i", "-c", command, NULL};
 	struct error ignored;
 	pid_t pid = spawn(&(struct spawn){.argv = argv,
 					  .fds = (int[]){-1, far_output},

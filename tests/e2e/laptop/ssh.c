@@ -73,7 +73,7 @@ E2E(ssh, says_what_to_do_when_the_box_lacks_the_program_or_the_server_fails)
 	setenv("SANDBAR_URL", "ssh://box/~/my%20tools/sandbar", 1);
 	sandbar_ok("down");
 	host_shell(text("echo 'export SANDBAR_STATE=~/file/state' >%s/.bashrc", sshd->home));
-	assert_contains(failure_with(getenv("SANDBAR_URL")), "on box: set SANDBAR_STATE");
+	assert_contains(assert_exit(sandbar("ls"), 1)->err, "on box: set SANDBAR_STATE");
 }
 
 E2E(ssh, passes_on_refusals_at_once_even_when_reconnecting)
