@@ -1,9 +1,31 @@
-#include "clients/cli/command.h"
+#include "clients/cli/project/apply.h"
+
+#include "clients/cli/project/project.h"
 
 static int run(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	return fail(err, E_UNSUPPORTED, "not built yet");
+	const char *branch = option_text(arguments, "branch");
+	const char *from = option_text(arguments, "from");
+	if (from != NULL && branch == NULL)
+		usage_error(arguments, "--from goes with --branch");
+	auto_json json_t *revision = argument_string(arguments, from == NULL ? "HEAD" : from);
+	auto_project struct project project = {0};
+	if (project_open(&project, endpoint, arguments, false, err) < 0)
+		return -1;
+	return branch != NULL ? apply_branch(&project, branch, json_string_value(revision), err)
+			      : apply_files(&project, option_given(arguments, "any-link"), err);
 }
 
 const struct command apply_command = {
-	.name = "apply", .synopsis = "", .summary = "apply", .run = run};
+	.name = "apply",
+	.synopsis = "[OPTION...] [SANDBOX]",
+	.summary = "Bring the changes in a project's sandbox into your files",
+	.options = {{"branch", 0, "NAME", "fetch its commits as this branch, and change no file"},
+		    {"from", 0, "REVISION",
+		     "with --branch: take this of the sandbox's, and not HEAD"},
+		    {"any-link", 0, NULL, "accept symbolic links that lead out of the project"},
+		    {"dir", 0, "DIR", "the project has moved here"},
+		    SANDBOX_OPTION},
+	.operands_max = 1,
+	.run = run,
+};

@@ -2,6 +2,9 @@
 #include "base/utf8.h"
 #include "clients/cli/display.h"
 #include "clients/cli/foreground.h"
+#include "clients/cli/project/changes.h"
+#include "clients/cli/project/project.h"
+#include "clients/cli/sandbox_options.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/wait.h"
 
@@ -153,9 +156,8 @@ const struct command exec_command = {
 };
 
 static int create_throwaway(struct endpoint *endpoint, struct process_address *address,
-			    struct error *err)
+			    const json_t *body, struct error *err)
 {
-	auto_json json_t *body = json_pack("{s:s}", "id", address->sandbox);
 	struct api_request request = {
 		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
 	auto_json json_t *sandbox = api_call(endpoint, &request, err);
@@ -175,19 +177,67 @@ static void remove_throwaway(struct endpoint *endpoint, const struct process_add
 	if (result == NULL && created && err.code != E_NOT_FOUND)
 		complain("%s; remove the sandbox later with: sandbar rm %s", err.message,
 			 address->sandbox);
+	else if (created)
+		record_remove(address);
+}
+
+static int ask_for_changes(const struct remote *remote, struct unapplied *unapplied,
+			   struct error *err)
+{
+	auto_project struct project project = {.remote = *remote};
+	interrupt_clear();
+	interrupts_relent();
+	return record_open(&project, err) < 0 ? -1 : changes_ask(&project, unapplied, err);
+}
+
+/* Says so, if the sandbox is to be kept. Without a status, the command may still be at work. */
+static bool may_hold_work(const struct remote *remote, bool has_status)
+{
+	const char *id = remote->address.sandbox;
+	struct unapplied unapplied = {.has_files = true};
+	struct error err;
+	if (!has_status)
+		complain("kept the sandbox %s, since the command may have changed files", id);
+	else if (ask_for_changes(remote, &unapplied, &err) < 0)
+		complain("kept the sandbox %s, since its changes are unknown: %s", id, err.message);
+	else if (unapplied.has_files || unapplied.has_commits)
+		complain("kept the sandbox %s, since it has unapplied changes", id);
+	else
+		return false;
+	if (unapplied.has_files) {
+		complain("  see them:          sandbar diff %s", id);
+		complain("  bring them home:   sandbar apply %s", id);
+	}
+	if (unapplied.has_commits)
+		complain("  fetch its commits: sandbar apply --branch NAME %s", id);
+	complain("  then delete it:    sandbar rm %s", id);
+	return true;
 }
 
 static int run(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	struct foreground_options options = {.detach_key = NO_DETACH_KEY, .is_throwaway = true};
+	const char *given = option_text(arguments, "copy");
+	struct foreground_options options = {.detach_key = NO_DETACH_KEY,
+					     .is_throwaway = given == NULL};
 	auto_json json_t *body = describe_process(arguments, &options);
 	id_random(options.address.sandbox, "run-", 12);
+	auto_json json_t *definition = json_pack("{s:s}", "id", options.address.sandbox);
+	sandbox_options_read(arguments, endpoint, definition);
+	auto_free char *directory = given == NULL ? NULL : project_check_directory(given, err);
+	if (given != NULL && directory == NULL)
+		return -1;
 	interrupts_catch();
-	int status = create_throwaway(endpoint, &options.address, err);
+	int status = create_throwaway(endpoint, &options.address, definition, err);
+	struct remote remote = {.endpoint = endpoint, .address = options.address};
+	if (status == 0 && directory != NULL)
+		status = project_copy(&remote, directory, err);
 	if (status == 0 && interrupt_pending() != 0)
 		status = fail(err, E_UNAVAILABLE, "interrupted before the command started");
-	if (status == 0)
+	if (status == 0) {
 		status = start_and_follow(endpoint, &options, body, err);
+		if (directory != NULL && may_hold_work(&remote, status >= 0))
+			return status;
+	}
 	if (endpoint->has_connected)
 		remove_throwaway(endpoint, &options.address);
 	return status;
@@ -196,8 +246,8 @@ static int run(const struct arguments *arguments, struct endpoint *endpoint, str
 const struct command run_command = {
 	.name = "run",
 	.synopsis = "[OPTION...] (-- PROGRAM [ARGUMENT...] | -c TEXT)",
-	.summary = "Run a command in a new sandbox, and then delete it",
-	.options = {PROCESS_OPTIONS},
+	.summary = "Run a command in a new sandbox, and delete it unless it holds work",
+	.options = {PROCESS_OPTIONS, COPY_OPTION, SANDBOX_OPTIONS},
 	.takes_argv = true,
 	.passes_status = true,
 	.run = run,

@@ -1,5 +1,7 @@
 /* A process id runs only once, so the shells of one name are numbered: shell.1, shell.2... */
 #include "clients/cli/foreground.h"
+#include "clients/cli/project/project.h"
+#include "clients/cli/sandbox_options.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/wait.h"
 
@@ -9,19 +11,17 @@
 #define NAME_LENGTH_MAX 40
 #define START_SHELL "command -v bash > /dev/null && exec bash; exec sh"
 
-/* For a command line that names none. */
-static int find_default_sandbox(struct process_address *address, struct endpoint *endpoint,
-				struct error *err)
+/* A name that is mistyped creates nothing, unless options say how to. */
+static int find_sandbox(struct process_address *address, struct endpoint *endpoint, const char *id,
+			const struct arguments *arguments, struct error *err)
 {
-	if (address_find_sandbox(address, endpoint, "default", err) == 0)
-		return 0;
-	if (err->code != E_NOT_FOUND)
-		return -1;
-	auto_json json_t *body = json_pack("{s:s}", "id", "default");
-	struct api_request request = {
-		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
-	auto_json json_t *sandbox = api_call(endpoint, &request, err);
-	return sandbox == NULL ? -1 : address_set_sandbox(address, sandbox, err);
+	if (id != NULL && !project_defines_sandbox(arguments, endpoint))
+		return address_find_sandbox(address, endpoint, id, err);
+	struct remote remote = {.endpoint = endpoint};
+	int result = id == NULL ? project_prepare_own(&remote, arguments, err)
+				: sandbox_find_or_create(&remote, id, arguments, err);
+	*address = remote.address;
+	return result;
 }
 
 static bool is_live_shell(const json_t *process, const char *prefix)
@@ -106,9 +106,7 @@ static int start_shell(struct process_address *address, struct endpoint *endpoin
 
 static int shell(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	const char *sandbox = arguments->operand_count > 0
-				      ? argument_id(arguments, arguments->operands[0])
-				      : NULL;
+	const char *sandbox = project_named_sandbox(arguments);
 	const char *name = option_text(arguments, "name");
 	if (name != NULL && strlen(argument_id(arguments, name)) > NAME_LENGTH_MAX)
 		usage_error(arguments, "--name takes at most %d characters", NAME_LENGTH_MAX);
@@ -120,8 +118,7 @@ static int shell(const struct arguments *arguments, struct endpoint *endpoint, s
 		usage_error(arguments, "this needs a terminal; in a script, use `sandbar exec`");
 
 	struct process_address *address = &options.address;
-	if ((sandbox == NULL ? find_default_sandbox(address, endpoint, err)
-			     : address_find_sandbox(address, endpoint, sandbox, err)) < 0)
+	if (find_sandbox(address, endpoint, sandbox, arguments, err) < 0)
 		return -1;
 	auto_free char *prefix =
 		name == NULL ? mem_strdup("shell.") : mem_printf("shell-%s.", name);
@@ -145,6 +142,8 @@ const struct command shell_command = {
 	.summary = "Open a shell that outlasts the connection, or return to it",
 	.options = {{"name", 0, "NAME", "choose among several shells in one sandbox"},
 		    {"new", 0, NULL, "start a shell even if one is running"},
+		    SANDBOX_OPTION,
+		    SANDBOX_OPTIONS,
 		    DETACH_KEY_OPTION},
 	.operands_max = 1,
 	.passes_status = true,

@@ -65,6 +65,25 @@ static bool fits_header(const json_t *value)
 	return length <= HEADER_VALUE_MAX;
 }
 
+static void add_instructions(json_t *result, const char *more)
+{
+	const char *given = json_get_text(result, "instructions", NULL);
+	if (given == NULL || more == NULL)
+		return;
+	auto_free char *all = mem_printf("%s\n\n%s", given, more);
+	json_object_set_new(result, "instructions", json_from_bytes(all, strlen(all)));
+}
+
+/* An error that names the sandbox may mean that it was deleted, so the next call checks. */
+static void doubt_sandbox(const struct destination *destination, const json_t *result)
+{
+	const json_t *content = json_array_get(json_object_get(result, "content"), 0);
+	if (destination->preparation != NULL && destination->preparation->readiness == PREPARED &&
+	    destination->sandbox != NULL && json_get_bool(result, "isError") &&
+	    strstr(json_get_text(content, "text", ""), destination->sandbox) != NULL)
+		destination->preparation->readiness = UNPREPARED;
+}
+
 static void pass_reply(struct delivery *delivery, json_t *reply)
 {
 	/* The server cannot name a request whose body it refused to read. */
@@ -75,6 +94,8 @@ static void pass_reply(struct delivery *delivery, json_t *reply)
 	if (message_is(delivery->message, "initialize") && json_is_string(revision) &&
 	    fits_header(revision))
 		text_copy(delivery->destination->revision, ID_SIZE, json_string_value(revision));
+	add_instructions(json_object_get(reply, "result"), delivery->destination->instructions);
+	doubt_sandbox(delivery->destination, json_object_get(reply, "result"));
 	say(reply);
 	delivery->is_answered = true;
 }
@@ -264,9 +285,10 @@ static bool format_headers(struct buf *headers, const struct destination *destin
 		   "Accept: application/json, text/event-stream\r\n"
 		   "Idempotency-Key: %s\r\n"
 		   "Mcp-Session-Id: %s\r\n"
-		   "Sandbar-Session: %s\r\n"
-		   "Sandbar-Create: true\r\n",
+		   "Sandbar-Session: %s\r\n",
 		   common, key, destination->client, destination->shell_session);
+	if (destination->preparation == NULL)
+		buf_append_text(headers, "Sandbar-Create: true\r\n");
 	if (message_revision(message) != NULL)
 		return mirror(headers, "MCP-Protocol-Version", message_revision(message)) &&
 		       mirror(headers, "Mcp-Method", json_object_get(message, "method")) &&
@@ -277,12 +299,14 @@ static bool format_headers(struct buf *headers, const struct destination *destin
 }
 
 struct delivery *delivery_start(struct destination *destination, const json_t *message,
-				const struct buf *body, void (*done)(void *context), void *context)
+				const struct buf *body, int64_t progress,
+				void (*done)(void *context), void *context)
 {
 	struct delivery *delivery = mem_alloc(sizeof *delivery);
 	*delivery = (struct delivery){.destination = destination,
 				      .message = message,
 				      .body = body,
+				      .progress = progress,
 				      .done = done,
 				      .context = context,
 				      .began_steady_ms = clock_steady_ms(),

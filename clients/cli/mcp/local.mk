@@ -6,5 +6,7 @@ sandbar_SOURCES += \
 	clients/cli/mcp/lines.h \
 	clients/cli/mcp/messages.c \
 	clients/cli/mcp/messages.h \
+	clients/cli/mcp/preparation.c \
+	clients/cli/mcp/preparation.h \
 	clients/cli/mcp/relay.c \
 	clients/cli/mcp/relay.h

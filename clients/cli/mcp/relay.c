@@ -14,12 +14,17 @@
 #define PENDING_BYTES_MAX (16 * MIB)
 /* For the answers that are due when the input ends. The SDKs send SIGTERM after 2 s. */
 #define PARTING_MS 1500
+/* A call that waits for the sandbox hears from us this often, and gives up before a harness would.
+ */
+#define REMINDER_MS 5000
+#define REMINDERS_MAX 6
 
 struct pending {
 	struct relay *relay;
 	json_t *message;
 	struct buf body;
 	struct delivery *delivery; /* NULL until it has its turn */
+	int64_t reminders;
 	TAILQ_ENTRY(pending) entry;
 };
 
@@ -31,6 +36,7 @@ struct relay {
 	size_t pending_bytes;
 	size_t under_way;
 	struct timer *parting;
+	struct timer *reminder;
 	bool has_parted;
 };
 
@@ -60,21 +66,70 @@ static void enqueue(struct relay *relay, struct line *line)
 	relay->pending_bytes += pending->body.length;
 }
 
+static bool needs_sandbox(const struct pending *pending)
+{
+	return pending->delivery == NULL &&
+	       (json_is_array(pending->message) || message_is(pending->message, "tools/call"));
+}
+
+static void remind(void *context)
+{
+	struct relay *relay = context;
+	for (struct pending *pending = TAILQ_FIRST(&relay->pending), *next; pending != NULL;
+	     pending = next) {
+		next = TAILQ_NEXT(pending, entry);
+		if (!needs_sandbox(pending) ||
+		    relay->destination->preparation->readiness != PREPARING)
+			continue;
+		if (++pending->reminders < REMINDERS_MAX) {
+			say_progress(pending->message, pending->reminders, "Preparing the sandbox");
+			continue;
+		}
+		say_failure(pending->message,
+			    "the project is still being copied into the sandbox, or "
+			    "the server is away. Nothing was done: repeat this call.");
+		drop(pending);
+	}
+	wait_wake();
+}
+
+/* Returns whether the message must wait for the sandbox, or was refused for the lack of it. */
+static bool hold(struct relay *relay, struct pending *pending)
+{
+	struct preparation *preparation = relay->destination->preparation;
+	if (preparation == NULL || preparation->readiness == PREPARED || !needs_sandbox(pending))
+		return false;
+	if (preparation->readiness == UNPREPARED)
+		preparation_start(preparation);
+	if (preparation->readiness == PREPARATION_FAILED) {
+		say_failure(pending->message, preparation->err.message);
+		drop(pending);
+	} else if (!timer_is_running(relay->reminder)) {
+		timer_start(relay->reminder, REMINDER_MS);
+	}
+	return true;
+}
+
 static void start_deliveries(struct relay *relay)
 {
 	for (struct pending *pending = TAILQ_FIRST(&relay->pending), *next;
 	     pending != NULL && relay->under_way < UNDER_WAY_MAX && !console_is_full();
 	     pending = next) {
 		next = TAILQ_NEXT(pending, entry);
-		if (pending->delivery != NULL)
+		if (pending->delivery != NULL || hold(relay, pending))
 			continue;
-		pending->delivery = delivery_start(relay->destination, pending->message,
-						   &pending->body, drop, pending);
+		pending->delivery =
+			delivery_start(relay->destination, pending->message, &pending->body,
+				       pending->reminders, drop, pending);
 		if (pending->delivery != NULL)
 			relay->under_way++;
 		else
 			drop(pending);
 	}
+	/* Those who waited have been told, and the next call tries again. */
+	struct preparation *preparation = relay->destination->preparation;
+	if (preparation != NULL && preparation->readiness == PREPARATION_FAILED)
+		preparation->readiness = UNPREPARED;
 }
 
 static bool batch_has(const json_t *batch, const json_t *id)
@@ -166,8 +221,12 @@ static void part(void *context)
 
 int relay_run(struct destination *destination, struct error *err)
 {
-	struct relay relay = {.destination = destination, .parting = timer_new(part, &relay)};
+	struct relay relay = {.destination = destination,
+			      .parting = timer_new(part, &relay),
+			      .reminder = timer_new(remind, &relay)};
 	TAILQ_INIT(&relay.pending);
+	if (destination->preparation != NULL)
+		preparation_start(destination->preparation);
 	while (!relay.has_parted && console_failure(err) == 0) {
 		bool has_taken_all = take_input(&relay);
 		start_deliveries(&relay);
@@ -178,12 +237,15 @@ int relay_run(struct destination *destination, struct error *err)
 
 	console_read(NULL, NULL);
 	timer_free(relay.parting);
+	timer_free(relay.reminder);
 	lines_free(&relay.lines);
 	for (struct pending *pending = TAILQ_FIRST(&relay.pending), *next; pending != NULL;
 	     pending = next) {
 		next = TAILQ_NEXT(pending, entry);
 		drop(pending);
 	}
+	if (destination->preparation != NULL)
+		preparation_stop(destination->preparation);
 	while (!console_is_idle())
 		wait_for_wake();
 	return console_failure(err);

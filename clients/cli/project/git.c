@@ -2,10 +2,10 @@
 
 #include "base/fd.h"
 #include "base/spawn.h"
+#include "clients/cli/project/local_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,9 +43,8 @@ static void build_environment(struct buf *list, const struct git *git)
 		add_word(list, "GIT_CONFIG_GLOBAL=/dev/null");
 		add_word(list, "GIT_CONFIG_NOSYSTEM=1");
 	}
-	for (size_t i = 0; i < COUNT(git->variables) && git->variables[i] != NULL; i++)
-		add_word(list, git->variables[i]);
-	add_word(list, NULL);
+	if (git->variable != NULL)
+		add_word(list, git->variable);
 }
 
 static void build_command(struct buf *list, const struct git *git, const char *const *arguments)
@@ -63,22 +62,12 @@ static void build_command(struct buf *list, const struct git *git, const char *c
 }
 
 /* Files stand in for two of the three pipes, so that neither side can block the other. */
-static int open_nameless(void)
-{
-	FILE *file = tmpfile();
-	if (file == NULL)
-		return -1;
-	int fd = dup(fileno(file));
-	fclose(file);
-	return fd;
-}
-
 static int open_input(const struct git *git)
 {
 	if (git->input == NULL && git->input_path == NULL)
 		return open("/dev/null", O_RDONLY | O_CLOEXEC);
-	auto_fd int fd =
-		git->input != NULL ? open_nameless() : open(git->input_path, O_RDONLY | O_CLOEXEC);
+	auto_fd int fd = git->input != NULL ? file_open_nameless()
+					    : open(git->input_path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 ||
 	    (git->input != NULL && fd_write_all(fd, git->input->data, git->input->length) < 0) ||
 	    lseek(fd, (off_t)git->input_offset, SEEK_SET) < 0)
@@ -123,9 +112,13 @@ int git_run_list(const struct git *git, const char *const *arguments, struct err
 	auto_buf struct buf command = {0};
 	auto_buf struct buf environment = {0};
 	build_command(&command, git, arguments);
+	auto_free char *index =
+		git->index == NULL ? NULL : mem_printf("GIT_INDEX_FILE=%s", git->index);
 	build_environment(&environment, git);
+	add_word(&environment, index);
+	add_word(&environment, NULL);
 	auto_fd int input = open_input(git);
-	auto_fd int complaints = open_nameless();
+	auto_fd int complaints = file_open_nameless();
 	int ends[2] = {-1, -1};
 	if (git->output_path != NULL)
 		ends[1] = open(git->output_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

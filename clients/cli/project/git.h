@@ -14,7 +14,8 @@ struct git {
 	const char *store;
 	bool has_work_tree; /* with a store: `directory` is its work tree */
 	bool keeps_settings;
-	const char *variables[2]; /* optional: NAME=VALUE */
+	const char *index;    /* optional: the path of the index to use */
+	const char *variable; /* optional: NAME=VALUE */
 
 	/* At most one of these. */
 	const struct buf *input;

@@ -48,16 +48,29 @@ int repository_find(const char *directory, char **top, struct error *err)
 	return 0;
 }
 
-char *projects_directory(struct error *err)
+char *projects_path(struct error *err)
 {
 	auto_free char *state = state_dir_default(err);
-	if (state == NULL)
+	return state == NULL ? NULL : mem_printf("%s/projects", state);
+}
+
+char *projects_directory(struct error *err)
+{
+	auto_free char *path = projects_path(err);
+	if (path == NULL)
 		return NULL;
-	auto_free char *path = mem_printf("%s/projects", state);
 	char *real = directory_create(path, 0700) < 0 ? NULL : realpath(path, NULL);
 	if (real == NULL)
 		fail_errno(err, "set SANDBAR_STATE, as %s cannot be created", path);
 	return real;
+}
+
+char *state_real_path(struct error *err)
+{
+	char *path = projects_directory(err);
+	if (path != NULL)
+		*strrchr(path, '/') = '\0';
+	return path;
 }
 
 /* Appends the random token in the file, which the first to ask makes. Fails with errno. */

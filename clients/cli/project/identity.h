@@ -15,6 +15,9 @@ int project_sandbox_id(char id[ID_SIZE], struct error *err);
 int repository_find(const char *directory, char **top, struct error *err);
 /* Whether the real path is the home directory, or above it. */
 bool directory_holds_home(const char *path);
-/* Where this machine keeps what it knows of projects. It is made if it is missing. The caller frees
- * the real path. */
+/* Where this machine keeps what it knows of projects. The caller frees it. */
+char *projects_path(struct error *err);
+/* Likewise, but it is made if it is missing, and the path is the real one. */
 char *projects_directory(struct error *err);
+/* The directory above that one, which also has a local server's token. */
+char *state_real_path(struct error *err);

@@ -24,6 +24,13 @@ static inline const char *names_next(const struct buf *names, const char *name)
 	for (const char *name = NULL; (name = names_next(names, name)) != NULL;)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static inline size_t names_count(const struct buf *names)
+{
+	size_t count = 0;
+	names_foreach(names, name) count++;
+	return count;
+}
+
 /* A map serves as a set of names. */
 #define auto_set __attribute__((cleanup(map_clear)))
 
@@ -40,4 +47,12 @@ static inline bool set_has(const struct map *set, const char *name)
 static inline void set_add_all(struct map *set, const struct buf *names)
 {
 	names_foreach(names, name) set_add(set, name);
+}
+
+/* Whether `path` is `directory`, or below it. */
+static inline bool path_is_within(const char *path, const char *directory)
+{
+	size_t length = strlen(directory);
+	return strncmp(path, directory, length) == 0 &&
+	       (path[length] == '\0' || path[length] == '/');
 }

@@ -1,0 +1,189 @@
+#include "clients/cli/project/project.h"
+
+#include "base/fd.h"
+#include "clients/cli/display.h"
+#include "clients/cli/project/identity.h"
+#include "clients/cli/project/local_files.h"
+#include "clients/cli/project/names.h"
+#include "clients/cli/project/script.h"
+#include "clients/cli/project/send.h"
+#include "clients/cli/sandbox_options.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+const char *project_named_sandbox(const struct arguments *arguments)
+{
+	const char *id = option_text(arguments, "sandbox");
+	if (id != NULL && arguments->operand_count > 0)
+		usage_error(arguments, "name the sandbox only once");
+	if (arguments->operand_count > 0)
+		id = arguments->operands[0];
+	return id == NULL ? NULL : argument_id(arguments, id);
+}
+
+char *project_check_directory(const char *directory, struct error *err)
+{
+	auto_free char *path = realpath(directory, NULL);
+	auto_fd int fd = path == NULL ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0 && errno == ENOTDIR)
+		fail(err, E_INVALID, "%s is not a directory; `sandbar cp` copies single files",
+		     directory);
+	else if (fd < 0)
+		fail_errno(err, "cannot find the directory %s", directory);
+	else if (is_git_directory(fd))
+		fail(err, E_INVALID, "%s is a git directory: name a work tree", path);
+	else if (directory_holds_home(path))
+		fail(err, E_INVALID,
+		     "%s holds your whole home directory, with its keys: name a project's "
+		     "directory",
+		     path);
+	else
+		return mem_strdup(path);
+	return NULL;
+}
+
+bool project_defines_sandbox(const struct arguments *arguments, const struct endpoint *endpoint)
+{
+	auto_json json_t *body = json_object();
+	sandbox_options_read(arguments, endpoint, body);
+	return json_object_size(body) > 0;
+}
+
+int sandbox_find_or_create(struct remote *remote, const char *id, const struct arguments *arguments,
+			   struct error *err)
+{
+	auto_json json_t *body = json_pack("{s:s}", "id", id);
+	sandbox_options_read(arguments, remote->endpoint, body);
+	if (address_find_sandbox(&remote->address, remote->endpoint, id, err) == 0) {
+		if (json_object_size(body) > 1)
+			complain("%s exists already, so the options for creating it have no effect",
+				 id);
+		return 0;
+	}
+	if (err->code != E_NOT_FOUND)
+		return -1;
+	struct api_request request = {
+		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
+	auto_json json_t *sandbox = api_call(remote->endpoint, &request, err);
+	if (sandbox != NULL)
+		return address_set_sandbox(&remote->address, sandbox, err);
+	/* Another command, with other options, may have come first. */
+	struct error ignored;
+	return err->code == E_CONFLICT
+		       ? address_find_sandbox(&remote->address, remote->endpoint, id, &ignored)
+		       : -1;
+}
+
+static int is_ready(const struct project *project, struct error *err)
+{
+	auto_buf struct buf ready = {0};
+	return record_read(project, RECORD_READY, &ready, err) < 0 ? -1 : ready.length > 0;
+}
+
+/* Makes the first copy, or finishes one that was cut short. */
+static int finish_copy(struct project *project, struct error *err)
+{
+	int ready = is_ready(project, err);
+	if (ready != 0)
+		return ready < 0 ? -1 : 0;
+	if (script_settle(project, err) < 0 ||
+	    project_send(project, &(struct sending){.shows_progress = true}, err) < 0)
+		return error_wrap(err, "cannot copy %s", project->directory);
+	return 0;
+}
+
+int project_copy(const struct remote *remote, const char *directory, struct error *err)
+{
+	auto_project struct project project = {.remote = *remote};
+	if (record_open(&project, err) < 0)
+		return -1;
+	if (project.directory != NULL && strcmp(project.directory, directory) != 0)
+		return fail(err, E_CONFLICT, "%s already holds a copy of %s: choose another id",
+			    remote->address.sandbox, project.directory);
+	int ready = is_ready(&project, err);
+	if (ready == 1)
+		complain("%s already holds this project; `sandbar sync %s` sends later edits",
+			 remote->address.sandbox, remote->address.sandbox);
+	if (ready < 0 || record_set_directory(&project, directory, err) < 0)
+		return -1;
+	return finish_copy(&project, err);
+}
+
+/* Someone who leaves out the sandbox after `create --copy` probably means that one. */
+static void announce(const struct project *project, const char *top)
+{
+	const char *id = project->remote.address.sandbox;
+	complain("copying %s into its own sandbox, %s", top, id);
+	auto_buf struct buf others = {0};
+	record_find_copies(top, &others);
+	names_foreach(&others, other) if (strcmp(other, id) != 0)
+		complain("it was also copied into %s; name that sandbox if you mean it", other);
+}
+
+/* Opens the record, unless the current directory is in no repository. */
+static int open_own(struct project *project, const struct arguments *arguments, struct error *err)
+{
+	char id[ID_SIZE];
+	auto_free char *top = NULL;
+	if (project_sandbox_id(id, err) < 0 || repository_find(".", &top, err) < 0 ||
+	    sandbox_find_or_create(&project->remote, id, arguments, err) < 0)
+		return -1;
+	if (top == NULL)
+		return 0;
+	if (record_open(project, err) < 0)
+		return -1;
+	if (project->directory != NULL)
+		return 0;
+	announce(project, top);
+	return record_set_directory(project, top, err);
+}
+
+int project_prepare_own(struct remote *remote, const struct arguments *arguments, struct error *err)
+{
+	auto_project struct project project = {.remote = *remote};
+	if (open_own(&project, arguments, err) < 0)
+		return -1;
+	*remote = project.remote;
+	return project.record == NULL ? 0 : finish_copy(&project, err);
+}
+
+static int open_named(struct project *project, const char *id, bool may_be_new, struct error *err)
+{
+	struct remote *remote = &project->remote;
+	if (address_find_sandbox(&remote->address, remote->endpoint, id, err) < 0 ||
+	    record_open(project, err) < 0)
+		return -1;
+	if (project->directory != NULL || may_be_new)
+		return 0;
+	record_remove(&remote->address);
+	return fail(err, E_NOT_FOUND,
+		    "no project was copied into %s from this machine; `sandbar sync --dir DIR %s` "
+		    "copies one",
+		    id, id);
+}
+
+int project_open(struct project *project, struct endpoint *endpoint,
+		 const struct arguments *arguments, bool is_sync, struct error *err)
+{
+	const char *id = project_named_sandbox(arguments);
+	const char *given = option_text(arguments, "dir");
+	if (given != NULL && id == NULL)
+		usage_error(arguments, "with --dir, name the sandbox too");
+	auto_free char *directory = given == NULL ? NULL : project_check_directory(given, err);
+	auto_free char *top = NULL;
+	if ((given != NULL && directory == NULL) ||
+	    (id == NULL && repository_find(".", &top, err) < 0))
+		return -1;
+	project->remote.endpoint = endpoint;
+	if (top != NULL ? open_own(project, arguments, err) < 0
+			: open_named(project, id == NULL ? DEFAULT_SANDBOX : id,
+				     is_sync && directory != NULL, err) < 0)
+		return id == NULL && top == NULL ? error_wrap(err, "this is not a git repository")
+						 : -1;
+	if (directory != NULL && record_set_directory(project, directory, err) < 0)
+		return -1;
+	if (script_settle(project, err) < 0)
+		return -1;
+	return is_sync ? 0 : finish_copy(project, err);
+}

@@ -1,0 +1,145 @@
+/* A repository's own sandbox. */
+#include "tests/e2e/mcp/harness.h"
+#undef shell_start /* the next header has another */
+#include "tests/e2e/project/helpers.h"
+
+#include <signal.h>
+
+#define own_id() first_line(sandbar_ok("create", "--ensure")->out)
+
+/* Makes the host's git stop before it packs a history, until the file "go" is there. */
+static void hold_copies(void)
+{
+	host("mkdir ../bin; cd ..; printf '#!/bin/sh\\ncase $* in *--indexed-objects*) touch "
+	     "%s/held;"
+	     "until [ -e %s/go ]; do sleep 0.02; done;; esac; exec %s \"$@\"' $PWD $PWD $(type -p "
+	     "git)"
+	     " >bin/git; chmod +x bin/git");
+	setenv("PATH", text("%s/bin:%s", fixture.root, getenv("PATH")), 1);
+}
+
+E2E(project_own, no_two_repositories_share_one)
+{
+	start_in_repository("true");
+	const char *id = own_id();
+	require(strncmp(id, "project-", strlen("project-")) == 0, "%s", id);
+	assert_text(
+		first_line(host("ln -s project ../alias; cd ../alias/dir; \"$0\" create --ensure")),
+		id);
+	const char *others[] = {
+		"mkdir ../x; cp -a ../project ../x; cd ../x/project",
+		"git worktree add -q ../y/project; cd ../y/project",
+		text("export SANDBAR_STATE=$HOME/laptop SANDBAR_URL=%s SANDBAR_TOKEN=%s",
+		     server.url, server.token),
+		"rm -rf .git; git init -q",
+		"git init -q '../- é'; cd '../- é'",
+	};
+	for (size_t i = 0; i < COUNT(others); i++) {
+		host(text("%s; \"$0\" sync", others[i]));
+		assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), i + 2);
+	}
+}
+
+E2E(project_own, is_default_outside_a_repository)
+{
+	start_outside_git();
+	host("touch a; git init -q ~; mkdir ~/notes");
+	assert_text(own_id(), "default");
+	assert_text(host("cd ~/notes; \"$0\" create --ensure"), "default\n");
+	assert_contains(refused("sync"), "no project was copied into default");
+	assert_text(inside_of("default", "ls -A"), "");
+	sandbar_ok("sync", "default", "--dir", ".");
+	inside_of("default", "mv a b");
+	sandbar_ok("apply");
+	assert_text(host("ls"), "b\n");
+}
+
+E2E(project_own, racing_commands_all_work)
+{
+	start_in_repository("true");
+	struct program *racers[] = {
+		program_start(.argv = SANDBAR("sync")), program_start(.argv = SANDBAR("diff")),
+		program_start(.argv = SANDBAR("apply")),
+		program_start(.argv = SANDBAR("create", "--ensure", "--allow", "example.com"))};
+	for (size_t i = 0; i < COUNT(racers); i++)
+		assert_exit(program_wait(racers[i]), 0);
+	assert_text(racers[1]->out, "");
+	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), 1);
+	assert_text(inside_of(own_id(), GIT_STATE ";" DESCRIBE), host(GIT_STATE ";" DESCRIBE));
+}
+
+E2E(project_own, a_sync_that_is_killed_still_counts)
+{
+	start_with_copy("true");
+	inside("mkdir -p ~/.local/bin; printf '#!/bin/sh\\ncase $* in *\"-m -u\"*) touch ~/held; "
+	       "until [ -e "
+	       "~/go ]; do sleep 0.02; done;; esac; exec /usr/bin/git \"$@\"' >~/.local/bin/git;"
+	       "chmod +x ~/.local/bin/git");
+	host("echo 1 >a");
+	struct program *first = program_start(.argv = SANDBAR("sync", "box"));
+	inside("until [ -e ~/held ]; do sleep 0.02; done");
+	kill(first->pid, SIGKILL);
+	program_wait(first);
+	host("echo 2 >a");
+	struct program *second = program_start(.argv = SANDBAR("sync", "box"));
+	inside("touch ~/go");
+	assert_exit(program_wait(second), 0);
+	assert_same_files();
+}
+
+E2E(project_own, mcp_answers_during_the_copy_and_finishes_a_broken_one)
+{
+	start_in_repository("true");
+	hold_copies();
+	struct harness *first = harness_start();
+	wait_until(access("../held", F_OK) == 0);
+	harness_end(first);
+
+	struct harness *harness = harness_start();
+	int call =
+		call_begin(harness, "shell", "{s:s}", "command", "git log --format=%s; echo 1 >a");
+	struct reply *opening = harness_ask(
+		harness, rpc_request("initialize", pack("{s:s}", "protocolVersion", "2025-11-25")));
+	assert_contains(text_of(opening, "result.instructions"), "/workspace is a copy");
+	assert_contains(harness_ask(harness, rpc_request("tools/list", NULL))->text, "read_file");
+	require(harness_find(harness, "id", scratch_json(json_integer(call))) == NULL);
+	file_create("../go", "", 0);
+	assert_contains(call_result(harness, call), "first\n");
+	sandbar_ok("apply");
+	assert_text(host("cat a"), "1\n");
+
+	const char *id = own_id();
+	sandbar_ok("rm", id);
+	assert_contains(call_error(harness, "shell", "{s:s}", "command", "true"), id);
+	assert_text(run_in(harness, "cat a"), "1\n");
+	harness_end(harness);
+}
+
+E2E(project_own, mcp_reports_a_failed_copy_and_tries_again)
+{
+	start_in_repository("true");
+	host("mv .git/index ..; echo damaged >.git/index");
+	struct harness *harness = harness_start("--allow", "example.com");
+	assert_contains(call_error(harness, "shell", "{s:s}", "command", "true"), "index file");
+	host("mv ../index .git");
+	assert_text(run_in(harness, "cat a"), "a\n");
+	harness_end(harness);
+	assert_contains(sandbar_ok("ls", "--json")->out, "example.com");
+
+	harness = harness_start("--sandbox", "other", "--allow", "example.org");
+	assert_text(run_in(harness, "ls -A; echo end"), "end\n");
+	harness_end(harness);
+	assert_contains(api_get("/v1/sandboxes/other")->text, "example.org");
+}
+
+E2E(project_own, shell_opens_in_the_copy)
+{
+	start_in_repository("echo 'exit 42' >leave");
+	const char *command = text("%s shell", binary_path("sandbar"));
+	struct program *terminal =
+		program_start(.argv = LIST("script", "-qec", command, "/dev/null"),
+			      .open_input = true);
+	wait_for_output(terminal, "$ ");
+	program_write(terminal, ". ./leave\n", strlen(". ./leave\n"));
+	assert_exit(program_wait(terminal), 42);
+}

@@ -1,0 +1,92 @@
+/* sandbar sync and sandbar diff. */
+#include "tests/e2e/project/helpers.h"
+
+E2E(project_sync, sends_edits_and_keeps_the_agents)
+{
+	start_with_copy("echo d >d");
+	inside("echo agent >a; echo new >new; echo same >d");
+	host("rm -r b dir; mkdir b; echo in >b/in; echo file >dir; ln -s a link; echo same >d;"
+	     "echo secret >.env");
+	assert_text(sandbar_ok("sync", "box")->out, "Sent 6 changes to box\n");
+	assert_text(sandbar_ok("sync", "box")->out, "Sent 0 changes to box\n");
+	assert_text(sandbar_ok("diff", "box", "--name-status")->out, "M\ta\nA\tnew\n");
+	sandbar_ok("apply", "box");
+	host("rm .env");
+	assert_same_files();
+}
+
+E2E(project_sync, names_conflicts_and_changes_nothing)
+{
+	start_with_copy("echo '*.o' >>.gitignore");
+	const char *theirs = inside("echo agent | tee a b dir/new x.o >&2;" DESCRIBE);
+	host("echo user | tee a calm x.o; git add -f x.o; rm -r b dir; touch dir");
+	const char *complaint = refused("sync", "box");
+	const char *names[] = {"a", "b", "dir/new", "x.o"};
+	for (size_t i = 0; i < COUNT(names); i++)
+		assert_contains(complaint, text("conflict: %s was", names[i]));
+	assert_text(inside(DESCRIBE), theirs);
+	sandbar_ok("sync", "box", "--force");
+	assert_same_files();
+}
+
+E2E(project_sync, follows_commits_unless_the_agent_has_its_own)
+{
+	start_with_copy("true");
+	host("echo 1 >a; git commit -qam one; git tag t; git checkout -qb topic; echo 2 >a;"
+	     "git commit -qam two; echo 3 >b; git add b; \"$0\" sync box");
+	assert_text(inside(GIT_STATE), host(GIT_STATE));
+
+	inside("echo staged >s; git add s; echo later >s");
+	host("git commit -qm three; \"$0\" sync box");
+	assert_text(inside("git log -1 --format=%s; git status -s; git show :s"),
+		    "three\nAM s\nstaged\n");
+
+	const char *theirs = inside("git commit -qam agent; git rev-parse HEAD");
+	const char *ours = host("echo 4 >a; git commit -qam four; git rev-parse HEAD");
+	assert_contains(sandbar_ok("sync", "box")->err, "yours is sandbar/topic");
+	assert_text(inside("git rev-parse HEAD sandbar/topic; cat a"),
+		    text("%s%s4\n", theirs, ours));
+
+	host("\"$0\" apply box --branch work; git merge -q --no-edit work; \"$0\" sync box");
+	assert_text(inside("git rev-parse HEAD; git status -s"), host("git rev-parse HEAD"));
+	assert_text(sandbar_ok("diff", "box")->out, "");
+}
+
+E2E(project_sync, recovers_when_the_sandbox_loses_its_records)
+{
+	start_with_copy("true");
+	inside("echo agent >a; rm -rf /var/tmp/.sandbar");
+	assert_text(sandbar_ok("diff", "box", "--name-status")->out, "M\ta\n");
+	inside("rm -rf /var/tmp/.sandbar .git");
+	host("echo user >b; git commit -qam two; \"$0\" sync box");
+	assert_text(inside("cat a b; git log --format=%s"), "agent\nuser\ntwo\nfirst\n");
+}
+
+E2E(project_sync, never_sends_what_became_ignored_or_was_uncovered_by_the_agent)
+{
+	start_in_repository("echo secret >.env");
+	host("git clone -q . private; echo private >>.gitignore;"
+	     "echo harmless >settings; \"$0\" create box --copy .;"
+	     "echo settings >.git/info/exclude; echo secret >settings");
+	inside(": >.gitignore");
+	assert_contains(sandbar_ok("apply", "box")->err, "no longer ignored: private/, and others");
+	assert_contains(sandbar_ok("sync", "box")->err, "not sent");
+	assert_text(inside("cat settings; test ! -e .env; test ! -e private"), "harmless\n");
+	host("git add .env; \"$0\" sync box");
+	assert_text(inside("cat .env"), "secret\n");
+}
+
+E2E(project_sync, diff_shows_all_changes_as_harmless_text)
+{
+	start_with_copy("true");
+	inside("git mv dir/c moved; git commit -qm move; echo '* -diff' >.git/info/attributes;"
+	       "printf '\\tx\\033]0;t\\a\\rhid\\302\\233\\r\\n' >a; touch $'\\033[2J\\302\\233' é");
+	const char *patch = sandbar_ok("diff", "box")->out;
+	assert_contains(patch, "-a\n+\tx\\x1b]0;t\\x07\\x0dhid\\xc2\\x9b\r\n");
+	assert_contains(patch, "rename to moved");
+	assert_contains(patch, "b/é");
+	const char *stat = sandbar_ok("diff", "box", "--stat")->out;
+	assert_contains(stat, "4 files changed, 1 insertion(+), 1 deletion(-)");
+	const char *all = text("%s%s%s", patch, stat, sandbar_ok("apply", "box")->out);
+	require(strpbrk(all, "\033\a\x9b") == NULL, "%s", all);
+}
