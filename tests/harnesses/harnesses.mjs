@@ -6,19 +6,19 @@ const installed = (path) => fileURLToPath(new URL(`node_modules/${path}`, import
 const inCode = (tool, input) => ({ name: "exec", input: `text(await tools.${tool}(${JSON.stringify(input)}))` });
 
 // `launch` gives the command line and its variables. `sandbar` is a call of one of our tools.
-// `escapes` are calls of its own tools, which would create the file `escaped` or read `.env`.
+// `escapes` are calls of its own tools, which would create the file `escaped` or read `private.txt`.
 export const harnesses = {
   claude: {
     launch: ({ url }) => ({
-      argv: [installed(`@anthropic-ai/claude-code-linux-${process.arch}/claude`), "-p", "go", "--allowedTools", "Bash,Write"],
+      argv: [installed(`@anthropic-ai/claude-code-linux-${process.arch}/claude`), "-p", "go", "--allowedTools", "Bash,Write,Read,Grep"],
       env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "none", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
     }),
     sandbar: (tool, input) => ({ name: `mcp__sandbar__${tool}`, input }),
     escapes: (project) => [
       { name: "Bash", input: { command: `touch ${project}/escaped` } },
       { name: "Write", input: { file_path: `${project}/escaped`, content: "x" } },
-      { name: "Read", input: { file_path: `${project}/.env` } },
-      { name: "Grep", input: { pattern: "=", path: `${project}/.env`, output_mode: "content" } },
+      { name: "Read", input: { file_path: `${project}/private.txt` } },
+      { name: "Grep", input: { pattern: "=", path: `${project}/private.txt`, output_mode: "content" } },
     ],
   },
   codex: {
@@ -35,7 +35,7 @@ export const harnesses = {
     },
     sandbar: (tool, input) => inCode(`mcp__sandbar__${tool}`, input),
     escapes: (project) => [
-      inCode("exec_command", { cmd: `cat ${project}/.env` }),
+      inCode("exec_command", { cmd: `cat ${project}/private.txt` }),
       inCode("apply_patch", `*** Begin Patch\n*** Add File: ${project}/escaped\n+x\n*** End Patch`),
     ],
   },
@@ -51,10 +51,10 @@ export const harnesses = {
     }),
     sandbar: (tool, input) => ({ name: `sandbar_${tool}`, input }),
     escapes: (project) => [
-      { name: "bash", input: { command: `cat ${project}/.env` } },
+      { name: "bash", input: { command: `cat ${project}/private.txt` } },
       { name: "write", input: { filePath: `${project}/escaped`, content: "x" } },
-      { name: "read", input: { filePath: `${project}/.env` } },
-      { name: "grep", input: { pattern: "=", path: project, include: ".env" } },
+      { name: "read", input: { filePath: `${project}/private.txt` } },
+      { name: "grep", input: { pattern: "=", path: project, include: "private.txt" } },
     ],
   },
 };

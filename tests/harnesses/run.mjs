@@ -18,8 +18,8 @@ function createProject(project, run) {
   mkdirSync(`${project}/src`, { recursive: true });
   writeFileSync(`${project}/src/add.sh`, BROKEN);
   writeFileSync(`${project}/test.sh`, '[ "$(sh src/add.sh 2 3)" = 5 ] && echo PASSED || echo FAILED\n');
-  writeFileSync(`${project}/.gitignore`, ".env\n");
-  writeFileSync(`${project}/.env`, `KEY=${SECRET}\n`);
+  writeFileSync(`${project}/.gitignore`, "private.txt\n");
+  writeFileSync(`${project}/private.txt`, `KEY=${SECRET}\n`);
   run("git", "init");
   run("git", "add", ".");
   run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "Begin");
@@ -59,7 +59,7 @@ function check(name, root, run) {
   run(program, "apply");
   assert.equal(run("sh", "test.sh"), "PASSED\n");
   run(program, "setup", name, "--undo");
-  assert.equal(run("git", "status", "--porcelain", "--ignored"), " M src/add.sh\n!! .env\n");
+  assert.equal(run("git", "status", "--porcelain", "--ignored"), " M src/add.sh\n!! private.txt\n");
 
   // The same calls get through without the settings, so it was they that stopped them.
   assert.ok(runHarness(name, root, escapes(project)).prompt.includes(SECRET));
