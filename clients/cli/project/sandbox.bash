@@ -125,7 +125,7 @@ update_refs() {
 }
 
 index_digest() {
-	git ls-files -zs | git hash-object --stdin
+	git ls-files -zst | git hash-object --stdin
 }
 
 # update_index OLD_COMMIT NEW_COMMIT: fails rather than drop what was staged here.
@@ -134,7 +134,9 @@ update_index() {
 		! git diff --cached --quiet; then
 		[[ $1 == "$2" ]] || git read-tree -i -m ${1:+"$1"} "$2" 2>/dev/null
 	elif [[ -e $parcel/index ]]; then
-		cp "$parcel"/*index* .git/ && index_digest >"$sent/index"
+		# A new index makes git read every file again, so an equal one is kept.
+		GIT_INDEX_FILE=$parcel/index index_digest >"$sent/index"
+		[[ $(index_digest) == "$(<"$sent/index")" ]] || cp "$parcel"/*index* .git/
 	fi
 }
 
