@@ -125,7 +125,8 @@ void tree_remove(const char *path)
 	auto_tree FTS *tree = tree_open(path, false);
 	for (const FTSENT *entry; tree != NULL && (entry = tree_read(tree)) != NULL;)
 		if (entry->fts_info != FTS_D)
-			remove(entry->fts_path);
+			unlinkat(AT_FDCWD, entry->fts_path,
+				 entry->fts_info == FTS_DP ? AT_REMOVEDIR : 0);
 }
 
 int file_write(const char *directory, const char *name, const void *data, size_t length,
