@@ -70,3 +70,11 @@ int ssh_address_parse(struct ssh_address *address, const char *url, struct error
 			    "hold only letters, digits, spaces and /._-+@~,=");
 	return 0;
 }
+
+void ssh_address_free(struct ssh_address *address)
+{
+	free(address->host);
+	free(address->user);
+	free(address->port);
+	free(address->program);
+}

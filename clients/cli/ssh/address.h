@@ -13,3 +13,5 @@ struct ssh_address {
 
 /* No part of the result can be taken for an option, nor by a shell for more than a word. */
 int ssh_address_parse(struct ssh_address *address, const char *url, struct error *err);
+/* Also after a failure. */
+void ssh_address_free(struct ssh_address *address);

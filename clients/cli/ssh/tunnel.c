@@ -36,6 +36,7 @@ struct tunnel *tunnel_new(const char *url, struct error *err)
 	pthread_mutex_init(&tunnel->lock, NULL);
 	if (ssh_address_parse(&tunnel->address, url, err) == 0)
 		return tunnel;
+	ssh_address_free(&tunnel->address);
 	free(tunnel);
 	return NULL;
 }
