@@ -1,12 +1,15 @@
 /* A backend provides a box with a guest in it, and a byte stream to that guest. Nothing else.
  *
- * Every function returns at once and calls its callback exactly once, later, from the loop. The
- * caller keeps the box valid until then, and runs one function at a time on a box. A backend keeps
- * no state in memory that a new server would need: boxes outlive the server. */
+ * Its actions are plain blocking code: backend_run gives each a thread, one at a time on a box.
+ * They wait only through backends/wait.h, so that the server can leave at any time. Each may be cut
+ * off at any point and is then run again, or followed by `stop` or `destroy`. A backend keeps no
+ * state in memory that a new server would need: boxes outlive the server. */
 #pragma once
 
 #include "backends/mounts/shares.h"
 #include "base/json.h"
+
+#define BOX_PROGRESS_SIZE 200
 
 struct backend_settings {
 	const char *state_dir; /* absolute */
@@ -21,39 +24,46 @@ struct box {
 	const struct backend_settings *settings;
 	const char *name; /* short, made by the server, and never reused */
 	const char *hostname;
-	/* As the API took it. It never changes, so any thread may read it. NULL in a probe. */
+	/* The box's own, in the state directory. It exists from just before `create` until just
+	 * after `destroy`, which need not empty it. */
+	char *directory;
+	/* Its settings as they were at its creation. Any thread may read them. */
 	const json_t *definition;
+	char progress[BOX_PROGRESS_SIZE]; /* only through the functions below */
 };
 
-/* `err` is NULL on success. */
-typedef void backend_done_fn(void *context, const struct error *err);
-/* Takes `fd`, a connected stream socket; it is -1 if `err` is set. */
-typedef void backend_connected_fn(void *context, int fd, const struct error *err);
+/* Returns -1 after filling `err`. */
+typedef int box_action(const struct box *box, struct error *err);
 
 struct backend {
 	const char *name;
 	const char *const *capabilities; /* ends with NULL */
 	const struct interior *interior;
 
-	/* Finds out whether a box can run here. The error says why not, and how to fix it. */
-	void (*probe)(const struct backend_settings *settings, backend_done_fn *done,
-		      void *context);
-	/* Makes the box's storage. Keeps what is there, and completes what a crash left half made.
-	 */
-	void (*create)(const struct box *box, backend_done_fn *done, void *context);
-	/* Boots a new guest in a created box that has none. Success means that `connect` may
-	 * follow. */
-	void (*start)(const struct box *box, backend_done_fn *done, void *context);
-	/* E_NOT_FOUND means that no guest is running, for certain; its message says what is known
-	 * of why. Any other error may pass. */
-	void (*connect)(const struct box *box, backend_connected_fn *done, void *context);
+	/* Finds out whether a box can run here. The error says why not, and how to fix it. The box
+	 * is for a trial: its definition is NULL, and is destroyed before and after. */
+	box_action *probe;
+	/* Makes the box's storage, before each boot. Keeps what is there, and completes what a
+	 * crash left half made. E_INVALID, E_FORBIDDEN and E_NOT_FOUND blame the definition. */
+	box_action *create;
+	/* Boots a new guest in a box that is created and stopped. Then `connect` may follow. */
+	box_action *start;
+	/* Returns a connected stream socket. E_NOT_FOUND means that no guest is running, for
+	 * certain; its message says what is known of why. Any other error may pass. */
+	box_action *connect;
 	/* Ends every process in the box, and waits until they are gone. Fine if none runs. */
-	void (*stop)(const struct box *box, backend_done_fn *done, void *context);
-	/* Stops the box and removes all of it. Fine if part or all of it is missing. */
-	void (*destroy)(const struct box *box, backend_done_fn *done, void *context);
+	box_action *stop;
+	/* Removes what a stopped box has outside its directory, and any mount in it. Fine if part
+	 * or all of that is missing. */
+	box_action *destroy;
 };
 
 /* Ends with NULL. The first is the default. */
 extern const struct backend *const backends[];
 
 const struct backend *backend_find(const char *name);
+
+/* Says what a slow action is doing, for people. It lasts until the action ends. */
+void box_report(const struct box *box, const char *format, ...) PRINTF(2, 3);
+/* NULL if there is none. */
+json_t *box_progress(const struct box *box);

@@ -2,16 +2,15 @@
 
 #include "base/fd.h"
 
+#include <pthread.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <uv.h>
 
-struct reaper {
-	uv_poll_t poll;
-	struct child child;
-};
+/* Has the pidfds of released children. */
+static int released;
 
 int process_open(pid_t pid)
 {
@@ -46,30 +45,39 @@ bool child_succeeded(const struct child *child)
 	       info.si_code == CLD_EXITED && info.si_status == 0;
 }
 
-static void free_reaper(uv_handle_t *handle)
+static void *reap_forever(void *unused)
 {
-	struct reaper *reaper = container_of(handle, struct reaper, poll);
-	fd_close(&reaper->child.pidfd);
-	free(reaper);
+	for (;;) {
+		struct epoll_event event;
+		if (epoll_wait(released, &event, 1, -1) != 1)
+			continue;
+		int pidfd = (int)(event.data.u64 >> 32);
+		waitpid((pid_t)event.data.u64, NULL, WNOHANG);
+		/* Closing is not enough while a fresh fork holds a copy. */
+		epoll_ctl(released, EPOLL_CTL_DEL, pidfd, NULL);
+		close(pidfd);
+	}
+	return NULL;
 }
 
-static void reap(uv_poll_t *poll, int status, int events)
+static void start_reaper(void)
 {
-	waitpid(container_of(poll, struct reaper, poll)->child.pid, NULL, WNOHANG);
-	uv_close((uv_handle_t *)poll, free_reaper);
+	pthread_t thread;
+	released = epoll_create1(EPOLL_CLOEXEC);
+	if (released < 0 || pthread_create(&thread, NULL, reap_forever, NULL) != 0)
+		abort();
+	pthread_detach(thread);
 }
 
 void child_release(struct child *child)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	if (child->pid == 0)
 		return;
-	struct reaper *reaper = mem_alloc(sizeof *reaper);
-	reaper->child = *child;
+	pthread_once(&once, start_reaper);
+	struct epoll_event event = {
+		.events = EPOLLIN, .data.u64 = (uint64_t)child->pidfd << 32 | (uint32_t)child->pid};
+	if (epoll_ctl(released, EPOLL_CTL_ADD, child->pidfd, &event) < 0)
+		close(child->pidfd);
 	*child = (struct child){0};
-	if (uv_poll_init(uv_default_loop(), &reaper->poll, reaper->child.pidfd) < 0) {
-		free_reaper((uv_handle_t *)&reaper->poll);
-		return;
-	}
-	uv_poll_start(&reaper->poll, UV_READABLE, reap);
-	uv_unref((uv_handle_t *)&reaper->poll);
 }

@@ -13,7 +13,7 @@ struct child {
 int child_start(struct child *child, const struct spawn *request, struct error *err);
 /* Whether it has exited, with status 0. */
 bool child_succeeded(const struct child *child);
-/* On the loop: leaves it running, and reaps it when it exits. That keeps no loop alive. */
+/* Leaves it running, and has it reaped when it exits. */
 void child_release(struct child *child);
 
 /* The system calls, which older C libraries do not wrap. */

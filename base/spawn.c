@@ -139,8 +139,7 @@ __attribute__((noreturn, noinline)) static void run_child(const struct spawn *re
 	_exit(127);
 }
 
-/* vfork saves copying the page tables, but `prepare` may change credentials, which a child that
- * shares our memory must not. */
+/* vfork saves copying the page tables, but the child then shares our memory. */
 __attribute__((noinline)) static pid_t start_child(const struct spawn *request, int report)
 {
 	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */

@@ -25,7 +25,8 @@ struct spawn {
 	 * step. */
 	const char *(*prepare)(void *context);
 	void *context;
-	/* Promises that `prepare` changes no credentials and no variable, which starts faster. */
+	/* Promises that `prepare` changes no variable, and credentials only by raw system calls,
+	 * which starts faster. New credentials leave us not dumpable. */
 	bool prepare_is_light;
 };
 

@@ -1,5 +1,6 @@
 /* A sandbox's life. A state is recorded before it is acted on, and acting on it twice is harmless,
  * so a new server simply carries on from what the journal says. */
+#include "backends/run.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "sessions/drain.h"
@@ -172,31 +173,22 @@ static void give_up_guest(struct sandbox *sandbox, const char *loss_reason,
 		set_state(sandbox, SANDBOX_SUSPENDING, cause->message);
 }
 
-static void on_started(void *context, const struct error *err)
-{
-	struct sandbox *sandbox = context;
-	if (err != NULL && should_run(sandbox))
-		give_up_guest(sandbox, "sandbox_died", err);
-	step_done(sandbox);
-}
-
-static void on_created(void *context, const struct error *err)
+static void on_booted(void *context, int fd, const struct error *err)
 {
 	struct sandbox *sandbox = context;
 	sandbox->definition_refused =
 		err != NULL &&
 		(err->code == E_INVALID || err->code == E_FORBIDDEN || err->code == E_NOT_FOUND);
-	if (err != NULL)
-		on_started(sandbox, err);
-	else
-		sandbox->backend->start(&sandbox->box, on_started, sandbox);
+	if (err != NULL && should_run(sandbox) && !sessions_are_stopping())
+		give_up_guest(sandbox, "sandbox_died", err);
+	step_done(sandbox);
 }
 
 static void boot(struct sandbox *sandbox)
 {
 	sandbox->needs_boot = false;
 	sandbox->booted = true;
-	sandbox->backend->create(&sandbox->box, on_created, sandbox);
+	backend_run(sandbox->backend, TASK_BOOT, &sandbox->box, on_booted, sandbox);
 }
 
 static void on_connected(void *context, int fd, const struct error *err)
@@ -249,7 +241,7 @@ void sandbox_link_lost(struct sandbox *sandbox, const struct error *violation)
 
 /* Stopping */
 
-static void on_stopped(void *context, const struct error *err)
+static void on_stopped(void *context, int fd, const struct error *err)
 {
 	struct sandbox *sandbox = context;
 	if (err != NULL) {
@@ -316,10 +308,15 @@ static void on_delete_step(void *context, const struct error *err)
 	}
 }
 
+static void on_destroyed(void *sandbox, int fd, const struct error *err)
+{
+	on_delete_step(sandbox, err);
+}
+
 static void destroy(struct sandbox *sandbox)
 {
 	processes_discard(sandbox);
-	sandbox->backend->destroy(&sandbox->box, on_delete_step, sandbox);
+	backend_run(sandbox->backend, TASK_DESTROY, &sandbox->box, on_destroyed, sandbox);
 }
 
 void sandbox_delete(struct sandbox *sandbox)
@@ -335,12 +332,12 @@ void sandbox_delete(struct sandbox *sandbox)
 
 static void connect_to_guest(struct sandbox *sandbox)
 {
-	sandbox->backend->connect(&sandbox->box, on_connected, sandbox);
+	backend_run(sandbox->backend, TASK_CONNECT, &sandbox->box, on_connected, sandbox);
 }
 
 static void stop_guest(struct sandbox *sandbox)
 {
-	sandbox->backend->stop(&sandbox->box, on_stopped, sandbox);
+	backend_run(sandbox->backend, TASK_STOP, &sandbox->box, on_stopped, sandbox);
 }
 
 static void plan_boot(struct sandbox *sandbox)

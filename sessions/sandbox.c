@@ -26,6 +26,8 @@ struct sandbox *sandbox_add(const struct sandbox_row *row)
 		.settings = &sessions_settings->backend,
 		.name = sandbox->row.uid,
 		.hostname = sandbox->row.id,
+		.directory =
+			mem_printf("%s/boxes/%s", sessions_settings->backend.state_dir, row->uid),
 		.definition = sandbox->row.definition,
 	};
 	TAILQ_INIT(&sandbox->waiters);
@@ -89,6 +91,7 @@ void sandbox_release(struct sandbox *sandbox)
 	if (sandbox == NULL || --sandbox->references > 0)
 		return;
 	timer_free(sandbox->retry);
+	free(sandbox->box.directory);
 	json_decref(sandbox->row.definition);
 	json_decref(sandbox->row.changes);
 	json_decref(sandbox->row.refusals);

@@ -1,4 +1,5 @@
 /* Operations on the server as a whole. */
+#include "backends/run.h"
 #include "sessions/api.h"
 #include "sessions/handlers.h"
 #include "sessions/sandbox.h"
@@ -21,11 +22,12 @@ void get_openapi(struct call *call)
 struct survey {
 	size_t next;
 	json_t *items;
+	struct box box;
 };
 
 static void probe_next(struct call *call);
 
-static void on_probed(void *context, const struct error *err)
+static void on_probed(void *context, int fd, const struct error *err)
 {
 	struct call *call = context;
 	struct survey *survey = call->state;
@@ -45,10 +47,19 @@ static void on_probed(void *context, const struct error *err)
 static void probe_next(struct call *call)
 {
 	struct survey *survey = call->state;
-	if (backends[survey->next] == NULL)
+	const struct backend *backend = backends[survey->next];
+	const struct backend_settings *settings = &sessions_settings->backend;
+	free(survey->box.directory);
+	if (backend == NULL) {
 		call_succeed_page(call, survey->items, 0);
-	else
-		backends[survey->next]->probe(&sessions_settings->backend, on_probed, call);
+		return;
+	}
+	survey->box = (struct box){
+		.settings = settings,
+		.name = "probe",
+		.hostname = "probe",
+		.directory = mem_printf("%s/probe-%s", settings->state_dir, backend->name)};
+	backend_run(backend, TASK_PROBE, &survey->box, on_probed, call);
 }
 
 void list_backends(struct call *call)

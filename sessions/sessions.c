@@ -1,5 +1,6 @@
 #include "sessions/sessions.h"
 
+#include "backends/wait.h"
 #include "sessions/api.h"
 #include "sessions/operation.h"
 #include "sessions/process.h"
@@ -43,6 +44,7 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 void sessions_stop(void)
 {
 	stopping = true;
+	waits_end();
 	retention_stop();
 	sandboxes_let_go();
 }

@@ -29,18 +29,17 @@ const struct storage box_storage[] = {
 /* What programs in /usr need of /etc, and holds no secret. Each match costs a mount. */
 static const char *const shared_configuration[] = {
 	"/etc/alternatives",
-	"/etc/ld.so.cache",
 	"/etc/ssl/certs",
-	"/etc/ssl/openssl.cnf",
 	"/etc/pki/tls/certs",
 	"/etc/pki/ca-trust/extracted",
 	"/etc/ca-certificates/extracted",
-	"/etc/protocols",
-	"/etc/services",
 	"/etc/fonts",
 	"/etc/java-*-openjdk",
 	"/etc/maven/m2.conf",
 };
+
+const char *const copied_configuration[COPIES] = {"/etc/ld.so.cache", "/etc/ssl/openssl.cnf",
+						  "/etc/protocols", "/etc/services"};
 
 static void add_all(struct arguments *arguments, const char *const *items)
 {
@@ -107,7 +106,7 @@ static void add_file(struct arguments *arguments, enum launch_fd fd, const char 
 	add(arguments, "--perms", "0644", "--file", LOG_NUMBER(fd), path);
 }
 
-static void add_etc(struct arguments *arguments)
+static void add_etc(struct arguments *arguments, const int *fds)
 {
 	add(arguments, "--dir", "/etc", "--dir", "/etc/ssl");
 	for (size_t i = 0; i < COUNT(shared_configuration); i++) {
@@ -121,6 +120,9 @@ static void add_etc(struct arguments *arguments)
 	add(arguments, "--symlink", "../proc/self/mounts", "/etc/mtab");
 	/* The guest writes it, with the ProxyCommand that reaches allowed hosts. */
 	add(arguments, "--symlink", "/dev/shm/.sandbar/ssh_config", "/etc/ssh/ssh_config");
+	for (int i = 0; i < COPIES; i++)
+		if (fds[FD_COPIES + i] >= 0)
+			add_file(arguments, FD_COPIES + i, copied_configuration[i]);
 	add_file(arguments, FD_PASSWD, "/etc/passwd");
 	add_file(arguments, FD_GROUP, "/etc/group");
 	add_file(arguments, FD_HOSTS, "/etc/hosts");
@@ -167,17 +169,17 @@ static void add_shares(struct arguments *arguments, const struct identity *ident
 }
 
 struct arguments arguments_build(const struct box *box, const struct identity *identity,
-				 const struct shares *shares, bool trial)
+				 const int *fds, bool trial)
 {
 	struct arguments arguments = {0};
 	add(&arguments, "bwrap");
 	add_confinement(&arguments, box->hostname);
 	add_environment(&arguments);
 	add_system(&arguments, box->settings->state_dir);
-	add_etc(&arguments);
+	add_etc(&arguments, fds);
 	add_storage(&arguments, identity->reachable_directory);
 	add(&arguments, "--ro-bind", identity->reachable_guest_path, GUEST_INSIDE);
-	add_shares(&arguments, identity, shares);
+	add_shares(&arguments, identity, identity->shares);
 	add_file(&arguments, FD_HOSTNAME, "/etc/hostname");
 	add(&arguments, "--remount-ro", "/", GUEST_INSIDE);
 	if (trial)

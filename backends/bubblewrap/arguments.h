@@ -4,6 +4,10 @@
 #include "backends/backend.h"
 #include "backends/bubblewrap/identity.h"
 
+/* Files of the host that the sandbox gets a copy of, which is quicker than a mount. */
+#define COPIES 4
+extern const char *const copied_configuration[COPIES];
+
 /* The descriptors that bubblewrap starts with. It passes on only the first five. */
 enum launch_fd {
 	FD_STDIN,
@@ -16,8 +20,9 @@ enum launch_fd {
 	FD_PASSWD,
 	FD_GROUP,
 	FD_HOSTS,
-	FD_HOSTNAME, /* read last, when all else is mounted */
-	FD_SHARES,   /* and on: one for each share */
+	FD_COPIES,                        /* and on: one for each of copied_configuration */
+	FD_HOSTNAME = FD_COPIES + COPIES, /* read last, when all else is mounted */
+	FD_SHARES,                        /* and on: one for each share */
 };
 
 /* The sandbox's user. */
@@ -38,7 +43,7 @@ struct arguments {
 	size_t count;
 };
 
-/* A trial runs a guest that exits at once. */
+/* `fds` are what it will start with. A trial runs a guest that exits at once. */
 struct arguments arguments_build(const struct box *box, const struct identity *identity,
-				 const struct shares *shares, bool trial);
+				 const int *fds, bool trial);
 void arguments_free(struct arguments *arguments);

@@ -1,17 +1,11 @@
 #include "backends/bubblewrap/diagnosis.h"
 
-#include "backends/bubblewrap/layout.h"
+#include "backends/box_files.h"
 #include "base/fd.h"
-#include "base/utf8.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Leaves room in an error's message for the fix. */
-#define TAIL_MAX 220
 
 static const char container_fix[] =
 	"This is a container, which must allow namespaces and mounts: start it with --privileged, "
@@ -60,24 +54,6 @@ static const char *boot_fix(const char *complaint)
 	return "See docs/sandbox.md for what a sandbox needs";
 }
 
-/* The end of the box's log, as one line of valid text. */
-static void read_log_tail(const char *directory, struct buf *text)
-{
-	auto_free char *path = mem_printf("%s/" BOX_LOG, directory);
-	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return;
-	uint8_t tail[TAIL_MAX];
-	off_t size = lseek(fd, 0, SEEK_END);
-	ssize_t length = pread(fd, tail, sizeof tail, MAX(size - TAIL_MAX, 0));
-	for (ssize_t i = 0; i < length; i++)
-		if (tail[i] < ' ')
-			tail[i] = ' ';
-	while (length > 0 && (tail[length - 1] == ' ' || tail[length - 1] == '.'))
-		length--;
-	utf8_append_valid(text, tail, (size_t)MAX(length, 0));
-}
-
 int diagnose_guest(const char *path, bool by_everyone, struct error *err)
 {
 	struct stat status;
@@ -105,19 +81,11 @@ int diagnose_spawn(struct error *err)
 	return -1;
 }
 
-int diagnose_boot(const char *directory, struct error *err)
+int diagnose_boot(const struct box *box, struct error *err)
 {
 	auto_buf struct buf tail = {0};
-	read_log_tail(directory, &tail);
+	box_log_tail(box, &tail);
 	const char *complaint = tail.length > 0 ? buf_text(&tail) : "it ended without a message";
 	return fail(err, E_UNAVAILABLE, "cannot start a sandbox: %s. %s", complaint,
 		    boot_fix(complaint));
-}
-
-int diagnose_absence(const char *directory, struct error *err)
-{
-	auto_buf struct buf tail = {0};
-	read_log_tail(directory, &tail);
-	return fail(err, E_NOT_FOUND, "the sandbox's guest is not running%s%s",
-		    tail.length > 0 ? "; it last said: " : "", buf_text(&tail));
 }

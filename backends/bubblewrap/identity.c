@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include <sys/mount.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* A claim is a symlink here, named after the uid, to the box's workspace. It counts only while the
@@ -190,7 +190,9 @@ const char *identity_assume(void *context)
 	if (failed_step != NULL)
 		return failed_step;
 	uid_t uid = identity->uid;
-	if (setgroups(0, NULL) < 0 || setresgid(uid, uid, uid) < 0 || setresuid(uid, uid, uid) < 0)
+	/* The library's versions would change the server's threads too, whose memory we share. */
+	if (syscall(SYS_setgroups, 0, NULL) < 0 || syscall(SYS_setresgid, uid, uid, uid) < 0 ||
+	    syscall(SYS_setresuid, uid, uid, uid) < 0)
 		return "drop root";
 	return NULL;
 }

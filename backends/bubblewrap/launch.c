@@ -1,20 +1,24 @@
 #include "backends/bubblewrap/launch.h"
 
+#include "backends/box_files.h"
 #include "backends/bubblewrap/arguments.h"
 #include "backends/bubblewrap/diagnosis.h"
 #include "backends/bubblewrap/layout.h"
-#include "backends/bubblewrap/record.h"
 #include "backends/bubblewrap/seccomp.h"
 #include "backends/bubblewrap/sharing.h"
+#include "backends/child.h"
+#include "backends/record.h"
+#include "backends/wait.h"
 #include "base/fd.h"
 #include "base/json.h"
-#include "base/unix_socket.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define INFO_MAX (4 * KIB)
@@ -25,23 +29,23 @@ static const char passwd[] = "root:x:0:0:root:/root:/usr/sbin/nologin\n" USER_NA
 			     "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n";
 static const char group[] = "root:x:0:\n" USER_NAME ":x:" USER_ID ":\nnogroup:x:65534:\n";
 
-void launch_init(struct launch *launch, const struct box *box, const char *directory)
-{
-	*launch = (struct launch){.box = box, .directory = directory, .info = -1, .gate = -1};
-}
+struct launch {
+	const struct box *box;
+	bool trial;
+	struct child bubblewrap;
+	int info;
+	int gate;
+};
 
-static int open_storage(const char *directory, int *fds, struct error *err)
+static int open_storage(const struct box *box, int *fds, struct error *err)
 {
-	auto_free char *log = mem_printf("%s/" BOX_LOG, directory);
-	auto_free char *spool = mem_printf("%s/" BOX_SPOOL, directory);
-	auto_free char *link = mem_printf("%s/" BOX_LINK, directory);
-	fds[FD_LOG] = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
-	if (fds[FD_LOG] < 0)
-		return fail_errno(err, "cannot create %s", log);
+	auto_free char *spool = box_path_of(box, BOX_SPOOL);
+	if ((fds[FD_LOG] = box_open_log(box, err)) < 0)
+		return -1;
 	fds[FD_SPOOL] = open(spool, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fds[FD_SPOOL] < 0 || unlink(spool) < 0)
 		return fail_errno(err, "cannot create %s", spool);
-	fds[FD_LISTENER] = unix_listen(link, err);
+	fds[FD_LISTENER] = box_listen(box, err);
 	return fds[FD_LISTENER] < 0 ? -1 : 0;
 }
 
@@ -53,12 +57,24 @@ static int open_bytes(int *fd, const void *bytes, size_t length)
 	return (int)lseek(*fd, 0, SEEK_SET);
 }
 
+/* Only what everyone may read. */
+static void open_copies(int *fds)
+{
+	for (size_t i = 0; i < COPIES; i++) {
+		struct stat status;
+		fds[i] = open(copied_configuration[i], O_RDONLY | O_CLOEXEC);
+		if (fds[i] >= 0 && (fstat(fds[i], &status) < 0 || !(status.st_mode & S_IROTH)))
+			fd_close(&fds[i]);
+	}
+}
+
 static int open_contents(const char *hostname, const struct shares *shares, int *fds,
 			 struct error *err)
 {
 	const struct buf *filter = sandbox_filter(shares_any_writable(shares), err);
 	if (filter == NULL)
 		return -1;
+	open_copies(fds + FD_COPIES);
 	auto_free char *hosts =
 		mem_printf("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 %s\n", hostname);
 	if (open_bytes(&fds[FD_SECCOMP], filter->data, filter->length) < 0 ||
@@ -115,8 +131,7 @@ static int start_bubblewrap(struct launch *launch, struct identity *identity, co
 	/* This only finds bubblewrap, which gives the sandbox another PATH. */
 	const char *path = getenv("PATH");
 	auto_free char *search = path == NULL ? NULL : mem_printf("PATH=%s", path);
-	struct arguments arguments =
-		arguments_build(launch->box, identity, identity->shares, launch->trial);
+	struct arguments arguments = arguments_build(launch->box, identity, fds, launch->trial);
 	struct spawn request = {
 		.argv = (const char *const *)arguments.items,
 		.env = (const char *const[]){search, NULL},
@@ -126,17 +141,18 @@ static int start_bubblewrap(struct launch *launch, struct identity *identity, co
 		.new_session = true,
 		.prepare = identity_assume,
 		.context = identity,
+		.prepare_is_light = true,
 	};
 	int status = child_start(&launch->bubblewrap, &request, err);
 	arguments_free(&arguments);
 	return status < 0 ? diagnose_spawn(err) : 0;
 }
 
-int launch_spawn(struct launch *launch, struct error *err)
+static int spawn_bubblewrap(struct launch *launch, struct error *err)
 {
 	const char *guest_path = launch->box->settings->guest_path;
 	struct identity identity;
-	if (identity_load(&identity, launch->directory, guest_path, err) < 0 ||
+	if (identity_load(&identity, launch->box->directory, guest_path, err) < 0 ||
 	    diagnose_guest(guest_path, identity.separate, err) < 0)
 		return -1;
 	auto_shares struct shares shares = {0};
@@ -149,7 +165,7 @@ int launch_spawn(struct launch *launch, struct error *err)
 		return fail(err, E_INVALID, "%zu mounts are too many; share less", shares.count);
 	for (size_t i = 0; i < COUNT(fds); i++)
 		fds[i] = -1;
-	bool failed = open_storage(launch->directory, fds, err) < 0 ||
+	bool failed = open_storage(launch->box, fds, err) < 0 ||
 		      open_contents(launch->box->hostname, &shares, fds, err) < 0 ||
 		      open_shares(&identity, fds + FD_SHARES, err) < 0 ||
 		      open_info(launch, &fds[FD_INFO], err) < 0 ||
@@ -163,9 +179,8 @@ int launch_spawn(struct launch *launch, struct error *err)
 /* Returns 0 if bubblewrap ended without a report. */
 static pid_t read_guest_pid(int info)
 {
-	/* Waiting on the loop made it non-blocking, and the report comes in several writes. */
 	auto_buf struct buf text = {0};
-	if (fcntl(info, F_SETFL, 0) < 0 || fd_read_all(info, &text, INFO_MAX) < 0)
+	if (fd_read_all(info, &text, INFO_MAX) < 0)
 		return 0;
 	struct error ignored;
 	auto_json json_t *report =
@@ -173,32 +188,47 @@ static pid_t read_guest_pid(int info)
 	return (pid_t)json_get_int(report, "child-pid", 0);
 }
 
-int launch_admit(struct launch *launch, struct error *err)
+static int admit(struct launch *launch, struct error *err)
 {
+	if (wait_for(launch->info, POLLIN, WAIT_SHORT_MS, "bubblewrap to create namespaces", err) <
+	    0)
+		return -1;
 	pid_t guest = read_guest_pid(launch->info);
 	if (guest <= 0)
-		return diagnose_boot(launch->directory, err);
-	if (record_write(launch->directory, guest, launch->bubblewrap.pid, err) < 0)
-		return err->code == E_NOT_FOUND ? diagnose_boot(launch->directory, err) : -1;
+		return diagnose_boot(launch->box, err);
+	if (record_write(launch->box, guest, launch->bubblewrap.pid, err) < 0)
+		return err->code == E_NOT_FOUND ? diagnose_boot(launch->box, err) : -1;
 	auto_free char *hostname = mem_printf("%s\n", launch->box->hostname);
 	char unread;
 	if (send(launch->gate, hostname, strlen(hostname), MSG_NOSIGNAL) < 0 ||
 	    recv(launch->gate, &unread, 1, 0) < 0 || shutdown(launch->gate, SHUT_WR) < 0)
-		return diagnose_boot(launch->directory, err);
+		return diagnose_boot(launch->box, err);
 	return 0;
 }
 
-int launch_confirm(struct launch *launch, struct error *err)
+static int confirm(struct launch *launch, struct error *err)
 {
+	if (wait_for(launch->gate, POLLIN, WAIT_SHORT_MS, "bubblewrap to mount the sandbox's files",
+		     err) < 0)
+		return -1;
 	/* This fails, rather than ends, if bubblewrap died before it read the last file. */
 	char byte;
 	if (recv(launch->gate, &byte, 1, 0) != 0)
-		return diagnose_boot(launch->directory, err);
+		return diagnose_boot(launch->box, err);
 	fd_close(&launch->gate);
 	return 0;
 }
 
-void launch_finish(struct launch *launch)
+static int judge_trial(const struct launch *launch, struct error *err)
+{
+	if (wait_for(launch->bubblewrap.pidfd, POLLIN, WAIT_SHORT_MS, "bubblewrap to exit", err) <
+	    0)
+		return -1;
+	return child_succeeded(&launch->bubblewrap) ? 0 : diagnose_boot(launch->box, err);
+}
+
+/* Ends a launch that was not confirmed. */
+static void finish(struct launch *launch)
 {
 	/* Bubblewrap is not reaped yet, so the group is still its own. */
 	if (launch->gate >= 0 && launch->bubblewrap.pid > 0)
@@ -206,4 +236,23 @@ void launch_finish(struct launch *launch)
 	fd_close(&launch->gate);
 	fd_close(&launch->info);
 	child_release(&launch->bubblewrap);
+}
+
+static int launch_box(const struct box *box, bool trial, struct error *err)
+{
+	struct launch launch = {.box = box, .trial = trial, .info = -1, .gate = -1};
+	bool failed = spawn_bubblewrap(&launch, err) < 0 || admit(&launch, err) < 0 ||
+		      confirm(&launch, err) < 0 || (trial && judge_trial(&launch, err) < 0);
+	finish(&launch);
+	return failed ? -1 : 0;
+}
+
+int launch_guest(const struct box *box, struct error *err)
+{
+	return launch_box(box, false, err);
+}
+
+int launch_trial(const struct box *box, struct error *err)
+{
+	return launch_box(box, true, err);
 }

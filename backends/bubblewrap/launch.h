@@ -7,25 +7,7 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "backends/child.h"
 
-struct launch {
-	const struct box *box;
-	const char *directory;
-	bool trial; /* the guest only shows that it can run, and exits */
-	struct child bubblewrap;
-	int info;
-	int gate;
-};
-
-void launch_init(struct launch *launch, const struct box *box, const char *directory);
-
-/* These three block briefly, and are called in order. */
-int launch_spawn(struct launch *launch, struct error *err);
-/* When `info` is readable. */
-int launch_admit(struct launch *launch, struct error *err);
-/* When `gate` is readable. */
-int launch_confirm(struct launch *launch, struct error *err);
-
-/* On the loop, whether or not anything was launched. Ends a launch that was not confirmed. */
-void launch_finish(struct launch *launch);
+box_action launch_guest;
+/* The guest only shows that it can run, and exits. */
+box_action launch_trial;

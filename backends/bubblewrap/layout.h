@@ -1,16 +1,10 @@
-/* What a box's directory holds. */
+/* What a box's directory holds, besides what backends/box_files.h names. */
 #pragma once
 
 /* The sandbox's own directories. The owner of the first is the box's uid. */
 #define BOX_WORKSPACE "workspace"
 #define BOX_HOME "home"
 #define BOX_TMP "tmp"
-/* The listening socket. Only the guest holds it, so a refused connection proves the guest dead. */
-#define BOX_LINK "link"
-/* The standard error of bubblewrap and the guest, since the latest boot. */
-#define BOX_LOG "guest.log"
-/* See record.h. */
-#define BOX_RECORD "pid"
 /* Unlinked as soon as it is open. */
 #define BOX_SPOOL "spool"
 /* An empty file, where a server run as root mounts the guest. See identity.h. */

@@ -1,12 +1,14 @@
-#include "backends/bubblewrap/record.h"
+#include "backends/record.h"
 
-#include "backends/bubblewrap/layout.h"
+#include "backends/box_files.h"
 #include "backends/child.h"
+#include "backends/wait.h"
 #include "base/fd.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -43,20 +45,20 @@ static long long start_time(pid_t pid)
 	return name_end == NULL ? -1 : number_at(name_end + 1, START_TIME_WORD);
 }
 
-int record_write(const char *directory, pid_t guest, pid_t bubblewrap, struct error *err)
+int record_write(const struct box *box, pid_t vital, pid_t last, struct error *err)
 {
-	long long guest_start = start_time(guest);
-	long long bubblewrap_start = guest_start < 0 ? -1 : start_time(bubblewrap);
-	if (bubblewrap_start < 0) {
+	long long vital_start = start_time(vital);
+	long long last_start = vital_start < 0 ? -1 : start_time(last);
+	if (last_start < 0) {
 		if (errno == ESRCH)
 			errno = ENOENT;
 		return fail_errno(err, "cannot find the sandbox's processes in /proc");
 	}
 	auto_buf struct buf line = {0};
-	buf_printf(&line, "%d %lld %d %lld ", guest, guest_start, bubblewrap, bubblewrap_start);
+	buf_printf(&line, "%d %lld %d %lld ", vital, vital_start, last, last_start);
 	if (file_read_all(BOOT_ID_PATH, &line, TEXT_MAX) < 0)
 		return fail_errno(err, "cannot read " BOOT_ID_PATH);
-	auto_free char *path = mem_printf("%s/" BOX_RECORD, directory);
+	auto_free char *path = box_path_of(box, BOX_RECORD);
 	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (fd < 0 || fd_write_all(fd, line.data, line.length) < 0)
 		return fail_errno(err, "cannot write %s", path);
@@ -81,10 +83,22 @@ static int open_process(pid_t pid, long long started, int *pidfd, struct error *
 	return 0;
 }
 
-int record_open(const char *directory, enum recorded_process which, int *pidfd, struct error *err)
+/* `word` is where its pid is in the record. */
+static int await_end(const char *record, int word, int signal, struct error *err)
 {
-	*pidfd = -1;
-	auto_free char *path = mem_printf("%s/" BOX_RECORD, directory);
+	auto_fd int pidfd = -1;
+	if (open_process((pid_t)number_at(record, word), number_at(record, word + 1), &pidfd, err) <
+	    0)
+		return -1;
+	if (pidfd < 0)
+		return 0;
+	process_signal(pidfd, signal);
+	return wait_for(pidfd, POLLIN, WAIT_SHORT_MS, "the sandbox's processes to end", err);
+}
+
+int record_stop(const struct box *box, struct error *err)
+{
+	auto_free char *path = box_path_of(box, BOX_RECORD);
 	auto_buf struct buf line = {0};
 	auto_buf struct buf boot_id = {0};
 	if (file_read_all(path, &line, TEXT_MAX) < 0)
@@ -93,14 +107,9 @@ int record_open(const char *directory, enum recorded_process which, int *pidfd, 
 		return fail_errno(err, "cannot read " BOOT_ID_PATH);
 	/* This also rejects a record that a crash cut short, whose guest never ran. */
 	const char *text = buf_text(&line);
-	if (strcmp(from_word(text, 4), buf_text(&boot_id)) != 0)
-		return 0;
-	int first = which == RECORDED_GUEST ? 0 : 2;
-	return open_process((pid_t)number_at(text, first), number_at(text, first + 1), pidfd, err);
-}
-
-void record_remove(const char *directory)
-{
-	auto_free char *path = mem_printf("%s/" BOX_RECORD, directory);
+	if (strcmp(from_word(text, 4), buf_text(&boot_id)) == 0 &&
+	    (await_end(text, 0, SIGKILL, err) < 0 || await_end(text, 2, 0, err) < 0))
+		return -1;
 	unlink(path);
+	return 0;
 }

@@ -1,0 +1,23 @@
+/* What a box's directory holds, on any backend whose guest or holder runs on this machine. */
+#pragma once
+
+#include "backends/backend.h"
+
+/* The listening socket. Only the guest or its holder has it, so a refused connection proves it
+ * dead. */
+#define BOX_LINK "link"
+/* The standard error of the engine and the guest, since the latest boot. */
+#define BOX_LOG "guest.log"
+/* See record.h. */
+#define BOX_RECORD "pid"
+
+/* The caller frees it. */
+char *box_path_of(const struct box *box, const char *name);
+/* Each starts afresh. */
+int box_open_log(const struct box *box, struct error *err);
+int box_listen(const struct box *box, struct error *err);
+/* A backend's `connect`. */
+box_action box_connect;
+/* Appends the end of a log as one line of valid text, short enough to leave room in an error. */
+void log_tail(int fd, struct buf *text);
+void box_log_tail(const struct box *box, struct buf *text);

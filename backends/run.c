@@ -1,0 +1,124 @@
+#include "backends/run.h"
+
+#include "backends/tree.h"
+#include "backends/wait.h"
+#include "base/fd.h"
+#include "base/net/blocking.h"
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+/* More wait their turn. */
+#define RUNNING_MAX 128
+
+struct run {
+	const struct backend *backend;
+	enum backend_task task;
+	const struct box *box;
+	backend_done_fn *done;
+	void *context;
+	int result;
+	struct error err;
+	STAILQ_ENTRY(run) entry;
+};
+
+static STAILQ_HEAD(, run) queue = STAILQ_HEAD_INITIALIZER(queue);
+static size_t running;
+
+static int make_directory(const struct box *box, struct error *err)
+{
+	if (directory_create(box->directory, 0700) < 0)
+		return fail_errno(err, "cannot create %s", box->directory);
+	return 0;
+}
+
+/* A guest that has stopped listening may still be taking its processes down. */
+static int boot(const struct backend *backend, const struct box *box, struct error *err)
+{
+	if (make_directory(box, err) < 0 || backend->stop(box, err) < 0 ||
+	    backend->create(box, err) < 0)
+		return -1;
+	if (backend->start(box, err) == 0)
+		return 0;
+	err->code = E_UNAVAILABLE;
+	return -1;
+}
+
+static int destroy(const struct backend *backend, const struct box *box, struct error *err)
+{
+	if (backend->stop(box, err) < 0 || backend->destroy(box, err) < 0)
+		return -1;
+	int left;
+	while ((left = tree_remove_slice(box->directory, err)) > 0)
+		if (wait_pause(0, err) < 0)
+			return -1;
+	return left;
+}
+
+/* Probes take turns, so each clears away what an interrupted one left. */
+static int probe(const struct backend *backend, const struct box *box, struct error *err)
+{
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	struct error ignored;
+	pthread_mutex_lock(&turn);
+	destroy(backend, box, &ignored);
+	int result = make_directory(box, err) < 0 ? -1 : backend->probe(box, err);
+	destroy(backend, box, &ignored);
+	pthread_mutex_unlock(&turn);
+	return result;
+}
+
+static int carry_out(const struct run *run, struct error *err)
+{
+	if (wait_pause(0, err) < 0)
+		return -1;
+	switch (run->task) {
+	case TASK_PROBE:
+		return probe(run->backend, run->box, err);
+	case TASK_BOOT:
+		return boot(run->backend, run->box, err);
+	case TASK_CONNECT:
+		return run->backend->connect(run->box, err);
+	case TASK_STOP:
+		return run->backend->stop(run->box, err);
+	default:
+		return destroy(run->backend, run->box, err);
+	}
+}
+
+static void work(void *context)
+{
+	struct run *run = context;
+	run->result = carry_out(run, &run->err);
+	box_report(run->box, "%s", "");
+}
+
+static void start_waiting(void);
+
+static void finish(void *context)
+{
+	auto_free struct run *run = context;
+	running--;
+	start_waiting();
+	run->done(run->context, run->task == TASK_CONNECT ? run->result : -1,
+		  run->result < 0 ? &run->err : NULL);
+}
+
+static void start_waiting(void)
+{
+	for (; running < RUNNING_MAX && !STAILQ_EMPTY(&queue); running++) {
+		struct run *run = STAILQ_FIRST(&queue);
+		STAILQ_REMOVE_HEAD(&queue, entry);
+		blocking_run(work, finish, run);
+	}
+}
+
+void backend_run(const struct backend *backend, enum backend_task task, const struct box *box,
+		 backend_done_fn *done, void *context)
+{
+	struct run *run = mem_alloc(sizeof *run);
+	*run = (struct run){
+		.backend = backend, .task = task, .box = box, .done = done, .context = context};
+	STAILQ_INSERT_TAIL(&queue, run, entry);
+	start_waiting();
+}

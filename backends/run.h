@@ -1,0 +1,19 @@
+/* Running a backend's actions from the loop. */
+#pragma once
+
+#include "backends/backend.h"
+
+enum backend_task {
+	TASK_PROBE,
+	TASK_BOOT,
+	TASK_CONNECT,
+	TASK_STOP,
+	TASK_DESTROY,
+};
+
+/* `err` is NULL on success. After TASK_CONNECT it takes `fd`, which is the link. */
+typedef void backend_done_fn(void *context, int fd, const struct error *err);
+
+/* Returns at once, and calls `done` later, from the loop. The box must last until then. */
+void backend_run(const struct backend *backend, enum backend_task task, const struct box *box,
+		 backend_done_fn *done, void *context);
