@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#define CHILD_FDS_MAX 4
+#define CHILD_FDS_MAX 5
 
 struct child {
 	pid_t pid; /* 0 unless it is being watched */
