@@ -48,6 +48,10 @@ enum link_type {
 	/* From either. */
 	LINK_DATA = 64,
 	LINK_CREDIT = 65,
+	/* Records on a serial line, which carries the frames above. */
+	LINK_SERIAL_OPEN = 96,
+	LINK_SERIAL_DATA = 97,
+	LINK_SERIAL_CLOSE = 98,
 };
 
 enum link_event_kind {

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "guest/loop.h"
+#include "guest/serial/bridge.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -34,15 +35,19 @@ static void drop(void)
 	buf_free(&outgoing);
 }
 
+static void adopt(int fd)
+{
+	drop();
+	peer.fd = fd;
+	watch_set(&peer, EPOLLIN);
+}
+
 static void accept_connection(struct watch *watch)
 {
 	int fd = accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	/* With no descriptor to spare, the old connection's serves the next attempt. */
-	if (fd < 0 && errno != EMFILE && errno != ENFILE)
-		return;
-	drop();
-	peer.fd = fd;
-	watch_set(&peer, EPOLLIN);
+	if (fd >= 0 || errno == EMFILE || errno == ENFILE)
+		adopt(fd);
 }
 
 static int handle_frames(struct error *err)
@@ -76,14 +81,17 @@ static void receive(struct watch *watch)
 	}
 }
 
-int connection_listen(int fd, const struct connection_handler *new_handler, struct error *err)
+int connection_listen(const struct guest_options *options, const struct connection_handler *new_handler, struct error *err)
 {
+	handler = new_handler;
+	if (options->serial_fd >= 0)
+		return bridge_start(options->serial_fd, adopt, err);
+	int fd = options->listen_fd;
 	int listening = 0;
 	socklen_t size = sizeof listening;
 	if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) < 0 || !listening ||
 	    fd_set_nonblocking(fd) < 0)
 		return fail(err, E_INVALID, "descriptor %d is not a listening socket", fd);
-	handler = new_handler;
 	listener.fd = fd;
 	watch_set(&listener, EPOLLIN);
 	return 0;

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "base/link.h"
+#include "guest/options.h"
 
 #include <sys/queue.h>
 
@@ -19,7 +20,7 @@ struct sender {
 	TAILQ_ENTRY(sender) entry;
 };
 
-int connection_listen(int fd, const struct connection_handler *handler, struct error *err);
+int connection_listen(const struct guest_options *options, const struct connection_handler *handler, struct error *err);
 
 /* Frames appended here go out at the next flush. Only for use while there is a connection. */
 struct buf *connection_outgoing(void);

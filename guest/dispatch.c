@@ -102,10 +102,10 @@ static void handle_close(void)
 	outputs_rewind();
 }
 
-int dispatch_start(int listen_fd, struct error *err)
+int dispatch_start(const struct guest_options *options, struct error *err)
 {
 	static const struct connection_handler handler = {.frame = handle_frame,
 							  .closed = handle_close};
 	id_random(epoch, "", EPOCH_DIGITS);
-	return connection_listen(listen_fd, &handler, err);
+	return connection_listen(options, &handler, err);
 }

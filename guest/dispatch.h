@@ -1,7 +1,7 @@
 /* Checks each frame from the server, and hands it to the part that it is for. */
 #pragma once
 
-#include "base/error.h"
+#include "guest/options.h"
 
 /* Begins a new epoch, and serves the link on a listening socket. */
-int dispatch_start(int listen_fd, struct error *err);
+int dispatch_start(const struct guest_options *options, struct error *err);

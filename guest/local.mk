@@ -21,6 +21,8 @@ sandbar_guest_SOURCES = \
 	guest/loop.c \
 	guest/loop.h \
 	guest/main.c \
+	guest/options.c \
+	guest/options.h \
 	guest/processes/descendants.c \
 	guest/processes/descendants.h \
 	guest/processes/input.c \
@@ -49,6 +51,7 @@ sandbar_guest_LDADD = libbase.a $(JANSSON_LIBS)
 
 include guest/files/local.mk
 include guest/network/local.mk
+include guest/serial/local.mk
 include guest/shell/local.mk
 
 # Static, so that it needs nothing from a sandbox's image. The sanitizers cannot be.

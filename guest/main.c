@@ -8,10 +8,8 @@
 #include "guest/network/proxy_command.h"
 #include "guest/processes/descendants.h"
 #include "guest/processes/output.h"
+#include "guest/serial/holder.h"
 
-#include <ctype.h>
-#include <getopt.h>
-#include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,13 +18,6 @@
 
 #define EXIT_USAGE 2
 #define TRIM_DELAY_MS 1000
-
-enum {
-	LISTEN_FD,
-	SPOOL_FD,
-	SPOOL_BYTES,
-	OPTION_COUNT
-};
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -38,29 +29,7 @@ const char *__asan_default_options(void)
 }
 #endif
 
-/* Every option is a number, and is required. */
-static bool parse_options(int argc, char **argv, long long values[OPTION_COUNT])
-{
-	static const struct option options[] = {
-		{"listen-fd", required_argument, NULL, LISTEN_FD},
-		{"spool-fd", required_argument, NULL, SPOOL_FD},
-		{"spool-bytes", required_argument, NULL, SPOOL_BYTES},
-		{0},
-	};
-	unsigned given = 0;
-	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-		if (option >= OPTION_COUNT || !isdigit((unsigned char)optarg[0]))
-			return false;
-		char *end;
-		values[option] = strtoll(optarg, &end, 10);
-		if (*end != '\0' || (option != SPOOL_BYTES && values[option] > INT_MAX))
-			return false;
-		given |= 1U << option;
-	}
-	return optind == argc && given == (1U << OPTION_COUNT) - 1;
-}
-
-static int start(const long long options[OPTION_COUNT], struct error *err)
+static int start(const struct guest_options *options, struct error *err)
 {
 	/* The workload has our uid, and could otherwise reach our descriptors through /proc. */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
@@ -73,13 +42,13 @@ static int start(const long long options[OPTION_COUNT], struct error *err)
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	if (loop_init(err) < 0 || children_init(err) < 0 ||
-	    outputs_init((int)options[SPOOL_FD], (uint64_t)options[SPOOL_BYTES], err) < 0)
+	    outputs_init(options->spool_fd, options->spool_bytes, err) < 0)
 		return -1;
 	int proxy_port = listeners_init(err);
 	if (proxy_port < 0)
 		return -1;
 	presets_init(proxy_port);
-	return dispatch_start((int)options[LISTEN_FD], err);
+	return dispatch_start(options, err);
 }
 
 /* Gives back the memory and disk that a burst of work took. */
@@ -90,24 +59,36 @@ static void trim(struct timer *timer)
 	malloc_trim(0);
 }
 
+/* A backend's probe runs this. */
+static int print_version(char **argv)
+{
+	puts("sandbar-guest " PACKAGE_VERSION);
+	return EXIT_SUCCESS;
+}
+
+/* What else the program can be, since it is the one that can be put anywhere. */
+static const struct {
+	const char *flag;
+	int operands; /* at least */
+	int (*main)(char **operands);
+} roles[] = {
+	{"--version", 0, print_version},
+	{"--connect", 3, proxy_command_main},
+	{"--hold", 1, holder_main},
+};
+
 int main(int argc, char **argv)
 {
-	/* A backend's probe runs this. */
-	if (argc == 2 && strcmp(argv[1], "--version") == 0) {
-		puts("sandbar-guest " PACKAGE_VERSION);
-		return EXIT_SUCCESS;
-	}
-	if (argc == 5 && strcmp(argv[1], "--connect") == 0)
-		return proxy_command_main(argv[2], argv[3], argv[4]);
-	long long options[OPTION_COUNT] = {0};
-	if (!parse_options(argc, argv, options)) {
-		fputs("usage: sandbar-guest --listen-fd N --spool-fd N --spool-bytes N\n"
-		      "sandbard starts this program inside each sandbox.\n",
-		      stderr);
+	for (size_t i = 0; argc > 1 && i < COUNT(roles); i++)
+		if (strcmp(argv[1], roles[i].flag) == 0 && argc - 2 >= roles[i].operands)
+			return roles[i].main(argv + 2);
+	struct guest_options options;
+	struct error err;
+	if (options_read(argc, argv, &options, &err) < 0) {
+		fprintf(stderr, "%s\n", err.message);
 		return EXIT_USAGE;
 	}
-	struct error err;
-	if (start(options, &err) < 0) {
+	if (start(&options, &err) < 0) {
 		fprintf(stderr, "sandbar-guest: %s\n", err.message);
 		return EXIT_FAILURE;
 	}

@@ -33,8 +33,11 @@ static bool is_granted(int proxy)
 	return false;
 }
 
-int proxy_command_main(const char *proxy_port, const char *host, const char *port)
+int proxy_command_main(char **operands)
 {
+	const char *proxy_port = operands[0];
+	const char *host = operands[1];
+	const char *port = operands[2];
 	struct sockaddr_in address = {AF_INET,
 				      htons((uint16_t)strtol(proxy_port, NULL, 10)),
 				      {htonl(INADDR_LOOPBACK)},

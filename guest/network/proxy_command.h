@@ -2,4 +2,4 @@
 
 /* `sandbar-guest --connect PROXY_PORT HOST PORT` is SSH's ProxyCommand: it joins its standard input
  * and output to that host, through the proxy. Returns the exit status. */
-int proxy_command_main(const char *proxy_port, const char *host, const char *port);
+int proxy_command_main(char **operands);

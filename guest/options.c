@@ -1,0 +1,72 @@
+#include "guest/options.h"
+
+#include "base/unix_socket.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <limits.h>
+#include <unistd.h>
+
+enum {
+	LISTEN_FD,
+	LISTEN_PATH,
+	SERIAL_FD,
+	SPOOL_FD,
+	SPOOL_DIRECTORY,
+	SPOOL_BYTES,
+	OPTION_COUNT
+};
+
+/* -1 if it is absent, or is no number up to `highest`. */
+static long long number_of(const char *text, long long highest)
+{
+	char *end;
+	long long number = text != NULL && isdigit((unsigned char)text[0]) ? strtoll(text, &end, 10) : -1;
+	return number >= 0 && number <= highest && *end == '\0' ? number : -1;
+}
+
+static int open_spool(const char *directory, struct error *err)
+{
+	auto_free char *path = mem_printf("%s/.spool-XXXXXX", directory);
+	int fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0 || unlink(path) < 0)
+		return fail_errno(err, "cannot create a spool file in %s", directory);
+	return fd;
+}
+
+int options_read(int argc, char **argv, struct guest_options *options, struct error *err)
+{
+	static const struct option known[] = {
+		{"listen-fd", required_argument, NULL, LISTEN_FD},
+		{"listen-path", required_argument, NULL, LISTEN_PATH},
+		{"serial-fd", required_argument, NULL, SERIAL_FD},
+		{"spool-fd", required_argument, NULL, SPOOL_FD},
+		{"spool-directory", required_argument, NULL, SPOOL_DIRECTORY},
+		{"spool-bytes", required_argument, NULL, SPOOL_BYTES},
+		{0},
+	};
+	const char *given[OPTION_COUNT] = {0};
+	int option;
+	while ((option = getopt_long(argc, argv, "", known, NULL)) != -1 && option < OPTION_COUNT)
+		given[option] = optarg;
+	long long spool_bytes = number_of(given[SPOOL_BYTES], LLONG_MAX);
+	*options = (struct guest_options){
+		.listen_fd = (int)number_of(given[LISTEN_FD], INT_MAX),
+		.serial_fd = (int)number_of(given[SERIAL_FD], INT_MAX),
+		.spool_fd = (int)number_of(given[SPOOL_FD], INT_MAX),
+		.spool_bytes = (uint64_t)spool_bytes,
+	};
+	int links = (options->listen_fd >= 0) + (given[LISTEN_PATH] != NULL) + (options->serial_fd >= 0);
+	int spools = (options->spool_fd >= 0) + (given[SPOOL_DIRECTORY] != NULL);
+	if (option != -1 || optind != argc || links != 1 || spools != 1 || spool_bytes < 0)
+		return fail(err, E_INVALID,
+			    "usage: sandbar-guest (--listen-fd N | --listen-path PATH | --serial-fd N)\n"
+			    "  (--spool-fd N | --spool-directory PATH) --spool-bytes N\n"
+			    "sandbard starts this program inside each sandbox.");
+	if (given[SPOOL_DIRECTORY] != NULL && (options->spool_fd = open_spool(given[SPOOL_DIRECTORY], err)) < 0)
+		return -1;
+	if (given[LISTEN_PATH] != NULL && (options->listen_fd = unix_listen(given[LISTEN_PATH], err)) < 0)
+		return -1;
+	return 0;
+}

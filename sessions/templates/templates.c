@@ -1,0 +1,157 @@
+#include "sessions/templates/templates.h"
+
+#include "sessions/handlers.h"
+#include "sessions/sandbox.h"
+#include "sessions/store/store.h"
+#include "sessions/store/template_rows.h"
+
+#include <string.h>
+
+#define DEFAULT "default"
+#define TEMPLATES_MAX 1000
+
+/* By name. It always has the default, which can be replaced. */
+static json_t *templates;
+
+static json_t *built_in(void)
+{
+	return json_pack("{s:s}", "backend", backends[0]->name);
+}
+
+void templates_load(struct db *db)
+{
+	templates = json_pack("{s:o}", DEFAULT, built_in());
+	template_rows_read(db, templates);
+}
+
+static const json_t *find(const char *name, struct error *err)
+{
+	const json_t *template = json_object_get(templates, name);
+	if (template == NULL)
+		fail(err, E_NOT_FOUND, "there is no template \"%s\"; `sandbar template` lists them", name);
+	return template;
+}
+
+static int check(const json_t *settings, struct error *err)
+{
+	const char *name = json_get_text(settings, "backend", "");
+	const struct backend *backend = backend_find(name);
+	if (backend == NULL)
+		return fail(err, E_INVALID, "there is no backend \"%.64s\"; `sandbar doctor` lists them", name);
+	if (backend->check(settings, err) < 0)
+		return error_wrap(err, "the %s backend", name);
+	return sandbox_check_settings(settings, err);
+}
+
+json_t *template_apply(const json_t *definition, struct error *err)
+{
+	const json_t *template = find(json_get_text(definition, "template", DEFAULT), err);
+	auto_json json_t *settings = json_deep_copy(template);
+	if (settings == NULL)
+		return NULL;
+	const char *name;
+	json_t *value;
+	json_object_foreach ((json_t *)definition, name, value) {
+		json_t *base = json_object_get(settings, name);
+		if (json_is_array(base))
+			json_array_extend(base, value);
+		else if (json_is_object(base) && strcmp(name, "egress") != 0)
+			json_object_update(base, value);
+		else
+			json_object_set(settings, name, value);
+	}
+	return check(settings, err) < 0 ? NULL : json_incref(settings);
+}
+
+static json_t *template_to_json(const char *name, const json_t *template)
+{
+	json_t *result = json_pack("{s:s}", "name", name);
+	json_object_update(result, (json_t *)template);
+	return result;
+}
+
+void get_template(struct call *call)
+{
+	const char *name = json_get_text(call->args, "name", "");
+	struct error err;
+	const json_t *template = find(name, &err);
+	if (template != NULL)
+		call_succeed(call, template_to_json(name, template));
+	else
+		call_fail(call, &err);
+}
+
+void list_templates(struct call *call)
+{
+	json_t *items = json_array();
+	const char *name;
+	json_t *template;
+	json_object_foreach (templates, name, template)
+		json_array_append_new(items, template_to_json(name, template));
+	call_succeed_page(call, items, 0);
+}
+
+struct change {
+	const char *name;
+	json_t *template; /* NULL to delete it */
+	char *text;
+};
+
+static void write_change(struct db *db, void *context)
+{
+	const struct change *change = ((struct call *)context)->state;
+	template_row_set(db, change->name, change->text);
+}
+
+static void on_change_written(void *context, const struct error *err)
+{
+	struct call *call = context;
+	const struct change *change = call->state;
+	auto_json json_t *template = change->template;
+	bool is_new = json_object_get(templates, change->name) == NULL;
+	free(change->text);
+	if (err != NULL) {
+		call_fail(call, err);
+	} else if (template != NULL) {
+		json_object_set(templates, change->name, template);
+		call_succeed_created(call, template_to_json(change->name, template), is_new);
+	} else {
+		if (strcmp(change->name, DEFAULT) == 0)
+			json_object_set_new(templates, DEFAULT, built_in());
+		else
+			json_object_del(templates, change->name);
+		call_succeed(call, NULL);
+	}
+}
+
+static void store_change(struct call *call, json_t *template)
+{
+	struct change *change = call_new_state(call, sizeof *change);
+	change->name = json_get_text(call->args, "name", "");
+	change->template = json_incref(template);
+	change->text = template == NULL ? NULL : json_dumps(template, JSON_COMPACT);
+	store_write(write_change, on_change_written, call);
+}
+
+void put_template(struct call *call)
+{
+	auto_json json_t *template = json_copy(call->args);
+	json_object_del(template, "name");
+	bool is_new = json_object_get(templates, json_get_text(call->args, "name", "")) == NULL;
+	struct error err;
+	if (check(template, &err) < 0)
+		call_fail(call, &err);
+	else if (is_new && json_object_size(templates) >= TEMPLATES_MAX)
+		call_refuse(call, E_LIMIT_REACHED, "there are %d templates; delete one", TEMPLATES_MAX);
+	else
+		store_change(call, template);
+}
+
+void delete_template(struct call *call)
+{
+	struct error err;
+	if (find(json_get_text(call->args, "name", ""), &err) == NULL)
+		call_fail(call, &err);
+	else
+		store_change(call, NULL);
+}

@@ -1,0 +1,13 @@
+/* Templates: a backend with its image and options, and defaults for a sandbox's settings. All of them
+ * are in memory. */
+#pragma once
+
+#include "base/json.h"
+
+struct db;
+
+/* For start-up. */
+void templates_load(struct db *db);
+/* What a sandbox with this definition gets: the template's members, with its own over them. A later
+ * change of the template does not reach it. */
+json_t *template_apply(const json_t *definition, struct error *err);
