@@ -18,6 +18,7 @@ struct backend_settings {
 	/* A server run as root gives each box a uid of its own from this range. */
 	uint32_t first_uid;
 	uint32_t uid_count;
+	const char *cgroup_parent; /* NULL for the server's own */
 };
 
 struct box {
@@ -39,7 +40,11 @@ struct backend {
 	const char *name;
 	const char *const *capabilities; /* ends with NULL */
 	const struct interior *interior;
+	bool keeps_files_here; /* all that a sandbox can write is in the box's directory */
 
+	/* On the loop, so it touches no file: refuses an image, options, mounts, tools or limits
+	 * that this backend cannot honour. */
+	int (*check)(const json_t *definition, struct error *err);
 	/* Finds out whether a box can run here. The error says why not, and how to fix it. The box
 	 * is for a trial: its definition is NULL, and is destroyed before and after. */
 	box_action *probe;
@@ -58,6 +63,8 @@ struct backend {
 	box_action *destroy;
 };
 
+extern const struct backend bubblewrap_backend, oci_backend, docker_backend, qemu_backend,
+	ssh_backend, plugin_backend;
 /* Ends with NULL. The first is the default. */
 extern const struct backend *const backends[];
 

@@ -7,14 +7,27 @@ libbackends_a_SOURCES = \
 	backends/box_files.h \
 	backends/child.c \
 	backends/child.h \
+	backends/holder.c \
+	backends/holder.h \
+	backends/options.c \
+	backends/options.h \
 	backends/record.c \
 	backends/record.h \
 	backends/run.c \
 	backends/run.h \
+	backends/tool.c \
+	backends/tool.h \
 	backends/tree.c \
 	backends/tree.h \
 	backends/wait.c \
 	backends/wait.h
 
 include backends/bubblewrap/local.mk
+include backends/docker/local.mk
+include backends/images/local.mk
+include backends/limits/local.mk
 include backends/mounts/local.mk
+include backends/oci/local.mk
+include backends/plugin/local.mk
+include backends/qemu/local.mk
+include backends/ssh/local.mk

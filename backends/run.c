@@ -1,5 +1,6 @@
 #include "backends/run.h"
 
+#include "backends/limits/limits.h"
 #include "backends/tree.h"
 #include "backends/wait.h"
 #include "base/fd.h"
@@ -35,8 +36,9 @@ static int make_directory(const struct box *box, struct error *err)
 /* A guest that has stopped listening may still be taking its processes down. */
 static int boot(const struct backend *backend, const struct box *box, struct error *err)
 {
-	if (make_directory(box, err) < 0 || backend->stop(box, err) < 0 ||
-	    backend->create(box, err) < 0)
+	if (make_directory(box, err) < 0 ||
+	    (backend->keeps_files_here && disk_attach(box, err) < 0) ||
+	    backend->stop(box, err) < 0 || backend->create(box, err) < 0)
 		return -1;
 	if (backend->start(box, err) == 0)
 		return 0;
@@ -46,7 +48,8 @@ static int boot(const struct backend *backend, const struct box *box, struct err
 
 static int destroy(const struct backend *backend, const struct box *box, struct error *err)
 {
-	if (backend->stop(box, err) < 0 || backend->destroy(box, err) < 0)
+	if (backend->stop(box, err) < 0 || backend->destroy(box, err) < 0 ||
+	    (backend->keeps_files_here && disk_remove(box, err) < 0))
 		return -1;
 	int left;
 	while ((left = tree_remove_slice(box->directory, err)) > 0)

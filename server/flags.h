@@ -14,6 +14,7 @@ struct flags {
 	const char *sync;
 	const char *log_level;
 	const char *guest;
+	const char *cgroup_parent;
 	const char *upstream_proxy;
 	bool no_auth;
 	bool help;

@@ -110,6 +110,7 @@ static int open_sessions(const char *state, struct error *err)
 		.backend.spool_bytes = flags.spool_bytes,
 		.backend.first_uid = (uint32_t)flags.first_uid,
 		.backend.uid_count = (uint32_t)flags.uid_count,
+		.backend.cgroup_parent = flags.cgroup_parent,
 		.sync_full = strcmp(flags.sync, "full") == 0,
 		.sandboxes_max = flags.sandboxes_max,
 		.processes_max = flags.processes_max,

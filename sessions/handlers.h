@@ -7,6 +7,8 @@
 call_step get_health, get_openapi, list_backends, shut_down;
 /* tools_op.c */
 call_step list_tools;
+/* templates/templates.c */
+call_step list_templates, get_template, put_template, delete_template;
 /* sandbox_ops.c */
 call_step create_sandbox, list_sandboxes, get_sandbox, delete_sandbox;
 /* sandbox_update.c */

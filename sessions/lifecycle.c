@@ -84,15 +84,17 @@ static void leave_guest(struct sandbox *sandbox)
 struct save {
 	struct sandbox *sandbox;
 	struct sandbox_row row;
-	struct buf definition; /* only for a new row */
+	/* Only for a new row. */
+	struct buf definition;
+	struct buf settings;
 };
 
 static void write_row(struct db *db, void *context)
 {
 	struct save *save = context;
 	if (save->definition.length > 0)
-		save->row.key =
-			sandbox_row_insert(db, &save->row, (const char *)save->definition.data);
+		save->row.key = sandbox_row_insert(db, &save->row, buf_text(&save->definition),
+						   buf_text(&save->settings));
 	else
 		sandbox_row_update(db, &save->row);
 }
@@ -113,6 +115,7 @@ static void on_saved(void *context, const struct error *err)
 		log_warn("sandbox_not_saved", "sandbox", sandbox->row.id, "error", err->message);
 	}
 	buf_free(&save->definition);
+	buf_free(&save->settings);
 	free(save);
 	step_done(sandbox);
 }
@@ -123,7 +126,7 @@ static void save_row(struct sandbox *sandbox)
 	*save = (struct save){.sandbox = sandbox, .row = sandbox->row};
 	if (sandbox->row.key == 0) {
 		json_append(&save->definition, sandbox->row.definition);
-		buf_text(&save->definition);
+		json_append(&save->settings, sandbox->row.settings);
 	}
 	sandbox->unsaved = false;
 	store_write(write_row, on_saved, save);

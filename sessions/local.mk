@@ -71,3 +71,4 @@ libsessions_a_SOURCES = \
 include sessions/network/local.mk
 include sessions/screen/local.mk
 include sessions/shell/local.mk
+include sessions/templates/local.mk

@@ -28,7 +28,7 @@ struct sandbox *sandbox_add(const struct sandbox_row *row)
 		.hostname = sandbox->row.id,
 		.directory =
 			mem_printf("%s/boxes/%s", sessions_settings->backend.state_dir, row->uid),
-		.definition = sandbox->row.definition,
+		.definition = sandbox->row.settings,
 	};
 	TAILQ_INIT(&sandbox->waiters);
 	TAILQ_INIT(&sandbox->processes);
@@ -93,6 +93,7 @@ void sandbox_release(struct sandbox *sandbox)
 	timer_free(sandbox->retry);
 	free(sandbox->box.directory);
 	json_decref(sandbox->row.definition);
+	json_decref(sandbox->row.settings);
 	json_decref(sandbox->row.changes);
 	json_decref(sandbox->row.refusals);
 	free(sandbox);
@@ -120,7 +121,7 @@ void sandbox_let_exits_through(struct sandbox *sandbox)
 json_t *sandbox_setting(const struct sandbox *sandbox, const char *name)
 {
 	json_t *changed = json_object_get(sandbox->row.changes, name);
-	return changed != NULL ? changed : json_object_get(sandbox->row.definition, name);
+	return changed != NULL ? changed : json_object_get(sandbox->row.settings, name);
 }
 
 int sandbox_check_settings(const json_t *settings, struct error *err)
@@ -144,13 +145,16 @@ json_t *sandbox_to_json(const struct sandbox *sandbox)
 	const struct sandbox_row *row = &sandbox->row;
 	char created_at[TIME_TEXT_SIZE];
 	/* clang-format off */
-	return json_pack("{ss ss ss so ss ss so so so so so ss}",
+	return json_pack("{ss ss ss so so? ss ss so so so so so so so ss}",
 		"id", row->id,
 		"uid", row->uid,
 		"state", sandbox_state_name(row->state),
 		"reason", row->reason[0] == '\0' ? json_null() : json_from_bytes(row->reason, strlen(row->reason)),
+		"progress", box_progress(&sandbox->box),
 		"template", json_get_text(row->definition, "template", "default"),
 		"backend", row->backend,
+		"image", setting_or(sandbox, "image", json_null),
+		"limits", setting_or(sandbox, "limits", json_object),
 		"env", setting_or(sandbox, "env", json_object),
 		"labels", setting_or(sandbox, "labels", json_object),
 		"egress", policy_complete(sandbox_setting(sandbox, "egress")),

@@ -72,7 +72,7 @@ int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err);
 /* An exit comes after the output that the guest holds, so once something is killed, that much is
  * stored even on a nearly full disk. */
 void sandbox_let_exits_through(struct sandbox *sandbox);
-/* A member of its definition, as last changed. NULL if it has none. */
+/* One of its settings, as last changed. NULL if it has none. */
 json_t *sandbox_setting(const struct sandbox *sandbox, const char *name);
 /* Checks a definition or a change, as far as the schema cannot. */
 int sandbox_check_settings(const json_t *settings, struct error *err);

@@ -2,6 +2,7 @@
 #include "sessions/handlers.h"
 #include "sessions/sandbox.h"
 #include "sessions/sessions.h"
+#include "sessions/templates/templates.h"
 
 #include <string.h>
 
@@ -38,17 +39,13 @@ static void await_first_boot(struct call *call)
 	}
 }
 
-static int check_definition(const json_t *definition, struct error *err)
+static json_t *settings_for(const json_t *definition, struct error *err)
 {
-	const char *template = json_get_text(definition, "template", "default");
-	if (strcmp(template, "default") != 0)
-		return fail(err, E_NOT_FOUND,
-			    "there is no template \"%s\"; the only one is \"default\"", template);
-	if (sandbox_count() >= sessions_settings->sandboxes_max)
-		return fail(err, E_LIMIT_REACHED,
-			    "there are %zu sandboxes (--max-sandboxes); delete one",
-			    sandbox_count());
-	return sandbox_check_settings(definition, err);
+	if (sandbox_count() < sessions_settings->sandboxes_max)
+		return template_apply(definition, err);
+	fail(err, E_LIMIT_REACHED, "there are %zu sandboxes (--max-sandboxes); delete one",
+	     sandbox_count());
+	return NULL;
 }
 
 static void repeat_creation(struct call *call, const json_t *definition)
@@ -82,12 +79,13 @@ void create_sandbox(struct call *call)
 		return;
 	}
 	struct error err;
-	if (check_definition(definition, &err) < 0) {
+	row.settings = settings_for(definition, &err);
+	if (row.settings == NULL) {
 		call_fail(call, &err);
 		return;
 	}
 	id_random(row.uid, "", 20);
-	text_copy(row.backend, sizeof row.backend, backends[0]->name);
+	text_copy(row.backend, sizeof row.backend, json_get_text(row.settings, "backend", ""));
 	row.definition = json_incref(definition);
 	call->sandbox = sandbox_retain(sandbox_add(&row));
 	sandbox_begin(call->sandbox);

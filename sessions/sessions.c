@@ -6,6 +6,7 @@
 #include "sessions/process.h"
 #include "sessions/retention.h"
 #include "sessions/store/store.h"
+#include "sessions/templates/templates.h"
 
 const struct sessions_settings *sessions_settings;
 static bool stopping;
@@ -23,6 +24,7 @@ static void load_sandbox(const struct sandbox_row *row)
 
 static void load(struct db *db, void *context)
 {
+	templates_load(db);
 	sandbox_rows_each(db, load_sandbox);
 	process_rows_active(db, load_process, NULL);
 }

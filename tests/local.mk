@@ -87,3 +87,5 @@ tests_sandbar_bench_SOURCES = \
 
 EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json
 EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs
+
+include tests/engines/local.mk

@@ -184,6 +184,8 @@ const char *identity_assume(void *context)
 {
 	const struct identity *identity = context;
 	umask(022);
+	if (cgroups_enter(&identity->cgroups) < 0)
+		return "enter the sandbox's cgroups";
 	if (!identity->separate)
 		return NULL;
 	const char *failed_step = make_reachable(identity);

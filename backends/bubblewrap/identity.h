@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/backend.h"
+#include "backends/limits/limits.h"
 
 #include <sys/types.h>
 
@@ -16,6 +17,7 @@ struct identity {
 	const char *reachable_guest_path;
 	/* With a separate uid, identity_assume makes these reachable too. NULL for none. */
 	const struct shares *shares;
+	struct cgroups cgroups; /* for identity_assume to enter */
 };
 
 /* Makes the sandbox's own directories in `directory`, and gives them to the box's uid. */

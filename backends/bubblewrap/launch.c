@@ -165,7 +165,8 @@ static int spawn_bubblewrap(struct launch *launch, struct error *err)
 		return fail(err, E_INVALID, "%zu mounts are too many; share less", shares.count);
 	for (size_t i = 0; i < COUNT(fds); i++)
 		fds[i] = -1;
-	bool failed = open_storage(launch->box, fds, err) < 0 ||
+	bool failed = cgroups_open(launch->box, LIMIT_ALL, &identity.cgroups, err) < 0 ||
+		      open_storage(launch->box, fds, err) < 0 ||
 		      open_contents(launch->box->hostname, &shares, fds, err) < 0 ||
 		      open_shares(&identity, fds + FD_SHARES, err) < 0 ||
 		      open_info(launch, &fds[FD_INFO], err) < 0 ||
@@ -173,6 +174,7 @@ static int spawn_bubblewrap(struct launch *launch, struct error *err)
 		      start_bubblewrap(launch, &identity, fds, fd_count, err) < 0;
 	for (size_t i = 0; i < COUNT(fds); i++)
 		fd_close(&fds[i]);
+	cgroups_close(&identity.cgroups);
 	return failed ? -1 : 0;
 }
 

@@ -2,7 +2,6 @@ libbackends_a_SOURCES += \
 	backends/bubblewrap/arguments.c \
 	backends/bubblewrap/arguments.h \
 	backends/bubblewrap/backend.c \
-	backends/bubblewrap/backend.h \
 	backends/bubblewrap/diagnosis.c \
 	backends/bubblewrap/diagnosis.h \
 	backends/bubblewrap/identity.c \

@@ -228,3 +228,16 @@ json_t *argument_string(const struct arguments *arguments, const char *text)
 			    text);
 	return string;
 }
+
+json_t *option_values(const struct arguments *arguments, const char *name)
+{
+	json_t *pairs = option_pairs(arguments, name, false);
+	const char *key;
+	json_t *text;
+	json_object_foreach (pairs, key, text) {
+		json_t *value = json_loads(json_string_value(text), JSON_DECODE_ANY, NULL);
+		if (value != NULL)
+			json_object_set_new(pairs, key, value);
+	}
+	return pairs;
+}

@@ -72,6 +72,8 @@ int64_t option_duration(const struct arguments *arguments, const char *name);
 /* An object from every NAME=VALUE given, or NULL if there is none. With `from_environment`, a bare
  * NAME takes our own variable's value. */
 json_t *option_pairs(const struct arguments *arguments, const char *name, bool from_environment);
+/* The same, where a value that is JSON, such as a number, is taken as that. */
+json_t *option_values(const struct arguments *arguments, const char *name);
 
 /* Returns `text`, having checked that it is an id, and so safe in a path. */
 const char *argument_id(const struct arguments *arguments, const char *text);
@@ -82,4 +84,4 @@ void command_print_help(const struct command *command);
 extern const struct command apply_command, attach_command, cp_command, create_command, diff_command,
 	doctor_command, down_command, egress_command, exec_command, forward_command, kill_command,
 	logs_command, ls_command, mcp_command, ps_command, relay_command, rm_command, run_command,
-	setup_command, shell_command, sync_command;
+	setup_command, shell_command, sync_command, template_command;

@@ -17,6 +17,7 @@ sandbar_SOURCES = \
 	clients/cli/commands/processes.c \
 	clients/cli/commands/sandboxes.c \
 	clients/cli/commands/shell.c \
+	clients/cli/commands/template.c \
 	clients/cli/console.c \
 	clients/cli/console.h \
 	clients/cli/detach_key.c \

@@ -53,6 +53,11 @@ void sandbox_options_read(const struct arguments *arguments, const struct endpoi
 				   read_mount(arguments, endpoint, json_string_value(each)));
 	if (json_array_size(mounts) > 0)
 		json_object_set(body, "mounts", mounts);
+	if (option_given(arguments, "template"))
+		json_object_set_new(body, "template",
+				    argument_string(arguments, option_text(arguments, "template")));
+	if (option_given(arguments, "limit"))
+		json_object_set_new(body, "limits", option_values(arguments, "limit"));
 	if (option_given(arguments, "tools"))
 		json_object_set_new(body, "tools",
 				    argument_string(arguments, option_text(arguments, "tools")));

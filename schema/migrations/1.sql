@@ -1,17 +1,24 @@
 -- Times are milliseconds since 1970. Definitions are JSON.
 
+CREATE TABLE templates (
+    name       TEXT PRIMARY KEY,
+    definition TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE sandboxes (
     key        INTEGER PRIMARY KEY AUTOINCREMENT,
     id         TEXT NOT NULL UNIQUE,
     uid        TEXT NOT NULL,
     backend    TEXT NOT NULL,
+    -- As the caller sent it, and that over its template.
     definition TEXT NOT NULL,
+    settings   TEXT NOT NULL,
     state      TEXT NOT NULL,
     reason     TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     -- When a guest was last found to have ended, taking its memory of keyed changes with it.
     stopped_at INTEGER NOT NULL,
-    -- Members that replace those of the definition.
+    -- Members that replace those of the settings.
     changes    TEXT,
     -- What egress last refused it, oldest first: [{target, reason, count, time}].
     refusals   TEXT

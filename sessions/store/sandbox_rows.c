@@ -17,8 +17,9 @@ const char *sandbox_state_name(enum sandbox_state state)
 void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *row))
 {
 	sqlite3_stmt *rows = db_query(
-		db, "SELECT key, id, uid, backend, definition, state, reason,"
-		    " created_at, stopped_at, changes, refusals FROM sandboxes ORDER BY key");
+		db,
+		"SELECT key, id, uid, backend, definition, state, reason,"
+		" created_at, stopped_at, changes, refusals, settings FROM sandboxes ORDER BY key");
 	while (db_next(db, rows)) {
 		struct sandbox_row row = {
 			.key = sqlite3_column_int64(rows, 0),
@@ -29,6 +30,7 @@ void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *ro
 			.stopped_at = sqlite3_column_int64(rows, 8),
 			.changes = db_column_json(rows, 9),
 			.refusals = db_column_json(rows, 10),
+			.settings = db_column_json(rows, 11),
 		};
 		db_column_copy(rows, 1, row.id, sizeof row.id);
 		db_column_copy(rows, 2, row.uid, sizeof row.uid);
@@ -38,13 +40,14 @@ void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *ro
 	}
 }
 
-int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition)
+int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition,
+			   const char *settings)
 {
 	db_run(db,
 	       "INSERT INTO sandboxes (id, uid, backend, definition, state, reason, created_at,"
-	       " stopped_at) VALUES (?, ?, ?, ?, ?, '', ?, 0)",
+	       " stopped_at, settings) VALUES (?, ?, ?, ?, ?, '', ?, 0, ?)",
 	       DB_TEXT(row->id), DB_TEXT(row->uid), DB_TEXT(row->backend), DB_TEXT(definition),
-	       DB_TEXT(state_names[row->state]), DB_INT(row->created_at));
+	       DB_TEXT(state_names[row->state]), DB_INT(row->created_at), DB_TEXT(settings));
 	return sqlite3_last_insert_rowid(db->sqlite);
 }
 

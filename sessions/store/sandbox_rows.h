@@ -20,7 +20,8 @@ struct sandbox_row {
 	char id[ID_SIZE];
 	char uid[ID_SIZE];
 	char backend[ID_SIZE];
-	json_t *definition;
+	json_t *definition; /* as the caller sent it */
+	json_t *settings;   /* that over its template */
 	/* These two may be NULL, and are for the loop's thread only. */
 	json_t *changes;
 	json_t *refusals;
@@ -34,8 +35,9 @@ const char *sandbox_state_name(enum sandbox_state state);
 
 /* `visit` takes the row's JSON. Oldest first. */
 void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *row));
-/* Returns the new key. `definition` is the text of the row's. */
-int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition);
+/* Returns the new key. The texts are those of the row's JSON. */
+int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition,
+			   const char *settings);
 void sandbox_row_update(struct db *db, const struct sandbox_row *row);
 void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes);
 void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals);

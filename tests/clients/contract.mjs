@@ -111,6 +111,10 @@ await call("health", 200);
 await call("openapi", 200);
 await call("listBackends", 200);
 await call("listTools", 200);
+await call("putTemplate", 201, { name: "t" }, { backend: "bubblewrap", env: { A: "b" } });
+await call("getTemplate", 200, { name: "t" });
+await call("listTemplates", 200);
+await call("deleteTemplate", 204, { name: "t" });
 for (const status of [201, 200]) {
   await call("createSandbox", status, {}, { id: "box", env: { A: "b" }, labels: { c: "d" } });
   await call("startProcess", status, box, { id: "shell", argv: ["cat"], tty: size });

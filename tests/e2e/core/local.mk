@@ -17,6 +17,7 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/core/retention.c \
 	tests/e2e/core/retries.c \
 	tests/e2e/core/sandboxes.c \
+	tests/e2e/core/templates.c \
 	tests/e2e/core/sessions.c
 
 # A library to preload, built as a program for want of libtool.

@@ -1,0 +1,2 @@
+libbackends_a_SOURCES += \
+	backends/ssh/backend.c

@@ -1,0 +1,3 @@
+sandbar_guest_SOURCES += \
+	guest/remote/remote.c \
+	guest/remote/remote.h

@@ -1,0 +1,3 @@
+#pragma once
+
+int remote_main(char **operands);

@@ -1,0 +1,6 @@
+#include "guest/vm/vm.h"
+
+int vm_init_main(char **operands)
+{
+	return 1;
+}

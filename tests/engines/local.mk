@@ -1,0 +1,16 @@
+check_PROGRAMS += tests/engine-tests
+
+tests_engine_tests_CPPFLAGS = $(tests_cppflags)
+tests_engine_tests_LDADD = $(tests_ldadd)
+tests_engine_tests_SOURCES = \
+	tests/engines/engine.c \
+	tests/engines/engine.h \
+	tests/engines/suite.c
+
+include tests/engines/bubblewrap/local.mk
+include tests/engines/docker/local.mk
+include tests/engines/limits/local.mk
+include tests/engines/oci/local.mk
+include tests/engines/plugin/local.mk
+include tests/engines/qemu/local.mk
+include tests/engines/ssh/local.mk

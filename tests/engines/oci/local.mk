@@ -1,0 +1,2 @@
+tests_engine_tests_SOURCES += \
+	tests/engines/oci/engine.c
