@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -22,7 +23,8 @@ enum {
 static long long number_of(const char *text, long long highest)
 {
 	char *end;
-	long long number = text != NULL && isdigit((unsigned char)text[0]) ? strtoll(text, &end, 10) : -1;
+	long long number =
+		text != NULL && isdigit((unsigned char)text[0]) ? strtoll(text, &end, 10) : -1;
 	return number >= 0 && number <= highest && *end == '\0' ? number : -1;
 }
 
@@ -33,6 +35,13 @@ static int open_spool(const char *directory, struct error *err)
 	if (fd < 0 || unlink(path) < 0)
 		return fail_errno(err, "cannot create a spool file in %s", directory);
 	return fd;
+}
+
+/* The server may be another user, so the directory decides who gets this far. */
+static int listen_at(const char *path, struct error *err)
+{
+	int fd = unix_listen(path, err);
+	return fd >= 0 && chmod(path, 0666) < 0 ? fail_errno(err, "cannot open up %s", path) : fd;
 }
 
 int options_read(int argc, char **argv, struct guest_options *options, struct error *err)
@@ -57,16 +66,20 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 		.spool_fd = (int)number_of(given[SPOOL_FD], INT_MAX),
 		.spool_bytes = (uint64_t)spool_bytes,
 	};
-	int links = (options->listen_fd >= 0) + (given[LISTEN_PATH] != NULL) + (options->serial_fd >= 0);
+	int links = (options->listen_fd >= 0) + (given[LISTEN_PATH] != NULL) +
+		    (options->serial_fd >= 0);
 	int spools = (options->spool_fd >= 0) + (given[SPOOL_DIRECTORY] != NULL);
 	if (option != -1 || optind != argc || links != 1 || spools != 1 || spool_bytes < 0)
 		return fail(err, E_INVALID,
-			    "usage: sandbar-guest (--listen-fd N | --listen-path PATH | --serial-fd N)\n"
+			    "usage: sandbar-guest (--listen-fd N | --listen-path PATH | "
+			    "--serial-fd N)\n"
 			    "  (--spool-fd N | --spool-directory PATH) --spool-bytes N\n"
 			    "sandbard starts this program inside each sandbox.");
-	if (given[SPOOL_DIRECTORY] != NULL && (options->spool_fd = open_spool(given[SPOOL_DIRECTORY], err)) < 0)
+	if (given[SPOOL_DIRECTORY] != NULL &&
+	    (options->spool_fd = open_spool(given[SPOOL_DIRECTORY], err)) < 0)
 		return -1;
-	if (given[LISTEN_PATH] != NULL && (options->listen_fd = unix_listen(given[LISTEN_PATH], err)) < 0)
+	if (given[LISTEN_PATH] != NULL &&
+	    (options->listen_fd = listen_at(given[LISTEN_PATH], err)) < 0)
 		return -1;
 	return 0;
 }
