@@ -19,6 +19,8 @@
 #define LINK_CALL_CREDIT (512 * KIB)
 /* All of a shell session's state, as JSON. */
 #define LINK_SESSION_STATE_MAX MIB
+/* The entries of it that say where the session is. */
+#define LINK_DIRECTORY_KEYS "cwd", "dirs", "variable:OLDPWD"
 #define LINK_CALLS_MAX 1024
 #define LINK_PROCESSES_MAX 65536
 /* Inside a sandbox: the proxy's port, and the directory of the files that point programs at it. */

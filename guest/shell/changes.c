@@ -35,7 +35,8 @@ static const char *objection_to(const char *key, const json_t *value, size_t roo
 	if (json_string_length(value) >= PROGRAM_ARGUMENT_MAX &&
 	    state_is_exported(key, json_string_value(value)))
 		return "no program can start with an export of 128 KiB or more";
-	if (strcmp(key, STATE_FUNCTION "builtin") == 0)
+	if (strcmp(key, STATE_FUNCTION "builtin") == 0 ||
+	    strcmp(key, STATE_FUNCTION "command") == 0)
 		return "sessions need that builtin";
 	if (strlen(key) + json_string_length(value) > room)
 		return "a session holds at most 1 MiB";

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 EMBED(bash_dump, "guest/shell/dump.bash");
 EMBED(bash_locals, "guest/shell/locals.bash");
@@ -36,20 +37,51 @@ static void add_command(struct buf *script, const char *command, const char *arg
 	buf_append_u8(script, '\n');
 }
 
-/* The same, for an argument from the state. NULL adds nothing. */
+/* The same, silently, for an argument from the state. NULL adds nothing. */
 static void add_loading(struct buf *script, const char *command, const char *escaped)
 {
 	if (escaped == NULL)
 		return;
 	auto_buf struct buf argument = {0};
 	utf8_unescape_name(&argument, escaped);
+	buf_append_text(script, "2>/dev/null ");
 	add_command(script, command, buf_text(&argument));
+}
+
+/* A command meant for a directory that is gone could do harm in any other. So the directory is
+ * made, entered and removed, which leaves the shell where a long-lived one would be. */
+static void enter_deleted_directory(struct buf *script, const char *directory)
+{
+	buf_append_text(script, "command -p mkdir -p -- ");
+	append_quoted(script, directory);
+	buf_append_text(script, " && cd -- ");
+	append_quoted(script, directory);
+	buf_append_text(script, " && command -p rmdir --");
+	auto_free char *missing = mem_strdup(directory);
+	for (char *slash; (slash = strrchr(missing, '/')) != NULL && access(missing, F_OK) < 0;
+	     *slash = '\0') {
+		buf_append_u8(script, ' ');
+		append_quoted(script, missing);
+	}
 }
 
 static void load_directory(struct buf *script, const json_t *request, const json_t *state)
 {
-	if (json_object_get(request, "cwd") == NULL)
-		add_loading(script, "cd -- ", json_get_text(state, STATE_CWD, NULL));
+	const char *escaped = json_get_text(state, STATE_CWD, NULL);
+	if (escaped == NULL || json_object_get(request, "cwd") != NULL)
+		return;
+	auto_buf struct buf directory = {0};
+	utf8_unescape_name(&directory, escaped);
+	buf_append_text(script, "cd -- ");
+	append_quoted(script, buf_text(&directory));
+	buf_printf(script, " 2>/dev/null || { printf %c >&%d; { ", SCRIPT_DIRECTORY_GONE,
+		   SCRIPT_BASELINE_FD);
+	if (access(buf_text(&directory), F_OK) < 0)
+		enter_deleted_directory(script, buf_text(&directory));
+	else
+		buf_append_text(script, "false");
+	buf_append_text(script, "; } 2>/dev/null || { echo \"$0: the session's directory cannot be "
+				"entered, so nothing was run\" >&2; exit 126; }; }\n");
 }
 
 static void load_variable(struct buf *script, const char *name, const json_t *value)
@@ -104,7 +136,7 @@ static void load_directory_stack(struct buf *script, const json_t *state)
 	auto_free char *assignment = mem_printf("set -- %s", directories);
 	add_loading(script, "eval ", assignment);
 	buf_append_text(script, "while (($#)); do pushd -n -- \"${!#}\"; set -- \"${@:1:$#-1}\"; "
-				"done >/dev/null\n");
+				"done >/dev/null 2>&1\n");
 }
 
 static bool may_set_trap(const char *text)
@@ -128,13 +160,7 @@ static bool needs_trap_function(const json_t *request, json_t *state)
 
 static void define_trap_function(struct buf *script, const char *save)
 {
-	/* It keeps $? for the command's own action. */
-	auto_free char *early = mem_printf(
-		"{ (__sandbar_status=$?; %s; \\builtin exit $__sandbar_status) && \\builtin :; } "
-		"2>/dev/null",
-		save);
 	add_command(script, "__sandbar_save=", save);
-	add_command(script, "__sandbar_save_early=", early);
 	add_command(script, DEFINE " ", bash_trap);
 }
 
@@ -176,8 +202,10 @@ static char *saving_code(const char *save_path)
 	auto_buf struct buf locals = {0};
 	auto_buf struct buf code = {0};
 	append_code(&locals, bash_locals);
-	buf_append_text(&code, "{ \\builtin trap -- - DEBUG ERR RETURN; \\builtin trap -- '' XFSZ\n"
-			       "{ [[ ! ${FUNCNAME-} ]] || ");
+	/* A child that is signalled as it forks runs the trap too. */
+	buf_append_text(
+		&code, "{ \\builtin trap -- - DEBUG ERR RETURN; \\builtin trap -- '' XFSZ\n"
+		       "[[ $BASHPID != \"${__sandbar_saver-$$}\" ]] || { [[ ! ${FUNCNAME-} ]] || ");
 	add_command(&code, "\\builtin eval ", buf_text(&locals));
 	buf_append_text(&code, "{\n");
 	append_code(&code, bash_dump);
@@ -185,15 +213,15 @@ static char *saving_code(const char *save_path)
 	return mem_strdup(buf_text(&code));
 }
 
-/* One group, which is parsed whole before any alias exists. Functions may hide builtins, so they
- * come after all that cannot be written with `builtin`. */
+/* Functions may hide builtins, so they come after all that cannot be written with `builtin`. The
+ * last part is one group, which is parsed whole before aliases are turned on. */
 void script_for_bash(struct buf *script, json_t *request, const char *save_path, json_t *variables)
 {
 	json_t *state = json_object_get(request, "state");
 	auto_free char *posix = mem_strdup(json_get_text(variables, POSIX_VARIABLE, NULL));
 	auto_free char *save = saving_code(save_path);
 
-	buf_printf(script, "exec %d<&-\n{\n", SCRIPT_FD);
+	buf_printf(script, "exec %d<&-\n", SCRIPT_FD);
 	take_over_variables(script, variables);
 	load_directory(script, request, state);
 	load_directory_stack(script, state);
@@ -207,11 +235,11 @@ void script_for_bash(struct buf *script, json_t *request, const char *save_path,
 	if (load_each(script, state, STATE_FUNCTION, DEFINE " ") > 0 || wraps_trap)
 		json_object_set_new(variables, "BASH_FUNC_" DEFINE "%%",
 				    json_string("() { builtin eval -- \"$1\"; }"));
-	buf_append_text(script, "builtin unset -f " DEFINE "\nbuiltin shopt -u extglob\n"
-				"builtin shopt -s expand_aliases\n");
-
-	load_posix_variable(script, state, posix);
 	load_each(script, state, STATE_ALIAS, "builtin eval '\\builtin alias --' ");
+
+	buf_append_text(script, "{ builtin unset -f " DEFINE "\nbuiltin shopt -u extglob\n"
+				"builtin shopt -s expand_aliases\n");
+	load_posix_variable(script, state, posix);
 	load_options(script, state, STATE_OPTION, "builtin set -o ", "builtin set +o ");
 	load_options(script, state, STATE_SHOPT, "builtin shopt -s ", "builtin shopt -u ");
 
@@ -228,10 +256,10 @@ void script_for_sh(struct buf *script, json_t *request, const char *save_path)
 {
 	json_t *state = json_object_get(request, "state");
 	auto_free char *save = mem_printf("{ { %s; } >|%s || :; } 2>/dev/null", sh_dump, save_path);
-	buf_printf(script, "exec %d<&-\n{\n", SCRIPT_FD);
+	buf_printf(script, "exec %d<&-\n", SCRIPT_FD);
 	load_directory(script, request, state);
 	load_variables(script, state);
-	buf_printf(script, "{ %s; } >&%d\ntrap ", sh_dump, SCRIPT_BASELINE_FD);
+	buf_printf(script, "{ { %s; } >&%d\ntrap ", sh_dump, SCRIPT_BASELINE_FD);
 	append_quoted(script, save);
 	buf_printf(script, " EXIT\n} 2>/dev/null; exec %d>&-\n", SCRIPT_BASELINE_FD);
 }

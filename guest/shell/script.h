@@ -7,6 +7,8 @@
 #define SCRIPT_FD 3
 #define SCRIPT_BASELINE_FD 4
 #define SCRIPT_PATH "/proc/self/fd/3"
+/* Comes before that first dump if the session's directory could not be entered. */
+#define SCRIPT_DIRECTORY_GONE '!'
 
 /* Also changes `variables`, the shell's environment, so that bash runs the script. */
 void script_for_bash(struct buf *script, json_t *request, const char *save_path, json_t *variables);

@@ -2,12 +2,13 @@
 
 #include "base/fd.h"
 #include "base/id.h"
+#include "base/link.h"
 #include "guest/shell/changes.h"
 #include "guest/shell/dump.h"
+#include "guest/shell/script.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,31 +34,26 @@ int shell_session_open(struct shell_session *session, const json_t *request, str
 	id_random(name, ".sandbar-", 16);
 	session->save_path =
 		mem_printf("%s/%s", access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp", name);
-	if (json_object_get(request, "cwd") == NULL)
-		session->cwd = mem_strdup(json_get_text(state, STATE_CWD, NULL));
+	session->cwd = mem_strdup(json_get_text(state, STATE_CWD, NULL));
+	session->has_own_cwd = json_object_get(request, "cwd") != NULL;
 	return 0;
 }
 
-static json_t *read_dump(int fd)
+static json_t *read_dump(int fd, off_t start)
 {
 	struct stat status;
 	auto_buf struct buf dump = {0};
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    (size_t)status.st_size > DUMP_BYTES_MAX || lseek(fd, 0, SEEK_SET) < 0 ||
+	    (size_t)status.st_size > DUMP_BYTES_MAX || lseek(fd, start, SEEK_SET) < 0 ||
 	    fd_read_all(fd, &dump, DUMP_BYTES_MAX) < 0)
 		return NULL;
 	return dump_parse(&dump);
 }
 
-static void check_directory(const struct shell_session *session, const json_t *before,
-			    json_t *changes, struct buf *warning)
+static bool directory_was_gone(const struct shell_session *session)
 {
-	const char *actual = json_get_text(before, STATE_CWD, "");
-	if (session->cwd == NULL || strcmp(session->cwd, actual) == 0)
-		return;
-	warning_add(warning, "The directory %.200s cannot be entered, so the command ran in %s.",
-		    session->cwd, actual);
-	json_object_set_new(changes, STATE_CWD, json_null());
+	char first;
+	return pread(session->baseline_fd, &first, 1, 0) == 1 && first == SCRIPT_DIRECTORY_GONE;
 }
 
 static void compare_with_last_dump(const struct shell_session *session, json_t *before,
@@ -67,7 +63,7 @@ static void compare_with_last_dump(const struct shell_session *session, json_t *
 	/* As after exec. */
 	if (fd < 0 && errno == ENOENT)
 		return;
-	auto_json json_t *after = read_dump(fd);
+	auto_json json_t *after = read_dump(fd, 0);
 	if (after != NULL)
 		changes_find(before, after, changes, warning);
 	else
@@ -79,14 +75,24 @@ static void compare_with_last_dump(const struct shell_session *session, json_t *
 
 json_t *shell_session_finish(struct shell_session *session, bool exited_by_itself)
 {
-	auto_json json_t *before =
-		session->baseline_fd < 0 ? NULL : read_dump(session->baseline_fd);
+	if (session->baseline_fd < 0)
+		return NULL;
+	bool was_gone = directory_was_gone(session);
+	auto_json json_t *before = read_dump(session->baseline_fd, was_gone);
 	auto_json json_t *changes = json_object();
 	auto_buf struct buf warning = {0};
-	if (before != NULL)
-		check_directory(session, before, changes, &warning);
+	if (was_gone)
+		json_object_set_new(changes, STATE_CWD, json_null());
 	if (before != NULL && exited_by_itself)
 		compare_with_last_dump(session, before, changes, &warning);
+	if (was_gone)
+		warning_add(&warning,
+			    "The directory %.200s is gone or closed, so relative paths led "
+			    "nowhere. The session is now in %.200s.",
+			    session->cwd, json_get_text(changes, STATE_CWD, "/workspace"));
+	for (const char *const *key = (const char *const[]){LINK_DIRECTORY_KEYS, NULL};
+	     session->has_own_cwd && *key != NULL; key++)
+		json_object_del(changes, *key);
 	shell_session_close(session);
 	if (json_object_size(changes) == 0 && warning.length == 0)
 		return NULL;

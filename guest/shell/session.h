@@ -5,9 +5,10 @@
 #include "base/json.h"
 
 struct shell_session {
-	int baseline_fd; /* for the first dump; -1 if the process is in no session */
-	char *save_path; /* for the second */
-	char *cwd;       /* where the state says that it starts, or NULL */
+	int baseline_fd;  /* for the first dump; -1 if the process is in no session */
+	char *save_path;  /* for the second */
+	char *cwd;        /* the state's, or NULL */
+	bool has_own_cwd; /* so it leaves the session where it is */
 };
 
 void shell_session_init(struct shell_session *session);

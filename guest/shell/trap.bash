@@ -1,6 +1,16 @@
 # Stands in for the builtin, so that a command's EXIT trap and the one that saves the state both
-# run. The state is saved before the command's action too, since that may call exit.
-# shellcheck disable=SC2154,SC2064 # script.c sets __sandbar_save, and actions are expanded now
+# run.
+# shellcheck disable=SC2154,SC2064,SC2016 # script.c sets __sandbar_save, and the rest is meant
+
+# Before the command's action, which may fail or call exit. It keeps $?.
+__sandbar_before='__sandbar_status=$?
+if [[ $BASHPID == $$ ]]; then
+	(__sandbar_saver=$BASHPID; \builtin eval "$__sandbar_save")
+	function exit { { \builtin set +x; \builtin eval "$__sandbar_after"; } 2>/dev/null; \builtin exit "$@"; }
+fi
+(\builtin exit "$__sandbar_status") && \builtin :'
+__sandbar_after='\builtin unset -f exit; \builtin eval "$__sandbar_save"'
+
 function trap {
 	{
 		builtin local - __sandbar_signal __sandbar_ours __sandbar_all
@@ -30,7 +40,9 @@ function trap {
 			;;
 		0:EXIT:* | 0:0:*)
 			__sandbar_listing="trap -- '${1//\'/\'\\\'\'}' EXIT"$'\n'
-			builtin trap -- "$__sandbar_save_early; $1"$'\n\n'"$__sandbar_save" EXIT
+			builtin trap -- '{ \builtin eval "$__sandbar_before" && \builtin :; } 2>/dev/null; '"$1"'
+
+{ \builtin eval "$__sandbar_after"; } 2>/dev/null' EXIT
 			;;
 		# Leaving this function would undo a reset of these, and fire a new RETURN trap.
 		*:ERR:- | *:DEBUG:- | *:RETURN:-) builtin trap -- '' "$__sandbar_signal" ;;

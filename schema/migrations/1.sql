@@ -97,6 +97,8 @@ CREATE TABLE sessions (
     name       TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
+    -- The latest process to start of those that changed its directory.
+    moved_by   INTEGER NOT NULL DEFAULT 0,
     -- An object with the entries that docs/link.md lists.
     state      TEXT NOT NULL,
     UNIQUE (sandbox, name)

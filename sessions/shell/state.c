@@ -82,6 +82,16 @@ static void merge(struct session_row *session, json_t *changes, struct buf *warn
 		buf_append_text(warning, refused > NAMES_LISTED_MAX ? " and more." : ".");
 }
 
+/* A slow `cd build && make` must not undo a cd that was asked for after it. */
+static void drop_overtaken_move(struct db *db, int64_t session, int64_t process, json_t *changes)
+{
+	static const char *const keys[] = {LINK_DIRECTORY_KEYS};
+	for (size_t i = 0; i < COUNT(keys); i++)
+		if (json_object_get(changes, keys[i]) != NULL &&
+		    !session_claim_move(db, session, process))
+			json_object_del(changes, keys[i]);
+}
+
 json_t *shell_state_save(struct db *db, int64_t process, bool exited)
 {
 	auto_buf struct buf text = {0};
@@ -98,6 +108,7 @@ json_t *shell_state_save(struct db *db, int64_t process, bool exited)
 	json_t *changes = json_object_get(report, "changes");
 	struct session_row session;
 	if (json_object_size(changes) > 0 && session_of_process(db, process, &session)) {
+		drop_overtaken_move(db, session.key, process, changes);
 		merge(&session, changes, &warning);
 		session_save(db, session.key, session.state, clock_wall_ms());
 		json_decref(session.state);

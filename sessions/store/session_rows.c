@@ -72,6 +72,12 @@ bool session_delete(struct db *db, int64_t sandbox, const char *name)
 		      DB_TEXT(name)) > 0;
 }
 
+bool session_claim_move(struct db *db, int64_t key, int64_t process)
+{
+	return db_run(db, "UPDATE sessions SET moved_by = ?2 WHERE key = ?1 AND moved_by <= ?2",
+		      DB_INT(key), DB_INT(process)) > 0;
+}
+
 void session_save(struct db *db, int64_t key, const json_t *state, int64_t now)
 {
 	auto_free char *text = json_dumps(state, JSON_COMPACT);

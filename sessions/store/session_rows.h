@@ -22,6 +22,8 @@ bool session_of_process(struct db *db, int64_t process, struct session_row *row)
 bool session_find(struct db *db, int64_t sandbox, const char *name, struct session_row *row);
 bool session_find_after(struct db *db, int64_t sandbox, int64_t key, struct session_row *row);
 bool session_delete(struct db *db, int64_t sandbox, const char *name);
+/* Records that the process changes the directory. False if one that started later already has. */
+bool session_claim_move(struct db *db, int64_t key, int64_t process);
 void session_save(struct db *db, int64_t key, const json_t *state, int64_t now);
 
 /* A process's report arrives in parts, ahead of its exit. Beyond a bound, parts are dropped. */

@@ -97,7 +97,8 @@ static int check_movable(const struct project *project, const struct buf *made, 
 			 const char *old, const char *new, struct error *err)
 {
 	bool is_ours = false;
-	names_foreach(made, each) is_ours |= strcmp(each, name) == 0;
+	names_foreach (made, each)
+		is_ours |= strcmp(each, name) == 0;
 	if (!is_ours)
 		return fail(
 			err, E_CONFLICT,

@@ -70,8 +70,9 @@ static int withhold_uncovered(const struct project *project, const struct change
 		return -1;
 	auto_buf struct buf uncovered = {0};
 	buf_append(&after.repositories, after.files.data, after.files.length);
-	names_foreach(&after.repositories, name) if (!set_has(&known, name))
-		names_add(&uncovered, name);
+	names_foreach (&after.repositories, name)
+		if (!set_has(&known, name))
+			names_add(&uncovered, name);
 	if (uncovered.length == 0)
 		return 0;
 	complain("the sandbox changed .gitignore, and this is no longer ignored: %s%s",

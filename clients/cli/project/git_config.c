@@ -63,8 +63,7 @@ static char *clean_url(const char *url)
 
 void git_config_filter(const struct buf *settings, struct buf *pairs)
 {
-	names_foreach(settings, setting)
-	{
+	names_foreach (settings, setting) {
 		size_t length = strcspn(setting, "\n");
 		auto_free char *key = mem_printf("%.*s", (int)length, setting);
 		const char *given = setting[length] == '\0' ? "true" : setting + length + 1;

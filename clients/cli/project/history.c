@@ -77,9 +77,9 @@ static int put_settings(struct packing *packing, struct error *err)
 	    ignore_rules_read(git.directory, NULL, &rules, err) < 0)
 		return -1;
 	git_config_filter(&settings, &pairs);
-	names_foreach(&settings, setting) packing->is_partial |=
-		strstr(setting, ".promisor\ntrue") != NULL ||
-		strstr(setting, "extensions.partialclone\n") == setting;
+	names_foreach (&settings, setting)
+		packing->is_partial |= strstr(setting, ".promisor\ntrue") != NULL ||
+				       strstr(setting, "extensions.partialclone\n") == setting;
 	if (packing->is_partial && file_write(packing->parcel, "promisor", "", 0, err) < 0)
 		return -1;
 	return put(packing, "config", &pairs, err) < 0 ? -1 : put(packing, "exclude", &rules, err);

@@ -23,7 +23,9 @@ struct walk {
 
 static bool is_repository(const struct listing *listing, const char *prefix)
 {
-	names_foreach(&listing->repositories, each) if (strcmp(each, prefix) == 0) return true;
+	names_foreach (&listing->repositories, each)
+		if (strcmp(each, prefix) == 0)
+			return true;
 	return false;
 }
 
@@ -98,8 +100,7 @@ static int list_directory(struct walk *walk, const char *prefix, struct error *e
 	if (git_run(&git, err, "ls-files", "-z", "-t", "--cached", "--others",
 		    "--exclude-standard") < 0)
 		return -1;
-	names_foreach(&entries, entry)
-	{
+	names_foreach (&entries, entry) {
 		auto_free char *path = mem_printf("%s%s", prefix, entry + strlen("? "));
 		if (take_entry(walk, path, entry[0] != '?', err) < 0)
 			return -1;
@@ -157,9 +158,9 @@ void listing_free(struct listing *listing)
 static const char *owner_of(const struct listing *listing, const char *path)
 {
 	const char *owner = "";
-	names_foreach(&listing->repositories,
-		      prefix) if (strlen(prefix) > strlen(owner) &&
-				  strncmp(path, prefix, strlen(prefix)) == 0) owner = prefix;
+	names_foreach (&listing->repositories, prefix)
+		if (strlen(prefix) > strlen(owner) && strncmp(path, prefix, strlen(prefix)) == 0)
+			owner = prefix;
 	return owner;
 }
 
@@ -170,8 +171,9 @@ static int find_ignored_in(const struct listing *listing, const struct project *
 {
 	auto_buf struct buf asked = {0};
 	auto_buf struct buf answer = {0};
-	names_foreach(paths, path) if (strcmp(owner_of(listing, path), prefix) == 0)
-		buf_printf(&asked, "./%s%c", path + strlen(prefix), '\0');
+	names_foreach (paths, path)
+		if (strcmp(owner_of(listing, path), prefix) == 0)
+			buf_printf(&asked, "./%s%c", path + strlen(prefix), '\0');
 	if (asked.length == 0)
 		return 0;
 	auto_free char *directory = mem_printf("%s/%s", project->directory, prefix);
@@ -181,8 +183,7 @@ static int find_ignored_in(const struct listing *listing, const struct project *
 	git.may_say_no = true;
 	if (git_run(&git, err, "check-ignore", "--no-index", "-z", "--stdin") < 0)
 		return -1;
-	names_foreach(&answer, name)
-	{
+	names_foreach (&answer, name) {
 		auto_free char *path = mem_printf("%s%s", prefix, name + strlen("./"));
 		set_add(ignored, path);
 	}
@@ -192,10 +193,10 @@ static int find_ignored_in(const struct listing *listing, const struct project *
 int listing_find_ignored(const struct listing *listing, const struct project *project,
 			 const struct buf *paths, struct map *ignored, struct error *err)
 {
-	names_foreach(&listing->repositories,
-		      prefix) if (prefix[0] != '\0' &&
-				  find_ignored_in(listing, project, prefix, paths, ignored, err) <
-					  0) return -1;
+	names_foreach (&listing->repositories, prefix)
+		if (prefix[0] != '\0' &&
+		    find_ignored_in(listing, project, prefix, paths, ignored, err) < 0)
+			return -1;
 	return find_ignored_in(listing, project, "", paths, ignored, err);
 }
 

@@ -27,7 +27,8 @@ static inline const char *names_next(const struct buf *names, const char *name)
 static inline size_t names_count(const struct buf *names)
 {
 	size_t count = 0;
-	names_foreach(names, name) count++;
+	names_foreach (names, name)
+		count++;
 	return count;
 }
 
@@ -46,7 +47,8 @@ static inline bool set_has(const struct map *set, const char *name)
 
 static inline void set_add_all(struct map *set, const struct buf *names)
 {
-	names_foreach(names, name) set_add(set, name);
+	names_foreach (names, name)
+		set_add(set, name);
 }
 
 /* Whether `path` is `directory`, or below it. */

@@ -117,8 +117,10 @@ static void announce(const struct project *project, const char *top)
 	complain("copying %s into its own sandbox, %s", top, id);
 	auto_buf struct buf others = {0};
 	record_find_copies(top, &others);
-	names_foreach(&others, other) if (strcmp(other, id) != 0)
-		complain("it was also copied into %s; name that sandbox if you mean it", other);
+	names_foreach (&others, other)
+		if (strcmp(other, id) != 0)
+			complain("it was also copied into %s; name that sandbox if you mean it",
+				 other);
 }
 
 /* Opens the record, unless the current directory is in no repository. */

@@ -177,6 +177,8 @@ bool record_may_exist(const char *id)
 {
 	auto_buf struct buf ids = {0};
 	record_find_copies(NULL, &ids);
-	names_foreach(&ids, each) if (strcmp(each, id) == 0) return true;
+	names_foreach (&ids, each)
+		if (strcmp(each, id) == 0)
+			return true;
 	return false;
 }

@@ -16,8 +16,7 @@ static int find_deleted(const struct project *project, const struct buf *earlier
 	auto_set struct map present = {0};
 	set_add_all(&present, chosen);
 	auto_fd int top = open(project->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	names_foreach(earlier, path)
-	{
+	names_foreach (earlier, path) {
 		if (set_has(&present, path))
 			continue;
 		auto_parent struct parent parent;
@@ -73,8 +72,7 @@ static int pack_histories(const struct project *project, const struct listing *l
 			  const char *outbox, json_t *tips, struct error *err)
 {
 	unsigned number = 0;
-	names_foreach(&listing->repositories, prefix)
-	{
+	names_foreach (&listing->repositories, prefix) {
 		auto_free char *parcel = mem_printf("%s/repository-%06u", outbox, number++);
 		if (history_pack(project, prefix, parcel, tips, err) < 0)
 			return -1;

@@ -76,7 +76,7 @@ E2E(sessions, overlapping_commands_save_only_their_own_changes)
 	begin();
 	output("mkdir sub; both=first; doomed=1");
 	box_start_with("{s:s, s:s, s:s}", "id", "slow", "session", "s", "command",
-		       "echo begun; " GATE("go") "; built=yes; both=slow");
+		       "echo begun; " GATE("go") "; cd /tmp; built=yes; both=slow");
 	box_wait_output("slow", "begun");
 	output("cd sub; both=quick; unset doomed; f() { echo f; }");
 	box_open_gate("go");
@@ -142,7 +142,9 @@ E2E(sessions, look_like_plain_bash)
 		"trap 'echo error' ERR; false; trap - ERR; false",
 		"trap 'echo caught; exit 9' TERM; kill $$; echo no",
 		"trap 'echo last' EXIT; kill $$", "trap -l | head -1; trap : NONE 2>&-; echo $?",
-		"f() { local x=1; exit; }; trap 'echo $x' EXIT; f", "set -x; f() { exit 2; }; f");
+		"f() { local x=1; exit; }; trap 'echo $x' EXIT; f", "set -x; f() { exit 2; }; f",
+		"set -e; trap 'echo \"$? $LINENO\"' EXIT; ls /none",
+		"set -x; trap 'echo a; exit' EXIT; (exit 4)");
 	begin();
 	for (; *commands != NULL; commands++) {
 		struct reply *plain = box_run(*commands);
@@ -178,6 +180,26 @@ E2E(sessions, save_what_the_commands_own_exit_trap_changes)
 	output("echo \"trap 'cd /tmp; late=1' EXIT\" >library");
 	output(". ./library; early=1");
 	assert_text(output("echo $PWD $early $late"), "/tmp 1 1\n");
+	struct reply *process = run("leave() { local status=$?; cd /usr; exit $status; }; trap "
+				    "leave EXIT; cd /; exit 3");
+	assert_number(int_of(process, "exit_code"), 3);
+	assert_text(output("echo $PWD ${status-no} $(type -t exit)"), "/usr no builtin\n");
+}
+
+E2E(sessions, are_saved_by_the_shell_and_not_by_a_child_that_was_killed)
+{
+	begin();
+	for (int i = 0; i < 30; i++)
+		assert_text(
+			text_of(run(text("echo ${n--1}; sleep 9 & kill $!; n=%d", i)), "stdout"),
+			text("%d\n", i - 1));
+}
+
+E2E(sessions, hold_very_many_names)
+{
+	begin();
+	output("for i in {1..20000}; do declare v$i=1; done");
+	assert_text(output("echo $v20000"), "1\n");
 }
 
 E2E(sessions, take_cwd_and_env_for_one_command_only)
@@ -188,9 +210,10 @@ E2E(sessions, take_cwd_and_env_for_one_command_only)
 			       "/workspace/rc"),
 		      201);
 	output("echo 'C=rc' >rc; cd /tmp; A=session; B=session");
-	struct reply *process = api_post(BOX "/processes", "{s:s, s:s, s:s, s:{s:s}, s:i}",
-					 "command", "echo $PWD $A $B $C; D=1", "session", "s",
-					 "cwd", "/usr", "env", "A", "call", "wait_ms", PATIENCE_MS);
+	struct reply *process =
+		api_post(BOX "/processes", "{s:s, s:s, s:s, s:{s:s}, s:i}", "command",
+			 "echo $PWD $A $B $C; D=1; cd bin", "session", "s", "cwd", "/usr", "env",
+			 "A", "call", "wait_ms", PATIENCE_MS);
 	assert_text(text_of(process, "stdout"), "/usr call session rc\n");
 	assert_text(output("echo $PWD $A $B $D $BASH_ENV"),
 		    "/tmp session session 1 /workspace/rc\n");
@@ -199,10 +222,18 @@ E2E(sessions, take_cwd_and_env_for_one_command_only)
 E2E(sessions, set_aside_state_that_would_break_later_commands)
 {
 	begin();
-	output("mkdir gone; cd gone; rmdir ../gone");
-	struct reply *process = run("pwd");
-	assert_text(text_of(process, "stdout"), "/workspace\n");
-	assert_contains(text_of(process, "session_warning"), "/workspace/gone");
+	output("mkdir -p empty/gone/deep; touch precious; cd empty/gone/deep; rm -r "
+	       "/workspace/empty/gone");
+	struct reply *process = run("rm -rf ./*; pwd");
+	assert_text(text_of(process, "stdout"), "/workspace/empty/gone/deep\n");
+	assert_contains(text_of(process, "session_warning"), "gone/deep is gone");
+	assert_text(output("pwd; find . | sort"), "/workspace\n.\n./empty\n./precious\n");
+	output("mkdir empty/gone; cd empty/gone; rmdir ../gone");
+	assert_contains(text_of(run("cd .."), "session_warning"), "now in /workspace/empty.");
+	output("chmod 0 .");
+	process = run("echo ran");
+	assert_number(int_of(process, "exit_code"), 126);
+	assert_contains(text_of(process, "stderr"), "nothing was run");
 	assert_text(output("pwd"), "/workspace\n");
 
 	process = run("printf -v huge %200000s; kept=$huge; export huge; small=1");
