@@ -123,6 +123,13 @@ static json_t *signal_to_json(int number)
 					   : json_sprintf("%d", number);
 }
 
+static json_t *blocked_to_json(const struct sandbox *sandbox, const struct process_row *row)
+{
+	if (row->status.closed_at == 0)
+		return egress_refused_since(sandbox, row->started_at);
+	return row->blocked != NULL ? json_incref(row->blocked) : json_array();
+}
+
 json_t *process_to_json(const struct sandbox *sandbox, const struct process_row *row)
 {
 	const struct process_status *status = &row->status;
@@ -141,7 +148,7 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 		"command", json_get_text(row->note, "command", ""),
 		"session", json_get_text(row->note, "session", NULL),
 		"session_warning", row->session_warning,
-		"blocked", egress_refused_during(sandbox, row->started_at, status->closed_at != 0 ? status->closed_at : INT64_MAX),
+		"blocked", blocked_to_json(sandbox, row),
 		"tty", json_get_bool(row->note, "tty"),
 		"stdin", json_get_bool(row->note, "stdin"),
 		"state", process_state_name(status->state),

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "sessions/link/link.h"
+#include "sessions/network/egress.h"
 #include "sessions/process.h"
 #include "sessions/retention.h"
 #include "sessions/shell/state.h"
@@ -31,7 +32,8 @@ struct batch {
 	struct buf session_report;
 	bool ends_session_command;
 	json_t *session_warning;
-	bool sealed; /* the writer has seen it */
+	json_t *blocked; /* in the batch that closes the log */
+	bool sealed;     /* the writer has seen it */
 	bool has_failed;
 	bool trimmed;
 	struct log_gap gap;
@@ -49,6 +51,7 @@ static void batch_free(struct batch *batch)
 	buf_free(&batch->resizes);
 	buf_free(&batch->session_report);
 	json_decref(batch->writers);
+	json_decref(batch->blocked);
 	json_decref(batch->session_warning);
 	free(batch);
 }
@@ -89,6 +92,8 @@ static void write_batch(struct db *db, void *context)
 	auto_free char *writers =
 		batch->writers == NULL ? NULL : json_dumps(batch->writers, JSON_COMPACT);
 	process_row_update(db, key, &batch->status, writers);
+	if (json_array_size(batch->blocked) > 0)
+		process_row_set_blocked(db, key, batch->blocked);
 	if (batch->session_report.length > 0)
 		session_report_append(db, key, &batch->session_report);
 	if (batch->ends_session_command) {
@@ -141,6 +146,8 @@ static void publish(struct process *process, struct batch *batch)
 		process->row.gap = batch->gap;
 	if (batch->writers != NULL)
 		process->row.writers = json_incref(batch->writers);
+	if (batch->blocked != NULL)
+		process->row.blocked = json_incref(batch->blocked);
 	if (batch->session_warning != NULL)
 		process->row.session_warning = json_incref(batch->session_warning);
 	batch_free(batch);
@@ -242,6 +249,13 @@ static void set_ended(struct batch *batch, enum process_state state, const char 
 	status->ended_at = time_ms;
 }
 
+static void close_log(struct batch *batch)
+{
+	const struct process *process = batch->process;
+	batch->status.closed_at = clock_wall_ms();
+	batch->blocked = egress_refused_since(process->sandbox, process->row.started_at);
+}
+
 static bool is_within(int64_t value, int64_t lowest, int64_t highest)
 {
 	return value >= lowest && value <= highest;
@@ -321,7 +335,7 @@ static bool apply(struct batch *batch, const struct link_event *event)
 	case EVENT_CLOSED:
 		if (!ended || closed)
 			return false;
-		status->closed_at = clock_wall_ms();
+		close_log(batch);
 		return true;
 	case EVENT_FINISHED:
 		status->active = !closed;
@@ -373,7 +387,7 @@ void process_lose(struct process *process, const char *reason)
 		set_ended(batch, PROCESS_LOST, status->sequence == 0 ? "start_unknown" : reason,
 			  now);
 	if (status->closed_at == 0) {
-		status->closed_at = now;
+		close_log(batch);
 		status->cut_short = true;
 	}
 	status->active = false;

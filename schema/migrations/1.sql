@@ -53,6 +53,8 @@ CREATE TABLE processes (
     -- The session that it saves to. That may have been deleted since.
     session      INTEGER,
     session_warning TEXT,
+    -- What egress refused while its log was open, if anything.
+    blocked      TEXT,
     -- Kept only while the start may have to be sent again.
     definition   TEXT,
     UNIQUE (sandbox, id)

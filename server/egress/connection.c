@@ -4,6 +4,7 @@
 #include "base/net/stream.h"
 #include "server/egress/dial.h"
 #include "server/egress/proxy_request.h"
+#include "server/flags.h"
 #include "sessions/call.h"
 #include "sessions/network/egress.h"
 
@@ -93,12 +94,20 @@ static void refuse(struct egress *egress, const struct error *err)
 
 /* Relaying */
 
+/* Once the sandbox has ended its side it may have left altogether, and only silence shows that. */
+static void expect_more_soon(struct egress *egress)
+{
+	if (egress->outside_shut)
+		timer_start(egress->deadline, flags.idle_timeout_ms);
+}
+
 static void on_outside_readable(void *context, struct buf *input)
 {
 	struct egress *egress = context;
 	if (egress->call != NULL && !call_write(egress->call, input->data, input->length))
 		stream_set_reading(egress->outside, false);
 	buf_consume(input, input->length);
+	expect_more_soon(egress);
 }
 
 static void on_outside_sent(void *context)
@@ -108,6 +117,7 @@ static void on_outside_sent(void *context)
 	if (backlog == 0 && egress->inside_ended && !egress->outside_shut) {
 		shutdown(stream_fd(egress->outside), SHUT_WR);
 		egress->outside_shut = true;
+		expect_more_soon(egress);
 	}
 	if (egress->call == NULL && backlog == 0)
 		close_egress(egress);
@@ -139,6 +149,7 @@ static void begin_relaying(struct egress *egress)
 {
 	static const struct stream_events events = {on_outside_readable, on_outside_sent,
 						    on_outside_ended};
+	setsockopt(egress->dial.fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 	egress->outside = stream_open(egress->dial.fd, &events, egress);
 	if (egress->request.is_tunnel)
 		call_write(egress->call, PROXY_TUNNEL_OPEN, sizeof PROXY_TUNNEL_OPEN - 1);

@@ -1,10 +1,10 @@
 #include "server/egress/dial.h"
 
-#include "base/fd.h"
 #include "base/net/tcp_connect.h"
 #include "server/egress/upstream.h"
 #include "sessions/network/address.h"
 
+#include <ifaddrs.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,17 +20,22 @@ void dial_set_own_port(int port)
 	own_port = port;
 }
 
-/* Connecting a datagram socket sends nothing. It only picks the source address. */
-static bool is_this_machine(const struct addrinfo *found)
+/* True also if that cannot be found out. */
+static bool is_this_machine(const struct in6_addr *address)
 {
-	struct sockaddr_storage source = {0};
-	auto_fd int probe = socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	if (connect(probe, found->ai_addr, found->ai_addrlen) < 0 ||
-	    getsockname(probe, (struct sockaddr *)&source, &(socklen_t){sizeof source}) < 0)
-		return false;
-	struct in6_addr from = address_of_socket((struct sockaddr *)&source);
-	struct in6_addr to = address_of_socket(found->ai_addr);
-	return IN6_ARE_ADDR_EQUAL(&from, &to);
+	struct ifaddrs *all;
+	if (getifaddrs(&all) < 0)
+		return true;
+	bool found = false;
+	for (const struct ifaddrs *each = all; each != NULL && !found; each = each->ifa_next) {
+		if (each->ifa_addr == NULL ||
+		    (each->ifa_addr->sa_family != AF_INET && each->ifa_addr->sa_family != AF_INET6))
+			continue;
+		struct in6_addr own = address_of_socket(each->ifa_addr);
+		found = IN6_ARE_ADDR_EQUAL(&own, address);
+	}
+	freeifaddrs(all);
+	return found;
 }
 
 static int check_address(struct dial *dial, const struct addrinfo *found, struct error *err)
@@ -38,7 +43,7 @@ static int check_address(struct dial *dial, const struct addrinfo *found, struct
 	int port = dial->target.port;
 	dial->address = address_of_socket(found->ai_addr);
 	const char *class = address_class(&dial->address);
-	if (class == NULL && is_this_machine(found))
+	if (class == NULL && is_this_machine(&dial->address))
 		class = "the server's own";
 	dial->needs_naming = class != NULL;
 	if (class == NULL)
@@ -49,7 +54,7 @@ static int check_address(struct dial *dial, const struct addrinfo *found, struct
 	if (!policy_names_address(dial->policy, &dial->address, port))
 		return fail(err, E_FORBIDDEN, "its address is %s, so a rule must name %s", class,
 			    target_format(&reached, text));
-	if (port == own_port && (strcmp(class, "loopback") == 0 || is_this_machine(found)))
+	if (port == own_port && (strcmp(class, "loopback") == 0 || is_this_machine(&dial->address)))
 		return fail(err, E_FORBIDDEN, "it is the Sandbar server, which no rule opens");
 	return 0;
 }

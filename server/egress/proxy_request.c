@@ -39,13 +39,17 @@ int proxy_request_read(struct proxy_request *request, struct buf *input, struct 
 		return target_parse(buf_text(&head->target), -1, &request->target, err) < 0 ? -1
 											    : 1;
 	}
+	/* Its answer would echo the upstream proxy's credentials. */
+	if (strcmp(head->method, "TRACE") == 0)
+		return fail(err, E_INVALID, "TRACE is not passed on");
 	if (read_url(request, buf_text(&head->target), err) < 0)
 		return -1;
 	request->chunked = http_headers_get(&head->headers, "transfer-encoding") != NULL;
 	/* Host follows the URL, which is what was checked. */
 	buf_printf(&request->head, "HTTP/1.%d\r\nHost: %s\r\n", head->minor_version,
 		   request->authority);
-	http_forward_headers(&request->head, &head->headers, "host upgrade", request->chunked);
+	http_forward_headers(&request->head, &head->headers, "host max-forwards upgrade",
+			     request->chunked);
 	return 1;
 }
 
@@ -62,7 +66,7 @@ int proxy_request_pass_body(struct proxy_request *request, const void *data, siz
 			    struct buf *out)
 {
 	if (request->complete)
-		return 0;
+		return length > 0 ? -1 : 0;
 	auto_buf struct buf input = {0};
 	auto_buf struct buf body = {0};
 	struct error err;

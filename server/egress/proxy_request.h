@@ -23,7 +23,8 @@ struct proxy_request {
 /* Consumes the head. Returns 1 once it is whole, or 0 if more is needed. */
 int proxy_request_read(struct proxy_request *request, struct buf *input, struct error *err);
 /* These give the plain request as the far side should get it. Whatever follows it is dropped, since
- * a second request would not have been checked. */
+ * a second request would not have been checked; the second then returns -1, as for a malformed
+ * body. */
 void proxy_request_pass_head(const struct proxy_request *request, bool to_proxy, struct buf *out);
 int proxy_request_pass_body(struct proxy_request *request, const void *data, size_t length,
 			    struct buf *out);

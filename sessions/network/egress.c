@@ -80,16 +80,14 @@ void egress_record_refusal(const char *id, const char *uid, const struct target 
 		add_refusal(sandbox, target_format(target, text), reason);
 }
 
-json_t *egress_refused_during(const struct sandbox *sandbox, int64_t from_ms, int64_t to_ms)
+json_t *egress_refused_since(const struct sandbox *sandbox, int64_t since_ms)
 {
 	json_t *targets = json_array();
 	size_t index;
 	json_t *refusal;
-	json_array_foreach (sandbox->row.refusals, index, refusal) {
-		int64_t time = json_get_int(refusal, "time", 0);
-		if (time >= from_ms && time <= to_ms)
+	json_array_foreach (sandbox->row.refusals, index, refusal)
+		if (json_get_int(refusal, "time", 0) >= since_ms)
 			json_array_append(targets, json_object_get(refusal, "target"));
-	}
 	return targets;
 }
 

@@ -12,5 +12,5 @@ void egress_apply(struct sandbox *sandbox);
 /* Does nothing if that very sandbox is gone. */
 void egress_record_refusal(const char *id, const char *uid, const struct target *target,
 			   const char *reason);
-/* The targets whose latest refusal falls in that time. */
-json_t *egress_refused_during(const struct sandbox *sandbox, int64_t from_ms, int64_t to_ms);
+/* An array of "HOST:PORT". */
+json_t *egress_refused_since(const struct sandbox *sandbox, int64_t since_ms);

@@ -5,7 +5,8 @@
 #define SELECT_ROW                                                                                 \
 	"SELECT key, sandbox, id, epoch, note, started_at, sequence, state, active, pid,"          \
 	" stdout_bytes, stderr_bytes, exit_code, signal, reason, exit_stdout, exit_stderr,"        \
-	" ended_at, closed_at, gap_from, gap_to, writers, session_warning, cut_short FROM "        \
+	" ended_at, closed_at, gap_from, gap_to, writers, session_warning, cut_short, blocked "    \
+	"FROM "                                                                                    \
 	"processes"
 
 static const char *const state_names[] = {
@@ -30,6 +31,7 @@ void process_row_free(struct process_row *row)
 	json_decref(row->note);
 	json_decref(row->writers);
 	json_decref(row->session_warning);
+	json_decref(row->blocked);
 	*row = (struct process_row){0};
 }
 
@@ -60,6 +62,12 @@ void process_row_update(struct db *db, int64_t key, const struct process_status 
 	       DB_TEXT(status->reason), DB_INT(status->exit.stdout_bytes),
 	       DB_INT(status->exit.stderr_bytes), DB_INT(status->ended_at),
 	       DB_INT(status->closed_at), DB_INT(status->cut_short), DB_TEXT(writers), DB_INT(key));
+}
+
+void process_row_set_blocked(struct db *db, int64_t key, const json_t *targets)
+{
+	auto_free char *text = json_dumps(targets, JSON_COMPACT);
+	db_run(db, "UPDATE processes SET blocked = ? WHERE key = ?", DB_TEXT(text), DB_INT(key));
 }
 
 void process_row_warn(struct db *db, int64_t key, const char *session_warning)
@@ -101,6 +109,7 @@ static bool next_row(struct db *db, sqlite3_stmt *rows, struct process_row *row)
 		.gap = {column_size(rows, 19), column_size(rows, 20)},
 		.writers = db_column_json(rows, 21),
 		.session_warning = json_string((const char *)sqlite3_column_text(rows, 22)),
+		.blocked = db_column_json(rows, 24),
 	};
 	db_column_copy(rows, 2, row->id, sizeof row->id);
 	db_column_copy(rows, 3, row->epoch, sizeof row->epoch);

@@ -41,6 +41,7 @@ struct process_row {
 	struct log_gap gap;
 	json_t *writers;
 	json_t *session_warning;
+	json_t *blocked;
 };
 
 const char *process_state_name(enum process_state state);
@@ -54,6 +55,7 @@ bool process_row_insert(struct db *db, struct process_row *row, const char *note
 /* Also drops the definition. A NULL `writers` changes nothing. */
 void process_row_update(struct db *db, int64_t key, const struct process_status *status,
 			const char *writers);
+void process_row_set_blocked(struct db *db, int64_t key, const json_t *targets);
 void process_row_warn(struct db *db, int64_t key, const char *session_warning);
 
 /* The caller frees a row that was found. */

@@ -45,6 +45,8 @@ E2E(egress, refuses_everything_by_default_and_says_so)
 
 	wait_until(journal_query("SELECT refusals LIKE '%\"count\":2%' FROM sandboxes") == 1);
 	server_crash_and_restart();
+	assert_text(text_of(api_get(PROCESS("%s"), text_of(process, "id")), "blocked.1"),
+		    "example.com:443");
 	struct reply *refusals = api_get(BOX "/refusals");
 	assert_text(text_of(refusals, "items.0.target"), "example.com:443");
 	assert_number(int_of(refusals, "items.0.count"), 2);
@@ -93,11 +95,13 @@ E2E(egress, passes_on_one_checked_request)
 	require(strstr(seen, "example.com") == NULL && strcasestr(seen, "proxy-") == NULL, "%s",
 		seen);
 	cr_assert_null(strstr(file_text("requests.log"), "second"));
+	assert_text(curl_inside(text("%s/stubborn %s/stubborn", url, url)), "openopen");
 
-	for (const char *const *bad = LIST("nonsense\\r\\n\\r\\n", "GET / HTTP/1.1\\r\\n\\r\\n",
-					   "CONNECT example.com HTTP/1.1\\r\\n\\r\\n",
-					   "CONNECT a..b:1 HTTP/1.1\\r\\n\\r\\n",
-					   "GET http://x:99999/ HTTP/1.1\\r\\n\\r\\n");
+	for (const char *const *bad =
+		     LIST("TRACE http://x/ HTTP/1.1\\r\\n\\r\\n", "nonsense\\r\\n\\r\\n",
+			  "GET / HTTP/1.1\\r\\n\\r\\n", "CONNECT example.com HTTP/1.1\\r\\n\\r\\n",
+			  "CONNECT a..b:1 HTTP/1.1\\r\\n\\r\\n",
+			  "GET http://x:99999/ HTTP/1.1\\r\\n\\r\\n");
 	     *bad != NULL; bad++)
 		assert_contains(ask_proxy(*bad), "HTTP/1.1 400");
 	assert_contains(curl_inside("http://" OUTSIDE ":1/"),
@@ -169,6 +173,20 @@ E2E(egress, serves_more_connections_than_it_holds_at_once)
 	box_start("held", "cat </dev/tcp/127.0.0.1/5432");
 	box_wait_output("held", "hello");
 	assert_status(api_delete(BOX), 204);
+}
+
+E2E(egress, lets_go_of_a_silent_host_that_the_sandbox_has_left)
+{
+	struct origin origin = origin_outside(OUTSIDE);
+	server_start("--idle-timeout", "300ms");
+	box_create();
+	sandbar_ok("egress", "box", "--forward", text("5432:" OUTSIDE ":%d", origin.http));
+	assert_contains(text_of(box_run("python3 -c \"import socket; s = "
+					"socket.create_connection(('localhost', 5432)); "
+					"s.sendall(b'GET /silent HTTP/1.0\\r\\n\\r\\n'); "
+					"s.shutdown(1); s.recv(1)\""),
+				"stderr"),
+			"ConnectionResetError");
 }
 
 E2E(egress, goes_through_an_upstream_proxy)

@@ -66,6 +66,11 @@ class Http(http.server.SimpleHTTPRequestHandler):
             self.echo()
         elif path == "/socket":
             self.shout_once_over_websocket()
+        elif path == "/stubborn":
+            self.reply(200, b"open")
+            self.close_connection = False
+        elif path == "/silent":
+            threading.Event().wait()
         elif path == "/redirect":
             self.reply(307, b"", [("Location", urllib.parse.unquote(query))])
         elif path in ("/unframed", "/cut"):
