@@ -60,6 +60,8 @@ CREATE TABLE processes (
     -- The session that it saves to. That may have been deleted since.
     session      INTEGER,
     session_warning TEXT,
+    -- What egress refused while its log was open, if anything.
+    blocked      TEXT,
     -- Kept only while the start may have to be sent again.
     definition   TEXT,
     UNIQUE (sandbox, id)
@@ -104,6 +106,8 @@ CREATE TABLE sessions (
     name       TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
+    -- The latest process to start of those that changed its directory.
+    moved_by   INTEGER NOT NULL DEFAULT 0,
     -- An object with the entries that docs/link.md lists.
     state      TEXT NOT NULL,
     UNIQUE (sandbox, name)
