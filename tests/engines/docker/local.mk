@@ -1,2 +1,6 @@
+EXTRA_DIST += tests/engines/docker/daemon.sh
+
 tests_engine_tests_SOURCES += \
+	tests/engines/docker/daemon.c \
+	tests/engines/docker/daemon.h \
 	tests/engines/docker/engine.c

@@ -1,0 +1,21 @@
+/* A container engine of the test's own, with a loopback interface of its own. A test has one. */
+#pragma once
+
+#include "tests/support/e2e.h"
+
+#define REGISTRY "127.0.0.1:5000"
+
+/* daemon_start("docker", FLAG...) or daemon_start("podman"). Returns once it answers. */
+#define daemon_start(...) daemon_start_with(LIST(__VA_ARGS__))
+void daemon_start_with(const char *const *words);
+json_t *daemon_template(const char *image);
+/* Ends Docker's daemon, which leaves its containers running; and starts it again. */
+void daemon_hold(void);
+void daemon_release(void);
+
+/* The output of Docker's client, which must succeed. */
+#define docker(...) daemon_run(LIST("docker", __VA_ARGS__))
+/* The same for any program, in the engine's network. */
+const char *daemon_run(const char *const *argv);
+/* At REGISTRY. */
+void registry_start(void);
