@@ -99,7 +99,17 @@ static int insist(const struct box *box, box_action *needed, const char *method,
 
 int docker_stop(const struct box *box, struct error *err)
 {
-	return docker_stage(box) == DOCKER_MADE ? insist(box, is_running, "POST", "/kill", err) : 0;
+	if (docker_stage(box) != DOCKER_MADE)
+		return 0;
+	if (insist(box, is_running, "POST", "/kill", err) < 0)
+		return -1;
+	auto_fd int link = box_connect(box, err);
+	if (link < 0)
+		return 0;
+	return fail(err, E_UNAVAILABLE,
+		    "the guest still runs, yet the engine has no container " DOCKER_NAME
+		    " of this state directory; if that was moved, move it back",
+		    box->name);
 }
 
 int docker_remove(const struct box *box, struct error *err)

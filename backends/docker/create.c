@@ -82,6 +82,7 @@ static int request_container(const struct box *box, const json_t *description,
 			     struct docker_reply *reply, struct error *err)
 {
 	int64_t deadline = clock_steady_ms() + WAIT_SHORT_MS;
+	bool is_first = docker_stage(box) == DOCKER_UNASKED;
 	for (;;) {
 		if (docker_set_stage(box, DOCKER_ASKED, err) < 0)
 			return -1;
@@ -98,7 +99,8 @@ static int request_container(const struct box *box, const json_t *description,
 	if (reply->status == 400)
 		err->code = E_INVALID;
 	docker_limits_explain(box, err);
-	docker_set_stage(box, DOCKER_UNASKED, err);
+	if (is_first)
+		docker_set_stage(box, DOCKER_UNASKED, err);
 	return -1;
 }
 

@@ -35,12 +35,12 @@ static void await_answer(void)
 			   since);
 }
 
-void daemon_start_with(const char *const *words)
+void daemon_start(const char *name)
 {
 	require(geteuid() == 0, "a container engine needs root");
 	require(mkdir(daemon_path(""), 0755) == 0);
 	const char *script = source_path("tests/engines/docker/daemon.sh");
-	engine = program_start(.argv = join(LIST("bash", script, daemon_path("")), words),
+	engine = program_start(.argv = LIST("bash", script, daemon_path(""), name),
 			       .open_input = true);
 	await_answer();
 }

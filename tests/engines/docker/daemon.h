@@ -5,9 +5,8 @@
 
 #define REGISTRY "127.0.0.1:5000"
 
-/* daemon_start("docker", FLAG...) or daemon_start("podman"). Returns once it answers. */
-#define daemon_start(...) daemon_start_with(LIST(__VA_ARGS__))
-void daemon_start_with(const char *const *words);
+/* "docker" or "podman". Returns once it answers. */
+void daemon_start(const char *name);
 json_t *daemon_template(const char *image);
 /* Ends Docker's daemon, which leaves its containers running; and starts it again. */
 void daemon_hold(void);

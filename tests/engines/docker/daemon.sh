@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: daemon.sh DIRECTORY (docker | podman) [FLAG...]
+# usage: daemon.sh DIRECTORY (docker | podman)
 #
 # Runs a container engine on DIRECTORY/socket until standard input ends. It has a network, mounts,
 # processes and cgroups of its own, so that nothing outlasts it. If it exits, it is started again as
@@ -7,15 +7,15 @@
 set -eu
 
 directory=$1 engine=$2
-# Relative, so beneath our own.
 cgroup=$(basename "$(dirname "$directory")")-$engine
+hierarchies=$(findmnt --raw --noheadings --types cgroup,cgroup2 --output TARGET,FSTYPE,FS-OPTIONS)
 
 run_docker() {
 	echo "{\"deprecated-key-path\": \"$directory/key.json\"}" >"$directory/daemon.json"
 	rm -f "$directory/pid"
 	dockerd --config-file "$directory/daemon.json" --host "unix://$directory/socket" \
 		--data-root "$directory/data" --exec-root /run/docker --pidfile "$directory/pid" \
-		--iptables=false --bridge=none --cgroup-parent "$cgroup" --live-restore "$@"
+		--iptables=false --bridge=none --live-restore
 }
 
 run_podman() {
@@ -24,23 +24,56 @@ run_podman() {
 	printf '[containers]\ndefault_ulimits = []\n' >"$directory/containers.conf"
 	CONTAINERS_CONF=$directory/containers.conf CONTAINERS_REGISTRIES_CONF=$directory/registries.conf \
 		podman --root "$directory/data" --runroot /run/podman --runtime runc \
-		--cgroup-manager cgroupfs --events-backend none "$@" \
+		--cgroup-manager cgroupfs --events-backend none \
 		system service --time 0 "unix://$directory/socket"
 }
 
+# Beneath our own, except in version 2, where a cgroup with processes shares out no controllers.
+enter_cgroups() {
+	local self=$BASHPID target type options parent
+	while read -r target type options; do
+		parent=$target
+		if [[ $type == cgroup ]]; then
+			parent=$(dirname "$(grep -rlsx --include cgroup.procs "$self" "$target")")
+		fi
+		mkdir "$parent/$cgroup"
+		if [[ $type == cgroup && $options == *cpuset* ]]; then
+			cp "$parent"/cpuset.{cpus,mems} "$parent/$cgroup"
+		fi
+		echo "$self" >"$parent/$cgroup/cgroup.procs"
+	done <<<"$hierarchies"
+}
+
+# Makes those the roots, since Podman puts its cgroups at the top.
+mount_cgroups() {
+	local target type options
+	while read -r target type options; do
+		umount "$target"
+		mount -t "$type" -o "$options" "$type" "$target"
+	done <<<"$hierarchies"
+}
+
 if (($$ == 1)); then
+	mount_cgroups
+	if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
+		mkdir /sys/fs/cgroup/engine
+		echo 1 >/sys/fs/cgroup/engine/cgroup.procs
+	fi
 	for private in /run /opt /var/lib /var/cache /dev/shm; do
 		mount -t tmpfs tmpfs "$private"
 	done
 	busybox ip link set lo up
 	for ((round = 0; round < 10; round++)); do
-		"run_$engine" "${@:3}" || :
+		"run_$engine" || :
 		while [[ -e $directory/hold ]]; do sleep 0.05; done
 	done
 	exit 1
 fi
 
-unshare --net --pid --mount-proc --kill-child bash "$0" "$@" </dev/null &
+{
+	enter_cgroups
+	exec unshare --net --pid --cgroup --mount-proc --kill-child bash "$0" "$@"
+} </dev/null &
 echo $! >"$directory/outer-pid"
 # The janitor kills what writes to the test's directory, and this has to outlast that.
 exec >/dev/null 2>&1
