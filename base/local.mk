@@ -34,6 +34,8 @@ libbase_a_SOURCES = \
 	base/tar/header.h \
 	base/tar/pack.c \
 	base/tar/pack.h \
+	base/tar/reader.c \
+	base/tar/reader.h \
 	base/tar/target.c \
 	base/tar/target.h \
 	base/tar/unpack.c \

@@ -2,64 +2,17 @@
 
 #include "backends/bubblewrap/layout.h"
 #include "backends/mounts/idmap.h"
+#include "backends/mounts/uids.h"
 #include "base/fd.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mount.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* A claim is a symlink here, named after the uid, to the box's workspace. It counts only while the
- * uid owns that workspace, so neither a crash nor a deleted state directory uses a uid up. */
-#define CLAIMS "/var/lib/sandbar-uids"
-/* Where the box's directory is mounted for bubblewrap. Covering the claims hides nothing it needs.
- */
-#define REACHABLE CLAIMS
-
-static bool is_claimed(const char *claim, uid_t uid)
-{
-	struct stat status;
-	return stat(claim, &status) == 0 ? status.st_uid == uid : errno != ENOENT;
-}
-
-static int claim_uid(const char *workspace, const struct backend_settings *settings, uid_t *uid,
-		     struct error *err)
-{
-	mkdir(CLAIMS, 0700);
-	auto_fd int claims = open(CLAIMS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (claims < 0 || flock(claims, LOCK_EX) < 0)
-		return fail_errno(err, "cannot lock " CLAIMS ", where sandboxes' uids are claimed");
-	/* Searching from a random place finds a free uid at once, and rarely a recent one. */
-	uint32_t first;
-	if (getrandom(&first, sizeof first, 0) < 0)
-		return fail_errno(err, "cannot choose a uid");
-	for (uint64_t i = 0; i < settings->uid_count; i++) {
-		*uid = settings->first_uid + (uid_t)((first + i) % settings->uid_count);
-		auto_free char *claim = mem_printf(CLAIMS "/%u", *uid);
-		if (*uid == 0 || is_claimed(claim, *uid))
-			continue;
-		unlink(claim);
-		if (symlink(workspace, claim) < 0 || chown(workspace, *uid, *uid) < 0)
-			return fail_errno(
-				err,
-				"cannot give uid %u to a sandbox; choose a range that this "
-				"system maps, or run the server as an ordinary user",
-				*uid);
-		/* Not left to close: another thread's fork may share the descriptor. */
-		return flock(claims, LOCK_UN);
-	}
-	return fail(err, E_LIMIT_REACHED,
-		    "all %u uids for sandboxes, from %u, are in use; delete a sandbox or widen the "
-		    "range",
-		    settings->uid_count, settings->first_uid);
-}
 
 static int make_directory(const char *path, struct error *err)
 {
@@ -81,7 +34,7 @@ static int hand_over(const char *directory, const char *workspace,
 {
 	uid_t uid = 0;
 	if (find_owner(workspace, &uid, err) < 0 ||
-	    (uid == 0 && claim_uid(workspace, settings, &uid, err) < 0))
+	    (uid == 0 && uids_claim_one(workspace, settings, &uid, err) < 0))
 		return -1;
 	auto_fd int box = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (box < 0 || fchmod(box, 0711) < 0 || fchownat(box, BOX_HOME, uid, uid, 0) < 0 ||
@@ -106,13 +59,7 @@ int identity_create(const char *directory, const struct backend_settings *settin
 void identity_release(const char *directory)
 {
 	auto_free char *workspace = mem_printf("%s/" BOX_WORKSPACE, directory);
-	struct stat status;
-	if (geteuid() != 0 || stat(workspace, &status) < 0)
-		return;
-	auto_free char *claim = mem_printf(CLAIMS "/%u", status.st_uid);
-	char holder[PATH_MAX] = {0};
-	if (readlink(claim, holder, sizeof holder - 1) > 0 && strcmp(holder, workspace) == 0)
-		unlink(claim);
+	uids_release(workspace);
 }
 
 int identity_load(struct identity *identity, const char *directory, const char *guest_path,
@@ -123,8 +70,8 @@ int identity_load(struct identity *identity, const char *directory, const char *
 		.separate = separate,
 		.directory = directory,
 		.guest_path = guest_path,
-		.reachable_directory = separate ? REACHABLE : directory,
-		.reachable_guest_path = separate ? REACHABLE "/" BOX_GUEST : guest_path,
+		.reachable_directory = separate ? UIDS_REACHABLE : directory,
+		.reachable_guest_path = separate ? UIDS_REACHABLE "/" BOX_GUEST : guest_path,
 	};
 	auto_free char *workspace = mem_printf("%s/" BOX_WORKSPACE, directory);
 	if (find_owner(workspace, &identity->uid, err) < 0)
@@ -169,13 +116,13 @@ static int attach_shares(const struct shares *shares)
  * mounted where it can reach them, in a mount namespace that the host never sees. */
 static const char *make_reachable(const struct identity *identity)
 {
-	mkdir(REACHABLE, 0700);
+	mkdir(UIDS_REACHABLE, 0700);
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return "create a mount namespace";
 	if (chdir(identity->directory) < 0 ||
 	    mount(identity->guest_path, BOX_GUEST, NULL, MS_BIND, NULL) < 0 ||
 	    attach_shares(identity->shares) < 0 ||
-	    mount(".", REACHABLE, NULL, MS_BIND | MS_REC, NULL) < 0)
+	    mount(".", UIDS_REACHABLE, NULL, MS_BIND | MS_REC, NULL) < 0)
 		return "mount the sandbox's directory";
 	return NULL;
 }

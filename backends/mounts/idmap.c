@@ -29,24 +29,15 @@ static void keep_ids(struct buf *map, uint32_t first, uint32_t end)
 		buf_printf(map, "%u %u %u\n", first, first, end - first);
 }
 
-/* Swaps the two ids. The rest map to themselves, as a file with an unmapped owner or group can be
- * neither written nor deleted; but in a container, the rest are not ours to map. */
-static int write_map(pid_t pid, const char *name, uint32_t on_disk, uint32_t seen)
+/* If the whole map is refused, its first line alone is tried. */
+static int write_map(pid_t pid, const char *name, const char *map)
 {
-	auto_buf struct buf map = {0};
-	buf_printf(&map, "%u %u 1\n", on_disk, seen);
-	size_t essential = map.length;
-	if (on_disk != seen)
-		buf_printf(&map, "%u %u 1\n", seen, on_disk);
-	keep_ids(&map, 0, MIN(on_disk, seen));
-	keep_ids(&map, MIN(on_disk, seen) + 1, MAX(on_disk, seen));
-	keep_ids(&map, MAX(on_disk, seen) + 1, UINT32_MAX);
 	auto_free char *path = mem_printf("/proc/%d/%s", pid, name);
 	auto_fd int fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0)
 		return -1;
-	return fd_write_all(fd, map.data, map.length) == 0 ? 0
-							   : fd_write_all(fd, map.data, essential);
+	return fd_write_all(fd, map, strlen(map)) == 0 ? 0
+						       : fd_write_all(fd, map, strcspn(map, "\n"));
 }
 
 static int leave(void *unused)
@@ -55,25 +46,48 @@ static int leave(void *unused)
 }
 
 /* The child exits at once. Its namespace can be set up and opened until it is reaped. */
+int idmap_namespace(const char *uid_map, const char *gid_map)
+{
+	auto_free char *stack = mem_alloc(STACK_BYTES);
+	pid_t pid = clone(leave, stack + STACK_BYTES, CLONE_NEWUSER | SIGCHLD, NULL);
+	if (pid < 0)
+		return -1;
+	auto_free char *path = mem_printf("/proc/%d/ns/user", pid);
+	bool written =
+		write_map(pid, "uid_map", uid_map) == 0 && write_map(pid, "gid_map", gid_map) == 0;
+	int fd = written ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	int number = errno;
+	while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	errno = number;
+	return fd;
+}
+
+/* Swaps the two ids. The rest map to themselves, as a file with an unmapped owner or group can be
+ * neither written nor deleted; but in a container, the rest are not ours to map. */
+static const char *swap_ids(struct buf *map, uint32_t on_disk, uint32_t seen)
+{
+	buf_printf(map, "%u %u 1\n", on_disk, seen);
+	if (on_disk != seen)
+		buf_printf(map, "%u %u 1\n", seen, on_disk);
+	keep_ids(map, 0, MIN(on_disk, seen));
+	keep_ids(map, MIN(on_disk, seen) + 1, MAX(on_disk, seen));
+	keep_ids(map, MAX(on_disk, seen) + 1, UINT32_MAX);
+	return buf_text(map);
+}
+
 static int open_mapping(struct mapping *mapping, const struct stat *status, uid_t uid)
 {
 	if (mapping->fd >= 0 && mapping->owner == status->st_uid &&
 	    mapping->group == status->st_gid)
 		return 0;
 	fd_close(&mapping->fd);
-	*mapping = (struct mapping){.fd = -1, .owner = status->st_uid, .group = status->st_gid};
-	auto_free char *stack = mem_alloc(STACK_BYTES);
-	pid_t pid = clone(leave, stack + STACK_BYTES, CLONE_NEWUSER | SIGCHLD, NULL);
-	if (pid < 0)
-		return -1;
-	auto_free char *path = mem_printf("/proc/%d/ns/user", pid);
-	if (write_map(pid, "uid_map", mapping->owner, uid) == 0 &&
-	    write_map(pid, "gid_map", mapping->group, uid) == 0)
-		mapping->fd = open(path, O_RDONLY | O_CLOEXEC);
-	int number = errno;
-	while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
-		continue;
-	errno = number;
+	auto_buf struct buf uids = {0};
+	auto_buf struct buf gids = {0};
+	mapping->owner = status->st_uid;
+	mapping->group = status->st_gid;
+	mapping->fd = idmap_namespace(swap_ids(&uids, mapping->owner, uid),
+				      swap_ids(&gids, mapping->group, uid));
 	return mapping->fd < 0 ? -1 : 0;
 }
 
@@ -81,6 +95,16 @@ static int set_attributes(int tree, struct mount_attr attributes)
 {
 	return (int)syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes,
 			    sizeof attributes);
+}
+
+int idmap_directory(const char *path, int namespace)
+{
+	auto_fd int tree =
+		(int)syscall(SYS_open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	struct mount_attr attributes = {.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_RDONLY,
+					.propagation = MS_PRIVATE,
+					.userns_fd = namespace};
+	return tree < 0 || set_attributes(tree, attributes) < 0 ? -1 : fd_take(&tree);
 }
 
 static bool is_public(const struct stat *status)

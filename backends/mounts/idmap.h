@@ -11,3 +11,8 @@
 int idmap_shares(struct shares *shares, uid_t uid, struct error *err);
 /* Mounts such a descriptor. Async-signal-safe; fails with -1 and errno. */
 int idmap_attach(int tree, const char *path);
+
+/* These give a descriptor, or -1 and errno. A new user namespace with these maps: */
+int idmap_namespace(const char *uid_map, const char *gid_map);
+/* A read-only mount, attached nowhere yet, whose ids on disk count as those inside `namespace`: */
+int idmap_directory(const char *path, int namespace);

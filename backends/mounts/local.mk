@@ -14,4 +14,6 @@ libbackends_a_SOURCES += \
 	backends/mounts/shares.c \
 	backends/mounts/shares.h \
 	backends/mounts/toolchains.c \
-	backends/mounts/toolchains.h
+	backends/mounts/toolchains.h \
+	backends/mounts/uids.c \
+	backends/mounts/uids.h

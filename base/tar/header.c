@@ -162,6 +162,8 @@ int tar_parse_header(const uint8_t block[TAR_BLOCK], struct tar_header *header, 
 	if (fields.type == '\0' || fields.type == '7')
 		header->type = TAR_FILE;
 	header->mode = (mode_t)get_number(fields.mode, sizeof fields.mode);
+	header->uid = (uint32_t)get_number(fields.uid, sizeof fields.uid);
+	header->gid = (uint32_t)get_number(fields.gid, sizeof fields.gid);
 	header->size = (uint64_t)size;
 	header->modified.tv_sec = get_number(fields.modified, sizeof fields.modified);
 	return 0;
@@ -202,6 +204,12 @@ static int take_record(struct tar_header *extended, const char *key, const char 
 			return fail_damaged(err);
 		extended->size = (uint64_t)strtoll(value, NULL, 10);
 		extended->has_size = true;
+	} else if (strcmp(key, "uid") == 0) {
+		extended->uid = (uint32_t)strtoul(value, NULL, 10);
+		extended->has_uid = true;
+	} else if (strcmp(key, "gid") == 0) {
+		extended->gid = (uint32_t)strtoul(value, NULL, 10);
+		extended->has_gid = true;
 	} else if (strcmp(key, "mtime") == 0) {
 		extended->modified = parse_time(value);
 		extended->has_modified = true;
@@ -252,6 +260,10 @@ void tar_apply_extensions(struct tar_header *header, struct tar_header *extended
 		set_text(&header->name, extended->name);
 	if (extended->target != NULL)
 		set_text(&header->target, extended->target);
+	if (extended->has_uid)
+		header->uid = extended->uid;
+	if (extended->has_gid)
+		header->gid = extended->gid;
 	if (extended->has_size)
 		header->size = extended->size;
 	if (extended->has_modified)

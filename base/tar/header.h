@@ -1,4 +1,4 @@
-/* Private to base/tar: the headers of the ustar format, with the pax and GNU extensions. */
+/* The headers of the ustar format, with the pax and GNU extensions. */
 #pragma once
 
 #include "base/buf.h"
@@ -29,9 +29,12 @@ struct tar_header {
 	char *name;
 	char *target; /* of a link */
 	mode_t mode;
+	uint32_t uid, gid; /* read, but never written */
 	uint64_t size;
 	struct timespec modified;
 	/* Only for extensions, whose zeroes could otherwise not be told from silence. */
+	bool has_uid;
+	bool has_gid;
 	bool has_size;
 	bool has_modified;
 };
