@@ -18,7 +18,7 @@
 #define BOX_MADE "container-made"
 /* An engine goes on making a container after the server that asked for it has died. */
 #define LATE_CONTAINER_MS 10000
-#define POSTMORTEM_PATIENCE_MS 2000
+#define BRIEF_PATIENCE_MS 2000
 #define LOG_FRAME_HEAD 8
 
 enum docker_stage docker_stage(const struct box *box)
@@ -97,14 +97,30 @@ static int insist(const struct box *box, box_action *needed, const char *method,
 	}
 }
 
+static bool guest_is_dead(const struct box *box)
+{
+	struct error err;
+	auto_fd int link = box_connect(box, &err);
+	return link < 0 && err.code == E_NOT_FOUND;
+}
+
+static bool engine_is_down(const struct box *box)
+{
+	auto_docker_reply struct docker_reply reply = {0};
+	struct error ignored;
+	docker_call(box, DOCKER("GET", .patience_ms = BRIEF_PATIENCE_MS), &reply, &ignored,
+		    "/_ping");
+	return reply.status == 0;
+}
+
 int docker_stop(const struct box *box, struct error *err)
 {
 	if (docker_stage(box) != DOCKER_MADE)
 		return 0;
+	/* An engine that stops may take its containers with it. The guest was their PID 1. */
 	if (insist(box, is_running, "POST", "/kill", err) < 0)
-		return -1;
-	auto_fd int link = box_connect(box, err);
-	if (link < 0)
+		return guest_is_dead(box) && engine_is_down(box) ? wait_pause(0, err) : -1;
+	if (guest_is_dead(box))
 		return 0;
 	return fail(err, E_UNAVAILABLE,
 		    "the guest still runs, yet the engine has no container " DOCKER_NAME
@@ -138,7 +154,7 @@ int docker_destroy(const struct box *box, struct error *err)
 /* Puts in the box's log what the engine knows of the latest guest's end, if it answers soon. */
 static void fetch_last_words(const struct box *box)
 {
-	const struct docker_request *get = DOCKER("GET", .patience_ms = POSTMORTEM_PATIENCE_MS);
+	const struct docker_request *get = DOCKER("GET", .patience_ms = BRIEF_PATIENCE_MS);
 	auto_docker_reply struct docker_reply reply = {0};
 	struct error ignored;
 	if (docker_call(box, get, &reply, &ignored, DOCKER_PATH "/json", box->name) < 0)

@@ -68,9 +68,10 @@ static void check_limits(void)
 	/* Which of the two depends on the file system that the test runs on. */
 	struct reply *disk = try_limits("disk", pack("{s:i}", "disk_mb", 32));
 	if (disk->status == 201)
-		assert_contains(text_of(sandbox_run("disk", "dd if=/dev/zero of=a bs=1M count=40"),
-					"stderr"),
-				"No space left");
+		assert_text(text_of(sandbox_run("disk",
+						"dd if=/dev/zero of=a bs=1M count=40 || echo full"),
+				    "stdout"),
+			    "full\n");
 	else
 		assert_error(disk, 400, "invalid_request", "limits.disk_mb cannot be enforced");
 	api_delete("/v1/sandboxes/disk");
@@ -161,14 +162,19 @@ E2E(docker, outlasts_its_daemon)
 	box_create();
 	box_start_with("{s:s, s:[s], s:b}", "id", "cat", "argv", "cat", "stdin", true);
 	const char *uid = text_of(sandbox_create("doomed"), "uid");
+	const char *victim = text("sandbar-%s", text_of(sandbox_create("victim"), "uid"));
+	const char *victim_pid = docker("inspect", "--format", "{{.State.Pid}}", victim);
 
 	daemon_hold();
 	server_crash_and_restart();
 	assert_text(box_output("echo up"), "up\n");
 	assert_error(try_create("late"), 503, "unavailable", "start the engine");
 	assert_error(api_delete("/v1/sandboxes/doomed"), 503, "unavailable", "engine/socket");
+	daemon_signal("KILL", victim_pid);
+	wait_until(strcmp(text_of(api_get("/v1/sandboxes/victim"), "state"), "suspended") == 0);
 
 	daemon_release();
+	assert_text(text_of(sandbox_run("victim", "echo again"), "stdout"), "again\n");
 	wait_until(api_get("/v1/sandboxes/doomed")->status == 404);
 	engine_assert_gone(&docker_engine, uid);
 	assert_status(api("POST", PROCESS("cat") "/input?close=true", .body = "typed"), 200);

@@ -68,12 +68,18 @@ const char *daemon_run(const char *const *argv)
 	return assert_exit(program_wait(start_in_network(argv)), 0)->out;
 }
 
+void daemon_signal(const char *signal_name, const char *pid)
+{
+	require(strtol(pid, NULL, 10) > 1);
+	assert_exit(program_run("nsenter", text("--pid=/proc/%s/ns/pid_for_children", outer_pid()),
+				"kill", "-s", signal_name, text("%ld", strtol(pid, NULL, 10))),
+		    0);
+}
+
 void daemon_hold(void)
 {
 	file_create(daemon_path("/hold"), "", 0);
-	assert_exit(program_run("nsenter", text("--pid=/proc/%s/ns/pid_for_children", outer_pid()),
-				"kill", file_text(daemon_path("/pid"))),
-		    0);
+	daemon_signal("TERM", file_text(daemon_path("/pid")));
 	wait_until(access(daemon_path("/pid"), F_OK) < 0);
 }
 

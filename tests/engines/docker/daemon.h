@@ -11,6 +11,8 @@ json_t *daemon_template(const char *image);
 /* Ends Docker's daemon, which leaves its containers running; and starts it again. */
 void daemon_hold(void);
 void daemon_release(void);
+/* To a process, by the number that the engine knows it by. */
+void daemon_signal(const char *signal_name, const char *pid);
 
 /* The output of Docker's client, which must succeed. */
 #define docker(...) daemon_run(LIST("docker", __VA_ARGS__))
