@@ -20,6 +20,7 @@ struct api_call {
 	char *target;
 	char *headers;
 	struct buf body;
+	uint64_t silence_ms;
 	struct http_call *http;
 	int status;
 	struct buf response;
@@ -102,7 +103,7 @@ static void send_request(void *context)
 					    .target = call->target,
 					    .headers = call->headers,
 					    .body = &call->body,
-					    .silence_ms = SILENCE_MS};
+					    .silence_ms = call->silence_ms};
 	call->response.length = 0;
 	call->http = http_call_start(call->endpoint->http, &request, &events, call);
 }
@@ -128,6 +129,8 @@ struct api_call *api_start(struct endpoint *endpoint, const struct api_request *
 				  .method = request->method,
 				  .target = endpoint_target(endpoint, request->path),
 				  .headers = format_headers(endpoint, request),
+				  .silence_ms = request->silence_ms > 0 ? request->silence_ms
+									: SILENCE_MS,
 				  .next_try = timer_new(send_request, call)};
 	if (request->body != NULL)
 		json_append(&call->body, request->body);

@@ -12,6 +12,7 @@ struct api_request {
 	const json_t *body;  /* optional */
 	const char *uid;     /* optional: of the sandbox that the path must still name */
 	bool repeats_safely; /* as with an id in the body, so it needs no key */
+	uint64_t silence_ms; /* optional: how long an answer may take */
 };
 
 struct api_call;

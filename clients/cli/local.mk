@@ -20,6 +20,8 @@ sandbar_SOURCES = \
 	clients/cli/commands/template.c \
 	clients/cli/console.c \
 	clients/cli/console.h \
+	clients/cli/creation.c \
+	clients/cli/creation.h \
 	clients/cli/detach_key.c \
 	clients/cli/detach_key.h \
 	clients/cli/display.c \

@@ -54,8 +54,12 @@ void compare(const struct comparison *comparison)
 	double ratio = is_rate ? their_median / our_median : our_median / their_median;
 	bool met = is_rate ? ratio >= comparison->goal : ratio <= comparison->goal;
 	double enough = comparison->enough_bytes_per_s;
-	printf("  ratio %.2f over %zu rounds; the goal of at %s %.1f", ratio, comparison->rounds,
-	       is_rate ? "least" : "most", comparison->goal);
+	printf("  ratio %.2f over %zu rounds", ratio, comparison->rounds);
+	if (comparison->goal == 0) {
+		putchar('\n');
+		return;
+	}
+	printf("; the goal of at %s %.1f", is_rate ? "least" : "most", comparison->goal);
 	if (enough > 0) {
 		printf(", or %.0f MB/s,", enough / 1e6);
 		met = met || (double)comparison->bytes / our_median >= enough;

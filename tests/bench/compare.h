@@ -15,7 +15,7 @@ struct comparison {
 	size_t rounds;
 	/* Of one round. If set, the result is a rate and not a time. */
 	size_t bytes;
-	/* The most that the ratio of times may be, or the least for rates. */
+	/* The most that the ratio of times may be, or the least for rates. 0 for none. */
 	double goal;
 	/* If set, a rate that meets the goal whatever the ratio. */
 	double enough_bytes_per_s;

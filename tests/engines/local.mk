@@ -3,6 +3,8 @@ check_PROGRAMS += tests/engine-tests
 tests_engine_tests_CPPFLAGS = $(tests_cppflags)
 tests_engine_tests_LDADD = $(tests_ldadd)
 tests_engine_tests_SOURCES = \
+	tests/bench/compare.c \
+	tests/engines/measure.c \
 	tests/engines/engine.c \
 	tests/engines/engine.h \
 	tests/engines/suite.c
