@@ -1,5 +1,6 @@
 #include "clients/cli/creation.h"
 
+#include "base/net/loop.h"
 #include "clients/cli/display.h"
 #include "clients/cli/wait.h"
 
