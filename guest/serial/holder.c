@@ -1,16 +1,49 @@
 #include "guest/serial/holder.h"
 
+#include "base/fd.h"
 #include "base/spawn.h"
 #include "guest/children.h"
 #include "guest/loop.h"
 #include "guest/serial/bridge.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define LISTEN_FD 3
+#define LOG_BYTES_MAX MIB
+
+static void copy_errors(struct watch *watch);
+
+/* The program's standard error, which its sandbox may be able to flood. */
+static struct watch errors = {.fd = -1, .ready = copy_errors};
+
+/* The log is open for appending. When it is full, it starts afresh. */
+static void copy_errors(struct watch *watch)
+{
+	static char text[64 * KIB];
+	static size_t logged;
+	ssize_t got = read(watch->fd, text, sizeof text);
+	if (got <= 0) {
+		if (got == 0 || errno != EAGAIN)
+			watch_close(watch);
+		return;
+	}
+	if (logged + (size_t)got > LOG_BYTES_MAX) {
+		if (ftruncate(STDERR_FILENO, 0) < 0)
+			return;
+		logged = 0;
+	}
+	logged += (size_t)got;
+	fd_write_all(STDERR_FILENO, text, (size_t)got);
+}
+
+static void copy_last_errors(void)
+{
+	copy_errors(&errors);
+}
 
 static void accept_connection(struct watch *watch)
 {
@@ -38,11 +71,15 @@ static int start(char **argv, struct error *err)
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot make a serial line");
+	auto_fd int error_end = -1;
+	if (fd_pipe(&errors.fd, &error_end) < 0 || fd_set_nonblocking(errors.fd) < 0)
+		return fail_errno(err, "cannot make a pipe");
+	atexit(copy_last_errors);
 	if (loop_init(err) < 0 || children_init(err) < 0)
 		return -1;
 	pid_t self = getpid();
 	pid_t pid = spawn(&(struct spawn){.argv = (const char *const *)argv,
-					  .fds = (int[]){ends[1], ends[1], STDERR_FILENO},
+					  .fds = (int[]){ends[1], ends[1], error_end},
 					  .fd_count = 3,
 					  .prepare = die_with_holder,
 					  .context = &self},
@@ -52,6 +89,7 @@ static int start(char **argv, struct error *err)
 		return -1;
 	child_watch(&program, pid);
 	watch_set(&listener, EPOLLIN);
+	watch_set(&errors, EPOLLIN);
 	return bridge_start(ends[0], NULL, err);
 }
 
