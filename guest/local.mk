@@ -53,7 +53,6 @@ include guest/files/local.mk
 include guest/network/local.mk
 include guest/serial/local.mk
 include guest/vm/local.mk
-include guest/remote/local.mk
 include guest/shell/local.mk
 
 # Static, so that it needs nothing from a sandbox's image. The sanitizers cannot be.

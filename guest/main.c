@@ -8,7 +8,6 @@
 #include "guest/network/proxy_command.h"
 #include "guest/processes/descendants.h"
 #include "guest/processes/output.h"
-#include "guest/remote/remote.h"
 #include "guest/serial/holder.h"
 #include "guest/vm/vm.h"
 
@@ -74,8 +73,9 @@ static const struct {
 	int operands; /* at least */
 	int (*main)(char **operands);
 } roles[] = {
-	{"--version", 0, print_version}, {"--connect", 3, proxy_command_main},
-	{"--hold", 1, holder_main},      {"--remote", 0, remote_main},
+	{"--version", 0, print_version},
+	{"--connect", 3, proxy_command_main},
+	{"--hold", 1, holder_main},
 	{"--vm-init", 0, vm_init_main},
 };
 

@@ -1,17 +1,127 @@
-#include "backends/backend.h"
+/* A provider in a program of its own. See docs/backends/plugin.md. */
+#include "backends/plugin/program.h"
+#include "backends/plugin/protocol.h"
+
+#include <string.h>
+
+#define OPTIONS_BYTES_MAX (32 * KIB)
+#define TIMEOUT_MS_MIN 100
+#define TIMEOUT_MS_MAX 3600000
 
 static int check(const json_t *definition, struct error *err)
 {
-	return fail(err, E_UNSUPPORTED, "not built yet");
+	const json_t *options = json_object_get(definition, "options");
+	const json_t *timeout = json_object_get(options, "timeout_ms");
+	const char *program = json_get_text(options, "program", "");
+	if (program[0] != '/' ||
+	    strlen(program) != json_string_length(json_object_get(options, "program")))
+		return fail(err, E_INVALID, "options.program must be the plugin's absolute path");
+	if (timeout != NULL && (json_integer_value(timeout) < TIMEOUT_MS_MIN ||
+				json_integer_value(timeout) > TIMEOUT_MS_MAX))
+		return fail(err, E_INVALID, "options.timeout_ms must be a whole number, %d to %d",
+			    TIMEOUT_MS_MIN, TIMEOUT_MS_MAX);
+	if (json_text_length(options) > OPTIONS_BYTES_MAX)
+		return fail(err, E_INVALID, "options may hold %zu KiB; put the rest in a file",
+			    OPTIONS_BYTES_MAX / KIB);
+	if (json_array_size(json_object_get(definition, "mounts")) > 0 ||
+	    json_object_get(definition, "tools") != NULL)
+		return fail(err, E_INVALID,
+			    "a plugin takes neither mounts nor tools; copy files in instead");
+	return 0;
 }
 
-static int refuse(const struct box *box, struct error *err)
+static bool offers(const json_t *description, const char *capability)
 {
-	return check(NULL, err);
+	const json_t *offered = json_object_get(description, "capabilities");
+	for (size_t i = 0; i < json_array_size(offered); i++) {
+		const char *name = json_string_value(json_array_get(offered, i));
+		if (name != NULL && strcmp(name, capability) == 0)
+			return true;
+	}
+	return false;
 }
 
-const struct backend plugin_backend = {.name = "plugin",
-				       .capabilities = (const char *const[]){NULL},
-				       .check = check,
-				       .probe = refuse,
-				       .stop = refuse};
+static int check_capabilities(const struct box *box, struct error *err)
+{
+	static const struct {
+		const char *limit, *capability;
+	} limits[] = {{"memory_mb", "memory_limit"},
+		      {"cpus", "cpu_limit"},
+		      {"pids", "pids_limit"},
+		      {"disk_mb", "disk_limit"}};
+	auto_json json_t *description = plugin_ask(box, "describe", err);
+	if (description == NULL)
+		return -1;
+	if (json_object_get(box->definition, "image") != NULL && !offers(description, "image"))
+		return fail(err, E_INVALID, "the plugin takes no image; leave it out");
+	const json_t *asked = json_object_get(box->definition, "limits");
+	for (size_t i = 0; i < COUNT(limits); i++)
+		if (json_object_get(asked, limits[i].limit) != NULL &&
+		    !offers(description, limits[i].capability))
+			return fail(err, E_INVALID,
+				    "the plugin does not enforce limits.%s; leave it out",
+				    limits[i].limit);
+	return 0;
+}
+
+static int perform(const struct box *box, const char *action, struct error *err)
+{
+	auto_json json_t *answer = plugin_ask(box, action, err);
+	return answer == NULL ? -1 : 0;
+}
+
+/* What a plugin needs depends on the template. */
+static int probe(const struct box *box, struct error *err)
+{
+	return 0;
+}
+
+static int create(const struct box *box, struct error *err)
+{
+	if (check_capabilities(box, err) < 0 || box_mark_provided(box, err) < 0)
+		return -1;
+	return perform(box, "create", err);
+}
+
+static int start(const struct box *box, struct error *err)
+{
+	return perform(box, "start", err);
+}
+
+static int connect_to_guest(const struct box *box, struct error *err)
+{
+	if (!box_is_provided(box))
+		return fail(err, E_NOT_FOUND, "the sandbox has not been created");
+	return plugin_connect(box, err);
+}
+
+/* Where there is nothing to find, there is nothing left to do. */
+static int take_down(const struct box *box, const char *action, struct error *err)
+{
+	if (!box_is_provided(box) || perform(box, action, err) == 0)
+		return 0;
+	return err->code == E_NOT_FOUND ? 0 : -1;
+}
+
+static int stop(const struct box *box, struct error *err)
+{
+	return take_down(box, "stop", err);
+}
+
+static int destroy(const struct box *box, struct error *err)
+{
+	return take_down(box, "destroy", err);
+}
+
+const struct backend plugin_backend = {
+	.name = "plugin",
+	.capabilities = (const char *const[]){"image", "memory_limit", "cpu_limit", "pids_limit",
+					      "disk_limit", NULL},
+	.check = check,
+	.probe = probe,
+	.create = create,
+	.start = start,
+	.connect = connect_to_guest,
+	.stop = stop,
+	.destroy = destroy,
+};

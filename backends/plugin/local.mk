@@ -1,2 +1,8 @@
 libbackends_a_SOURCES += \
-	backends/plugin/backend.c
+	backends/plugin/backend.c \
+	backends/plugin/program.c \
+	backends/plugin/program.h \
+	backends/plugin/protocol.c \
+	backends/plugin/protocol.h
+
+EXTRA_DIST += deploy/plugins

@@ -1,17 +1,82 @@
-#include "backends/backend.h"
+/* Boxes on another machine, where backends/ssh/remote/ carries out each action. See
+ * docs/backends/ssh.md. */
+#include "backends/plugin/protocol.h"
+#include "backends/ssh/pump.h"
+#include "backends/ssh/request.h"
+
+#include <string.h>
 
 static int check(const json_t *definition, struct error *err)
 {
-	return fail(err, E_UNSUPPORTED, "not built yet");
+	if (strcmp(json_get_text(definition, "image", "host"), "host") != 0)
+		return fail(err, E_INVALID,
+			    "it takes no image, as sandboxes use the host's system; leave it out");
+	if (json_array_size(json_object_get(definition, "mounts")) > 0 ||
+	    json_object_get(definition, "tools") != NULL)
+		return fail(err, E_INVALID,
+			    "mounts and tools cannot reach another machine; copy files in instead");
+	return target_check(definition, err);
 }
 
-static int refuse(const struct box *box, struct error *err)
+/* What it needs depends on the template. */
+static int probe(const struct box *box, struct error *err)
 {
-	return check(NULL, err);
+	return 0;
 }
 
-const struct backend ssh_backend = {.name = "ssh",
-				    .capabilities = (const char *const[]){NULL},
-				    .check = check,
-				    .probe = refuse,
-				    .stop = refuse};
+static int perform(const struct box *box, const char *action, struct error *err)
+{
+	struct ssh_connection *ssh = remote_ask(box, action, err);
+	if (ssh == NULL)
+		return -1;
+	ssh_close(ssh);
+	return 0;
+}
+
+static int create(const struct box *box, struct error *err)
+{
+	return perform(box, "create", err);
+}
+
+static int start(const struct box *box, struct error *err)
+{
+	return perform(box, "start", err);
+}
+
+static int connect_to_guest(const struct box *box, struct error *err)
+{
+	if (!box_is_provided(box))
+		return fail(err, E_NOT_FOUND, "the sandbox has not been created");
+	struct ssh_connection *ssh = remote_ask(box, "connect", err);
+	return ssh == NULL ? -1 : pump_start(ssh, box->name, err);
+}
+
+static int take_down(const struct box *box, const char *action, struct error *err)
+{
+	if (!box_is_provided(box) || perform(box, action, err) == 0)
+		return 0;
+	return err->code == E_NOT_FOUND ? 0 : -1;
+}
+
+static int stop(const struct box *box, struct error *err)
+{
+	return take_down(box, "stop", err);
+}
+
+static int destroy(const struct box *box, struct error *err)
+{
+	return take_down(box, "destroy", err);
+}
+
+const struct backend ssh_backend = {
+	.name = "ssh",
+	.capabilities = (const char *const[]){"memory_limit", "cpu_limit", "pids_limit",
+					      "disk_limit", "rootless", NULL},
+	.check = check,
+	.probe = probe,
+	.create = create,
+	.start = start,
+	.connect = connect_to_guest,
+	.stop = stop,
+	.destroy = destroy,
+};

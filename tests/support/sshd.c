@@ -7,9 +7,11 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define USER "tester"
+#define ORDINARY_ID 65534
 /* As root, sshd wants this empty directory and an account to drop its privileges to. */
 #define SEPARATION_DIRECTORY "/run/sshd"
 #define SEPARATION_ACCOUNT "sshd:x:65533:65533::" SEPARATION_DIRECTORY ":/usr/sbin/nologin\n"
@@ -46,7 +48,7 @@ static const char *server_config(const struct sshd *sshd, const char *host_key,
 				 const char *const *settings)
 {
 	const char *own = "";
-	for (; *settings != NULL; settings++)
+	for (; settings != NULL && *settings != NULL; settings++)
 		own = text("%s%s\n", own, *settings);
 	return text("%sListenAddress 127.0.0.1:%d\nHostKey %s\nAuthorizedKeysFile %s.pub\n"
 		    "PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\n"
@@ -64,7 +66,7 @@ static const char *client_config(const struct sshd *sshd)
 		    sshd->port, sshd->key, sshd->known_hosts);
 }
 
-struct sshd *sshd_start_with(const char *const *settings)
+struct sshd *sshd_start_with(struct sshd_options options)
 {
 	static unsigned count;
 	const char *directory = text("%s/sshd-%u", fixture.root, count++);
@@ -76,18 +78,25 @@ struct sshd *sshd_start_with(const char *const *settings)
 
 	auto_fd int reservation = reserve_port(&sshd->port);
 	const char *host_key = create_key(directory, "host_key");
+	sshd->host_key = host_key;
 	sshd->key = create_key(directory, "key");
 	sshd->known_hosts = create(directory, "known_hosts",
 				   text("box %s", file_text(text("%s.pub", host_key))));
 	sshd->config = create(directory, "ssh_config", client_config(sshd));
 	const char *config =
-		create(directory, "sshd_config", server_config(sshd, host_key, settings));
+		create(directory, "sshd_config", server_config(sshd, host_key, options.settings));
 
 	/* nss_wrapper shows sshd these accounts in place of the machine's. */
-	const char *users = create(directory, "passwd",
-				   text(USER ":x:%u:%u::%s:/bin/bash\n" SEPARATION_ACCOUNT,
-					geteuid(), getegid(), sshd->home));
-	const char *groups = create(directory, "group", text(USER ":x:%u:\n", getegid()));
+	bool is_other = options.ordinary && geteuid() == 0;
+	uid_t uid = is_other ? ORDINARY_ID : geteuid();
+	gid_t gid = is_other ? ORDINARY_ID : getegid();
+	require(!is_other || (chown(sshd->home, uid, gid) == 0 && chmod(fixture.root, 0755) == 0 &&
+			      chmod(text("%s.pub", sshd->key), 0644) == 0));
+	const char *users =
+		create(directory, "passwd",
+		       text(USER ":x:%u:%u::%s:%s\n" SEPARATION_ACCOUNT, uid, gid, sshd->home,
+			    options.shell != NULL ? options.shell : "/bin/bash"));
+	const char *groups = create(directory, "group", text(USER ":x:%u:\n", gid));
 	struct program *program =
 		program_start(.argv = LIST("/usr/sbin/sshd", "-D", "-e", "-f", config),
 			      .env = LIST("LD_PRELOAD=libnss_wrapper.so",

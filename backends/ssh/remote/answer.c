@@ -1,0 +1,47 @@
+#include "backends/ssh/remote/answer.h"
+
+#include "backends/plugin/protocol.h"
+#include "base/fd.h"
+
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Takes `value`. The first newline ends whatever a start-up file has printed. */
+static void send_message(const char *kind, json_t *value)
+{
+	auto_json json_t *message =
+		json_pack("{s:i, s:o}", PROTOCOL_MARK, PROTOCOL_VERSION, kind, value);
+	auto_buf struct buf line = {0};
+	buf_append_u8(&line, '\n');
+	json_append(&line, message);
+	buf_append_u8(&line, '\n');
+	fd_write_all(STDOUT_FILENO, line.data, line.length);
+}
+
+void answer_ok(void)
+{
+	send_message("ok", json_true());
+}
+
+void answer_error(const struct error *err)
+{
+	send_message("error", json_from_error(err));
+}
+
+void box_report(const struct box *box, const char *format, ...)
+{
+	char text[BOX_PROGRESS_SIZE];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	send_message("progress", json_from_bytes(text, strlen(text)));
+}
+
+bool answer_is_awaited(void)
+{
+	return poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) <= 0;
+}

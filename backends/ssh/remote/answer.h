@@ -1,0 +1,9 @@
+/* Messages to the server, on standard output. box_report sends progress. */
+#pragma once
+
+#include "base/error.h"
+
+void answer_ok(void);
+void answer_error(const struct error *err);
+/* Whether anyone still reads them. */
+bool answer_is_awaited(void);

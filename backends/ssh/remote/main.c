@@ -1,0 +1,156 @@
+/* `sandbar-remote [REQUEST]` carries out one request of the protocol in docs/backends/plugin.md, on
+ * the machine where it runs and with the sandbar-guest beside it. Without the operand, it prints
+ * REMOTE_GREETING and reads the request from its standard input. */
+#include "backends/limits/limits.h"
+#include "backends/ssh/records.h"
+#include "backends/ssh/remote/answer.h"
+#include "backends/ssh/remote/process_limit.h"
+#include "backends/ssh/remote/relay.h"
+#include "backends/ssh/remote/site.h"
+#include "backends/tool.h"
+#include "backends/tree.h"
+#include "base/fd.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REQUEST_BYTES_MAX (64 * KIB)
+
+static struct process_limit choose_limit(const struct site *site)
+{
+	return process_limit_choose(&site->box, site->limits, site->backend == &bubblewrap_backend);
+}
+
+static int check_host(const struct site *site, struct error *err)
+{
+	if (json_object_get(site->box.definition, "image") != NULL)
+		return fail(err, E_INVALID, "sandbar-remote takes no image");
+	if (site->backend == &bubblewrap_backend &&
+	    tool_run(&(struct tool){.argv = ARGV("bwrap", "--version")}, err) < 0)
+		return fail(err, E_UNAVAILABLE,
+			    "%s. Run `sudo apt-get install bubblewrap` there, or set "
+			    "options.isolation to none if that machine is itself the sandbox",
+			    err->message);
+	return 0;
+}
+
+static int create(struct site *site, struct error *err)
+{
+	if (check_host(site, err) < 0)
+		return -1;
+	if (directory_create(site->box.directory, 0700) < 0)
+		return fail_errno(err, "cannot create %s", site->box.directory);
+	if (disk_attach(&site->box, err) < 0)
+		return -1;
+	choose_limit(site);
+	return site->backend->create(&site->box, err);
+}
+
+static int stop(struct site *site, struct error *err)
+{
+	return site->backend->stop(&site->box, err);
+}
+
+static int start(struct site *site, struct error *err)
+{
+	if (stop(site, err) < 0 || process_limit_prepare(choose_limit(site), err) < 0)
+		return -1;
+	return site->backend->start(&site->box, err);
+}
+
+static int connect_to_guest(struct site *site, struct error *err)
+{
+	auto_fd int link = site->backend->connect(&site->box, err);
+	if (link < 0 || process_limit_apply(choose_limit(site), &site->box, err) < 0)
+		return -1;
+	return fd_take(&link);
+}
+
+static int destroy(struct site *site, struct error *err)
+{
+	if (stop(site, err) < 0 || site->backend->destroy(&site->box, err) < 0 ||
+	    disk_remove(&site->box, err) < 0)
+		return -1;
+	int left;
+	while ((left = tree_remove_slice(site->box.directory, err)) > 0)
+		box_report(&site->box, "removing its files");
+	return left;
+}
+
+static const struct action {
+	const char *name;
+	int (*run)(struct site *site, struct error *err);
+} actions[] = {{"create", create},
+	       {"start", start},
+	       {"connect", connect_to_guest},
+	       {"stop", stop},
+	       {"destroy", destroy}};
+
+static const struct action *find_action(const char *name, struct error *err)
+{
+	for (size_t i = 0; i < COUNT(actions); i++)
+		if (strcmp(actions[i].name, name) == 0)
+			return &actions[i];
+	fail(err, E_INVALID, "the action must be create, start, connect, stop or destroy");
+	return NULL;
+}
+
+static int carry_out(const struct action *action, struct site *site, struct error *err)
+{
+	const char *directory = site->settings.state_dir;
+	if (action->run == create && directory_create(directory, 0700) < 0)
+		return fail(err, E_INVALID,
+			    "cannot create %s: %s; choose another options.directory", directory,
+			    strerror(errno));
+	auto_free char *boxes = mem_printf("%s/boxes", directory);
+	if (action->run != create && access(boxes, F_OK) < 0 &&
+	    (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
+		return fail(err, E_NOT_FOUND, "there is no sandbox in %s", directory);
+	if (site_lock(site, err) < 0)
+		return -1;
+	int result = action->run(site, err);
+	fd_close(&site->lock);
+	/* From these, it would say that nothing is left. */
+	if (result < 0 && err->code == E_NOT_FOUND && action->run != connect_to_guest)
+		err->code = E_UNAVAILABLE;
+	return result;
+}
+
+/* Byte by byte, since the link may follow. */
+static json_t *read_request(const char *operand, struct error *err)
+{
+	auto_buf struct buf line = {0};
+	if (operand != NULL) {
+		buf_append_text(&line, operand);
+	} else {
+		dprintf(STDOUT_FILENO, "\n" REMOTE_GREETING "\n");
+		for (uint8_t byte; line.length < REQUEST_BYTES_MAX &&
+				   read(STDIN_FILENO, &byte, 1) == 1 && byte != '\n';)
+			buf_append_u8(&line, byte);
+	}
+	return json_parse(buf_text(&line), line.length, JSON_DEPTH_DEFAULT, err);
+}
+
+int main(int argc, char **argv)
+{
+	static struct site site;
+	struct error err;
+	signal(SIGPIPE, SIG_IGN);
+	auto_json json_t *request = read_request(argc > 1 ? argv[1] : NULL, &err);
+	const struct action *action =
+		request == NULL ? NULL : find_action(json_get_text(request, "action", ""), &err);
+	int result = action == NULL || site_open(&site, request, &err) < 0
+			     ? -1
+			     : carry_out(action, &site, &err);
+	if (result < 0) {
+		answer_error(&err);
+		return EXIT_FAILURE;
+	}
+	answer_ok();
+	if (action->run == connect_to_guest)
+		relay_run(result, json_get_bool(request, "heartbeat"));
+	return EXIT_SUCCESS;
+}

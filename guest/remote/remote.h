@@ -1,3 +1,0 @@
-#pragma once
-
-int remote_main(char **operands);
