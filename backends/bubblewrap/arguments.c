@@ -1,5 +1,6 @@
 #include "backends/bubblewrap/arguments.h"
 
+#include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/layout.h"
 #include "backends/mounts/path.h"
 #include "base/log.h"
@@ -10,10 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define GUEST_INSIDE "/run/sandbar-guest"
-
-static const char search_path[] =
-	USER_HOME "/.local/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+static const char search_path[] = USER_HOME "/.local/bin:" SYSTEM_PATH;
 
 const struct interior bubblewrap_interior = {
 	.home = USER_HOME,
@@ -25,6 +23,14 @@ const struct interior bubblewrap_interior = {
 
 const struct storage box_storage[] = {
 	{BOX_WORKSPACE, "/workspace"}, {BOX_HOME, USER_HOME}, {BOX_TMP, "/tmp"}, {NULL, NULL}};
+const struct storage image_storage[] = {
+	{BOX_WORKSPACE, "/workspace"}, {BOX_TMP, "/tmp"}, {NULL, NULL}};
+
+/* What a package manager needs. They hold only in the box's user namespace. With CAP_SYS_PTRACE the
+ * workload could take the guest over, and with CAP_SETFCAP leave a privileged file in a mount. */
+static const char *const image_capabilities[] = {
+	"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID",
+	"CAP_KILL",  "CAP_SETGID",       "CAP_SETUID", "CAP_NET_BIND_SERVICE"};
 
 /* What programs in /usr need of /etc, and holds no secret. Each match costs a mount. */
 static const char *const shared_configuration[] = {
@@ -55,17 +61,18 @@ static void add_all(struct arguments *arguments, const char *const *items)
 
 static void add_confinement(struct arguments *arguments, const char *hostname)
 {
-	add(arguments, "--unshare-all", "--unshare-user", "--as-pid-1", "--new-session");
-	add(arguments, "--uid", USER_ID, "--gid", USER_ID, "--cap-drop", "ALL");
+	add(arguments, "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts");
+	add(arguments, "--unshare-cgroup-try", "--as-pid-1", "--new-session", "--cap-drop", "ALL");
 	add(arguments, "--hostname", hostname);
 	add(arguments, "--seccomp", LOG_NUMBER(FD_SECCOMP), "--info-fd", LOG_NUMBER(FD_INFO));
 }
 
-static void add_environment(struct arguments *arguments)
+static void add_environment(struct arguments *arguments, const struct interior *interior,
+			    const char *user)
 {
-	add(arguments, "--setenv", "PATH", search_path, "--setenv", "LANG", "C.UTF-8");
-	add(arguments, "--setenv", "HOME", USER_HOME);
-	add(arguments, "--setenv", "USER", USER_NAME, "--setenv", "LOGNAME", USER_NAME);
+	add(arguments, "--setenv", "PATH", interior->search_path, "--setenv", "LANG", "C.UTF-8");
+	add(arguments, "--setenv", "HOME", interior->home);
+	add(arguments, "--setenv", "USER", user, "--setenv", "LOGNAME", user);
 	add(arguments, "--chdir", "/workspace");
 }
 
@@ -118,8 +125,7 @@ static void add_etc(struct arguments *arguments, const int *fds)
 	}
 	add(arguments, "--symlink", "../usr/lib/os-release", "/etc/os-release");
 	add(arguments, "--symlink", "../proc/self/mounts", "/etc/mtab");
-	/* The guest writes it, with the ProxyCommand that reaches allowed hosts. */
-	add(arguments, "--symlink", "/dev/shm/.sandbar/ssh_config", "/etc/ssh/ssh_config");
+	add(arguments, "--symlink", GUEST_SSH_CONFIG, "/etc/ssh/ssh_config");
 	for (int i = 0; i < COPIES; i++)
 		if (fds[FD_COPIES + i] >= 0)
 			add_file(arguments, FD_COPIES + i, copied_configuration[i]);
@@ -128,13 +134,38 @@ static void add_etc(struct arguments *arguments, const int *fds)
 	add_file(arguments, FD_HOSTS, "/etc/hosts");
 }
 
-static void add_storage(struct arguments *arguments, const char *directory)
+static void add_storage(struct arguments *arguments, const struct storage *storage,
+			const char *directory)
 {
-	for (const struct storage *storage = box_storage; storage->name != NULL; storage++) {
+	for (; storage->name != NULL; storage++) {
 		auto_free char *source = mem_printf("%s/%s", directory, storage->name);
 		add(arguments, "--bind", source, storage->inside);
 	}
+}
+
+static void add_host_root(struct arguments *arguments, const struct box *box,
+			  const struct identity *identity, const int *fds)
+{
+	add(arguments, "--unshare-user", "--uid", USER_ID, "--gid", USER_ID);
+	add_environment(arguments, &bubblewrap_interior, USER_NAME);
+	add_system(arguments, box->settings->state_dir);
+	add_etc(arguments, fds);
+	add_storage(arguments, box_storage, identity->reachable_directory);
 	add(arguments, "--symlink", "../tmp", "/var/tmp");
+}
+
+/* Bubblewrap starts as root of the box's user namespace, and stays in it. Each path that it writes
+ * to or mounts on must be among image_places. */
+static void add_image_root(struct arguments *arguments, const struct identity *identity)
+{
+	for (size_t i = 0; i < COUNT(image_capabilities); i++)
+		add(arguments, "--cap-add", image_capabilities[i]);
+	add_environment(arguments, &image_interior, "root");
+	add(arguments, "--bind", identity->root->path, "/");
+	add(arguments, "--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm");
+	add_file(arguments, FD_HOSTS, "/etc/hosts");
+	add(arguments, "--perms", "0700", "--dir", image_interior.home);
+	add_storage(arguments, image_storage, identity->reachable_directory);
 }
 
 static void add_share(struct arguments *arguments, const struct identity *identity,
@@ -174,14 +205,16 @@ struct arguments arguments_build(const struct box *box, const struct identity *i
 	struct arguments arguments = {0};
 	add(&arguments, "bwrap");
 	add_confinement(&arguments, box->hostname);
-	add_environment(&arguments);
-	add_system(&arguments, box->settings->state_dir);
-	add_etc(&arguments, fds);
-	add_storage(&arguments, identity->reachable_directory);
+	if (identity->root != NULL)
+		add_image_root(&arguments, identity);
+	else
+		add_host_root(&arguments, box, identity, fds);
 	add(&arguments, "--ro-bind", identity->reachable_guest_path, GUEST_INSIDE);
 	add_shares(&arguments, identity, identity->shares);
 	add_file(&arguments, FD_HOSTNAME, "/etc/hostname");
-	add(&arguments, "--remount-ro", "/", GUEST_INSIDE);
+	if (identity->root == NULL)
+		add(&arguments, "--remount-ro", "/");
+	add(&arguments, GUEST_INSIDE);
 	if (trial)
 		add(&arguments, "--version");
 	else

@@ -30,13 +30,18 @@ enum launch_fd {
 #define USER_ID "1000"
 #define USER_HOME "/home/user"
 
+#define GUEST_INSIDE "/run/sandbar-guest"
+/* The guest writes it, with the ProxyCommand that reaches allowed hosts. */
+#define GUEST_SSH_CONFIG "/dev/shm/.sandbar/ssh_config"
+#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 extern const struct interior bubblewrap_interior;
 
 /* The directories in a box's that the sandbox sees. Ends with a NULL name. */
 extern const struct storage {
 	const char *name;
 	const char *inside;
-} box_storage[];
+} box_storage[], image_storage[];
 
 struct arguments {
 	char **items; /* ends with NULL */

@@ -1,6 +1,7 @@
 #include "backends/box_files.h"
 #include "backends/bubblewrap/arguments.h"
 #include "backends/bubblewrap/identity.h"
+#include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/launch.h"
 #include "backends/bubblewrap/sharing.h"
 #include "backends/limits/limits.h"
@@ -9,17 +10,27 @@
 
 static int check(const json_t *definition, struct error *err)
 {
+	if (image_check(definition, err) < 0)
+		return -1;
+	if (image_wanted(definition) && json_object_get(definition, "tools") != NULL)
+		return fail(
+			err, E_INVALID,
+			"the host's tools need the host's system, so they cannot go with an image; "
+			"install them in the image, or leave it out");
 	return options_check(definition, (const struct backend_option[]){{0}}, err);
 }
 
 static int create(const struct box *box, struct error *err)
 {
 	struct cgroups cgroups;
-	if (identity_create(box->directory, box->settings, err) < 0 ||
+	auto_image struct image image = {0};
+	bool in_image = image_wanted(box->definition);
+	if ((in_image ? in_image_create(box, &image, err)
+		      : identity_create(box->directory, box->settings, err)) < 0 ||
 	    cgroups_open(box, LIMIT_ALL, &cgroups, err) < 0)
 		return -1;
 	cgroups_close(&cgroups);
-	return sharing_check(box, box->directory, err);
+	return sharing_check(box, in_image ? &image : NULL, err);
 }
 
 static int probe(const struct box *box, struct error *err)
@@ -35,12 +46,14 @@ static int stop(const struct box *box, struct error *err)
 static int destroy(const struct box *box, struct error *err)
 {
 	identity_release(box->directory);
-	return 0;
+	return root_destroy(box, err);
 }
 
 const struct backend bubblewrap_backend = {
 	.name = "bubblewrap",
-	.capabilities = (const char *const[]){NULL},
+	.capabilities =
+		(const char *const[]){"image", "mounts", "tools", "memory_limit", "cpu_limit",
+				      "pids_limit", "disk_limit", "oom_reason", "rootless", NULL},
 	.interior = &bubblewrap_interior,
 	.keeps_files_here = true,
 	.check = check,

@@ -56,6 +56,27 @@ int identity_create(const char *directory, const struct backend_settings *settin
 	return geteuid() == 0 ? hand_over(directory, workspace, settings, err) : 0;
 }
 
+/* An owner that the sandbox chose among its own stays. */
+static int make_owned(int box, const char *name, mode_t mode, const struct id_range *ids)
+{
+	struct stat status;
+	if ((mkdirat(box, name, mode) < 0 && errno != EEXIST) || fchmodat(box, name, mode, 0) < 0 ||
+	    fstatat(box, name, &status, 0) < 0)
+		return -1;
+	return status.st_uid - ids->uid < ids->count ? 0
+						     : fchownat(box, name, ids->uid, ids->gid, 0);
+}
+
+int identity_create_with(const char *directory, const struct id_range *ids, struct error *err)
+{
+	auto_fd int box = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (box < 0 || make_owned(box, BOX_WORKSPACE, 0755, ids) < 0 ||
+	    make_owned(box, BOX_TMP, S_ISVTX | ACCESSPERMS, ids) < 0 ||
+	    (mknodat(box, BOX_GUEST, S_IFREG | 0600, 0) < 0 && errno != EEXIST))
+		return fail_errno(err, "cannot give %s to uid %u", directory, ids->uid);
+	return 0;
+}
+
 void identity_release(const char *directory)
 {
 	auto_free char *workspace = mem_printf("%s/" BOX_WORKSPACE, directory);
@@ -133,12 +154,16 @@ const char *identity_assume(void *context)
 	umask(022);
 	if (cgroups_enter(&identity->cgroups) < 0)
 		return "enter the sandbox's cgroups";
+	if (identity->root != NULL && root_enter(identity->root) < 0)
+		return "enter the sandbox's root";
 	if (!identity->separate)
 		return NULL;
 	const char *failed_step = make_reachable(identity);
 	if (failed_step != NULL)
 		return failed_step;
-	uid_t uid = identity->uid;
+	if (identity->root != NULL && setns(identity->root->user_namespace, CLONE_NEWUSER) < 0)
+		return "enter the sandbox's user namespace";
+	uid_t uid = identity->root != NULL ? 0 : identity->uid;
 	/* The library's versions would change the server's threads too, whose memory we share. */
 	if (syscall(SYS_setgroups, 0, NULL) < 0 || syscall(SYS_setresgid, uid, uid, uid) < 0 ||
 	    syscall(SYS_setresuid, uid, uid, uid) < 0)

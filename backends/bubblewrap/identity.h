@@ -1,8 +1,9 @@
 /* Whom a box runs as. Under an ordinary user it is that user. Under root it is a uid and gid of the
- * box's own, claimed in a directory that all servers on the machine share. */
+ * box's own, or with an image a range of them. */
 #pragma once
 
 #include "backends/backend.h"
+#include "backends/images/root.h"
 #include "backends/limits/limits.h"
 
 #include <sys/types.h>
@@ -17,12 +18,16 @@ struct identity {
 	const char *reachable_guest_path;
 	/* With a separate uid, identity_assume makes these reachable too. NULL for none. */
 	const struct shares *shares;
+	/* With an image: identity_assume becomes root of its user namespace. Otherwise NULL. */
+	const struct root *root;
 	struct cgroups cgroups; /* for identity_assume to enter */
 };
 
 /* Makes the sandbox's own directories in `directory`, and gives them to the box's uid. */
 int identity_create(const char *directory, const struct backend_settings *settings,
 		    struct error *err);
+/* The same for a box with an image, which has its ids already and its home in its root. */
+int identity_create_with(const char *directory, const struct id_range *ids, struct error *err);
 /* Lets another box have the uid. */
 void identity_release(const char *directory);
 

@@ -3,6 +3,7 @@
 #include "backends/box_files.h"
 #include "backends/bubblewrap/arguments.h"
 #include "backends/bubblewrap/diagnosis.h"
+#include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/layout.h"
 #include "backends/bubblewrap/seccomp.h"
 #include "backends/bubblewrap/sharing.h"
@@ -68,18 +69,32 @@ static void open_copies(int *fds)
 	}
 }
 
-static int open_contents(const char *hostname, const struct shares *shares, int *fds,
+static int open_host_etc(int *fds)
+{
+	open_copies(fds + FD_COPIES);
+	return open_bytes(&fds[FD_PASSWD], passwd, strlen(passwd)) < 0
+		       ? -1
+		       : open_bytes(&fds[FD_GROUP], group, strlen(group));
+}
+
+static unsigned traits_of(const struct identity *identity)
+{
+	unsigned traits = shares_any_writable(identity->shares) ? FILTER_WRITES_TO_HOST : 0;
+	if (identity->root != NULL)
+		traits |= FILTER_INSTALLS_PACKAGES | (identity->separate ? 0 : FILTER_ONE_OWNER);
+	return traits;
+}
+
+static int open_contents(const char *hostname, const struct identity *identity, int *fds,
 			 struct error *err)
 {
-	const struct buf *filter = sandbox_filter(shares_any_writable(shares), err);
+	const struct buf *filter = sandbox_filter(traits_of(identity), err);
 	if (filter == NULL)
 		return -1;
-	open_copies(fds + FD_COPIES);
 	auto_free char *hosts =
 		mem_printf("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 %s\n", hostname);
 	if (open_bytes(&fds[FD_SECCOMP], filter->data, filter->length) < 0 ||
-	    open_bytes(&fds[FD_PASSWD], passwd, strlen(passwd)) < 0 ||
-	    open_bytes(&fds[FD_GROUP], group, strlen(group)) < 0 ||
+	    (identity->root == NULL && open_host_etc(fds) < 0) ||
 	    open_bytes(&fds[FD_HOSTS], hosts, strlen(hosts)) < 0)
 		return fail_errno(err, "cannot prepare the sandbox's files");
 	return 0;
@@ -156,7 +171,10 @@ static int spawn_bubblewrap(struct launch *launch, struct error *err)
 	    diagnose_guest(guest_path, identity.separate, err) < 0)
 		return -1;
 	auto_shares struct shares shares = {0};
-	if (sharing_open(launch->box, &identity, &shares, err) < 0)
+	auto_root struct root root = {0};
+	if ((image_wanted(launch->box->definition) &&
+	     in_image_open(launch->box, &root, &identity, err) < 0) ||
+	    sharing_open(launch->box, &identity, &shares, err) < 0)
 		return -1;
 	identity.shares = &shares;
 	int fds[SPAWN_FDS_MAX];
@@ -167,7 +185,7 @@ static int spawn_bubblewrap(struct launch *launch, struct error *err)
 		fds[i] = -1;
 	bool failed = cgroups_open(launch->box, LIMIT_ALL, &identity.cgroups, err) < 0 ||
 		      open_storage(launch->box, fds, err) < 0 ||
-		      open_contents(launch->box->hostname, &shares, fds, err) < 0 ||
+		      open_contents(launch->box->hostname, &identity, fds, err) < 0 ||
 		      open_shares(&identity, fds + FD_SHARES, err) < 0 ||
 		      open_info(launch, &fds[FD_INFO], err) < 0 ||
 		      open_gate(launch, &fds[FD_HOSTNAME], err) < 0 ||

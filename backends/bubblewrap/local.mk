@@ -6,6 +6,8 @@ libbackends_a_SOURCES += \
 	backends/bubblewrap/diagnosis.h \
 	backends/bubblewrap/identity.c \
 	backends/bubblewrap/identity.h \
+	backends/bubblewrap/in_image.c \
+	backends/bubblewrap/in_image.h \
 	backends/bubblewrap/launch.c \
 	backends/bubblewrap/launch.h \
 	backends/bubblewrap/layout.h \

@@ -40,6 +40,9 @@ static const char *const forbidden[] = {
 static const char *const missing[] = {"clone3", "io_uring_setup", "io_uring_enter",
 				      "io_uring_register"};
 
+static const char *const changing_owner[] = {"chown",   "fchown",   "lchown",  "fchownat",
+					     "chown32", "fchown32", "lchown32"};
+
 static int refuse_all(scmp_filter_ctx filter, const char *const *names, size_t count, int number)
 {
 	int status = 0;
@@ -63,7 +66,7 @@ static int refuse_calls(scmp_filter_ctx filter)
 	return status != 0 ? status : refuse_all(filter, missing, COUNT(missing), ENOSYS);
 }
 
-/* Without capabilities, every other kind of namespace needs a user namespace first. */
+/* Without CAP_SYS_ADMIN, every other kind of namespace needs a user namespace first. */
 static int refuse_user_namespaces(scmp_filter_ctx filter)
 {
 	struct scmp_arg_cmp flags = SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
@@ -95,19 +98,20 @@ static int refuse_unusual_sockets(scmp_filter_ctx filter)
 				       SCMP_A0(SCMP_CMP_NE, AF_UNIX));
 }
 
-static int refuse_mode_bit(scmp_filter_ctx filter, mode_t bit)
+static int refuse_mode_bit(scmp_filter_ctx filter, mode_t bit, int chmod_errno)
 {
 	static const struct {
 		int call;
 		unsigned mode; /* which argument that is */
 		int flag;      /* that the one before it must have, for the mode to count */
+		bool is_chmod;
 	} calls[] = {
-		{SCMP_SYS(chmod), 1, 0},          {SCMP_SYS(fchmod), 1, 0},
-		{SCMP_SYS(fchmodat), 2, 0},       {FCHMODAT2, 2, 0},
-		{SCMP_SYS(creat), 1, 0},          {SCMP_SYS(mknod), 1, 0},
-		{SCMP_SYS(mknodat), 2, 0},        {SCMP_SYS(open), 2, O_CREAT},
-		{SCMP_SYS(open), 2, O_TMPFILE},   {SCMP_SYS(openat), 3, O_CREAT},
-		{SCMP_SYS(openat), 3, O_TMPFILE},
+		{SCMP_SYS(chmod), 1, 0, true},           {SCMP_SYS(fchmod), 1, 0, true},
+		{SCMP_SYS(fchmodat), 2, 0, true},        {FCHMODAT2, 2, 0, true},
+		{SCMP_SYS(creat), 1, 0, false},          {SCMP_SYS(mknod), 1, 0, false},
+		{SCMP_SYS(mknodat), 2, 0, false},        {SCMP_SYS(open), 2, O_CREAT, false},
+		{SCMP_SYS(open), 2, O_TMPFILE, false},   {SCMP_SYS(openat), 3, O_CREAT, false},
+		{SCMP_SYS(openat), 3, O_TMPFILE, false},
 	};
 	int status = 0;
 	for (size_t i = 0; i < COUNT(calls) && status == 0; i++) {
@@ -116,27 +120,28 @@ static int refuse_mode_bit(scmp_filter_ctx filter, mode_t bit)
 			SCMP_CMP(calls[i].mode - 1, SCMP_CMP_MASKED_EQ, calls[i].flag,
 				 calls[i].flag),
 		};
+		int number = calls[i].is_chmod ? chmod_errno : EPERM;
 		if (calls[i].call >= 0)
-			status =
-				seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EPERM), calls[i].call,
-						       calls[i].flag != 0 ? 2 : 1, conditions);
+			status = seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(number),
+							calls[i].call, calls[i].flag != 0 ? 2 : 1,
+							conditions);
 	}
 	return status;
 }
 
 /* On the host, a setuid file in a mount would let anyone who can run it become the directory's
  * owner, who may be root. A filter cannot read openat2's mode. */
-static int refuse_setuid(scmp_filter_ctx filter)
+static int refuse_setuid(scmp_filter_ctx filter, int chmod_errno)
 {
-	int status = refuse_mode_bit(filter, S_ISUID);
+	int status = refuse_mode_bit(filter, S_ISUID, chmod_errno);
 	if (status == 0)
-		status = refuse_mode_bit(filter, S_ISGID);
+		status = refuse_mode_bit(filter, S_ISGID, chmod_errno);
 	return status != 0 ? status
 			   : refuse_all(filter, (const char *const[]){"openat2"}, 1, ENOSYS);
 }
 
 /* Returns 0 or a negative errno, as libseccomp does. */
-static int compile(int fd, bool writes_to_host)
+static int compile(int fd, unsigned traits)
 {
 	static int (*const rules[])(scmp_filter_ctx) = {refuse_calls, refuse_user_namespaces,
 							refuse_terminal_injection,
@@ -148,18 +153,20 @@ static int compile(int fd, bool writes_to_host)
 	int status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 	for (size_t i = 0; i < COUNT(rules) && status == 0; i++)
 		status = rules[i](filter);
-	if (status == 0 && writes_to_host)
-		status = refuse_setuid(filter);
+	if (status == 0 && (traits & FILTER_WRITES_TO_HOST))
+		status = refuse_setuid(filter, traits & FILTER_INSTALLS_PACKAGES ? 0 : EPERM);
+	if (status == 0 && (traits & FILTER_ONE_OWNER))
+		status = refuse_all(filter, changing_owner, COUNT(changing_owner), 0);
 	if (status == 0)
 		status = seccomp_export_bpf(filter, fd);
 	seccomp_release(filter);
 	return status;
 }
 
-static int build(struct buf *program, bool writes_to_host, struct error *err)
+static int build(struct buf *program, unsigned traits, struct error *err)
 {
 	auto_fd int fd = memfd_create("seccomp", MFD_CLOEXEC);
-	int status = fd < 0 ? -errno : compile(fd, writes_to_host);
+	int status = fd < 0 ? -errno : compile(fd, traits);
 	if (status == 0 && lseek(fd, 0, SEEK_SET) == 0 && fd_read_all(fd, program, FILTER_MAX) == 0)
 		return 0;
 	if (status != 0)
@@ -169,13 +176,13 @@ static int build(struct buf *program, bool writes_to_host, struct error *err)
 	return -1;
 }
 
-const struct buf *sandbox_filter(bool writes_to_host, struct error *err)
+const struct buf *sandbox_filter(unsigned traits, struct error *err)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static struct buf programs[2];
-	struct buf *program = &programs[writes_to_host];
+	static struct buf programs[FILTER_VARIANTS];
+	struct buf *program = &programs[traits];
 	pthread_mutex_lock(&lock);
-	int status = program->length > 0 ? 0 : build(program, writes_to_host, err);
+	int status = program->length > 0 ? 0 : build(program, traits, err);
 	pthread_mutex_unlock(&lock);
 	return status < 0 ? NULL : program;
 }

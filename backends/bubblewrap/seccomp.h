@@ -4,6 +4,12 @@
 #include "base/buf.h"
 #include "base/error.h"
 
-/* The compiled filter, built on first use and never freed. Safe from any thread. One for a sandbox
- * that `writes_to_host` also refuses setuid and setgid bits. */
-const struct buf *sandbox_filter(bool writes_to_host, struct error *err);
+enum filter_trait {
+	FILTER_WRITES_TO_HOST = 1 << 0,    /* so it may not set setuid and setgid bits */
+	FILTER_INSTALLS_PACKAGES = 1 << 1, /* so a chmod that tries is skipped, and does not fail */
+	FILTER_ONE_OWNER = 1 << 2,         /* so chown is skipped */
+	FILTER_VARIANTS = 1 << 3,
+};
+
+/* The compiled filter, built on first use and never freed. Safe from any thread. */
+const struct buf *sandbox_filter(unsigned traits, struct error *err);

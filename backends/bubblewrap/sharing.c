@@ -1,6 +1,7 @@
 #include "backends/bubblewrap/sharing.h"
 
 #include "backends/bubblewrap/arguments.h"
+#include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/layout.h"
 #include "backends/mounts/idmap.h"
 #include "backends/mounts/mounts.h"
@@ -22,11 +23,12 @@ static bool is_directory(const struct share *share)
 }
 
 /* Nothing is created in the host's directories, so a place there must exist. */
-static int check_mount_point(const struct shares *shares, size_t index, struct error *err)
+static int check_mount_point(const struct shares *shares, size_t index, bool on_host,
+			     struct error *err)
 {
 	const struct share *share = &shares->items[index];
 	const struct share *outer = shares_find(shares, index, share->target);
-	if (outer == NULL && !path_is_system(share->target))
+	if (outer == NULL && !(on_host && path_is_system(share->target)))
 		return 0;
 	auto_fd int fd = outer != NULL
 				 ? path_pin(outer->fd, path_below(share->target, outer->target))
@@ -67,18 +69,28 @@ static int clear_way(int parent, const char *rest, const struct share *share)
 	return renameat(parent, name, parent, aside);
 }
 
-static int clear_storage(const char *directory, const struct share *share, struct error *err)
+/* The directory of the box's that holds `target`, or NULL. */
+static const struct storage *storage_of(const struct storage *storage, const char *target)
 {
-	for (const struct storage *storage = box_storage; storage->name != NULL; storage++) {
-		const char *below = path_below(share->target, storage->inside);
-		if (below == NULL || *below == '\0')
-			continue;
+	while (storage->name != NULL && path_below(target, storage->inside) == NULL)
+		storage++;
+	return storage->name != NULL ? storage : NULL;
+}
+
+static int make_room(const struct identity *identity, const struct share *share, struct error *err)
+{
+	const struct storage *storage =
+		storage_of(identity->root != NULL ? image_storage : box_storage, share->target);
+	const char *below = storage != NULL ? path_below(share->target, storage->inside) : "";
+	int status = 0;
+	if (*below != '\0') {
 		auto_free char *way = mem_printf("%s/%s", storage->name, below);
-		auto_fd int box = open(directory, O_PATH | O_CLOEXEC);
-		if (box < 0 || clear_way(box, way, share) < 0)
-			return fail_errno(err, "cannot make room for %s", share->target);
+		auto_fd int box = open(identity->directory, O_PATH | O_CLOEXEC);
+		status = box < 0 ? -1 : clear_way(box, way, share);
+	} else if (identity->root != NULL) {
+		status = clear_way(identity->root->fd, share->target + 1, share);
 	}
-	return 0;
+	return status < 0 ? fail_errno(err, "cannot make room for %s", share->target) : 0;
 }
 
 /* /var/tmp is a link to /tmp. */
@@ -89,40 +101,70 @@ static void redirect_var_tmp(struct share *share)
 			strlen(share->target) - strlen("/var") + 1);
 }
 
-static int arrange(const struct identity *identity, struct shares *shares, struct error *err)
+static int arrange(const struct identity *identity, bool on_host, struct shares *shares,
+		   struct error *err)
 {
-	for (size_t i = 0; i < shares->count; i++)
+	for (size_t i = 0; on_host && i < shares->count; i++)
 		redirect_var_tmp(&shares->items[i]);
 	shares_sort(shares);
 	for (size_t i = 0; i < shares->count; i++)
-		if (check_mount_point(shares, i, err) < 0)
+		if (check_mount_point(shares, i, on_host, err) < 0)
 			return -1;
 	return identity->separate ? idmap_shares(shares, identity->uid, err) : 0;
 }
 
-int sharing_check(const struct box *box, const char *directory, struct error *err)
+/* What the image itself has in the way, such as a link from /lib, is too vital to move aside. */
+static int check_place_in(const struct image *image, const char *target, struct error *err)
+{
+	auto_fd int root = open(image->root, O_PATH | O_CLOEXEC);
+	auto_fd int fd = path_pin(root, target + 1);
+	struct stat status;
+	if (fd < 0 ? errno == ENOENT : fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
+		return 0;
+	return fail(
+		err, E_INVALID,
+		"the image has a symbolic link or a file at the target %s, or on the way to it; "
+		"name the real path, or choose another target",
+		target);
+}
+
+int sharing_check(const struct box *box, const struct image *image, struct error *err)
 {
 	auto_shares struct shares shares = {0};
-	if (mounts_open(box, &bubblewrap_interior, &shares, err) < 0)
+	if (mounts_open(box, image != NULL ? &image_interior : &bubblewrap_interior, &shares, err) <
+	    0)
 		return -1;
 	if (shares.count == 0)
 		return 0;
 	struct identity identity;
-	if (identity_load(&identity, directory, box->settings->guest_path, err) < 0)
+	if (identity_load(&identity, box->directory, box->settings->guest_path, err) < 0 ||
+	    arrange(&identity, image == NULL, &shares, err) < 0)
 		return -1;
-	return arrange(&identity, &shares, err);
+	for (size_t i = 0; image != NULL && i < shares.count; i++) {
+		const char *target = shares.items[i].target;
+		if (shares_find(&shares, i, target) == NULL &&
+		    storage_of(image_storage, target) == NULL &&
+		    check_place_in(image, target, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int sharing_open(const struct box *box, const struct identity *identity, struct shares *shares,
 		 struct error *err)
 {
-	if (mounts_open(box, &bubblewrap_interior, shares, err) < 0 ||
-	    toolchains_open(box, &bubblewrap_interior, shares, err) < 0 ||
-	    arrange(identity, shares, err) < 0)
+	bool on_host = identity->root == NULL;
+	if (mounts_open(box, on_host ? &bubblewrap_interior : &image_interior, shares, err) < 0 ||
+	    (on_host ? toolchains_open(box, &bubblewrap_interior, shares, err)
+		     : in_image_add_settings(box, identity->root, shares, err)) < 0 ||
+	    arrange(identity, on_host, shares, err) < 0)
 		return -1;
+	for (const struct share *place = image_places; !on_host && place->target != NULL; place++)
+		if (make_room(identity, place, err) < 0)
+			return -1;
 	for (size_t i = 0; i < shares->count; i++)
 		if (shares_find(shares, i, shares->items[i].target) == NULL &&
-		    clear_storage(identity->directory, &shares->items[i], err) < 0)
+		    make_room(identity, &shares->items[i], err) < 0)
 			return -1;
 	return 0;
 }
