@@ -189,6 +189,9 @@ static int begin_entry(void *context, const struct tar_header *entry, struct err
 		return apply_whiteout(layer, leaf) < 0 ? fail_entry(entry, err) : 0;
 	if (entry->type == TAR_CHARACTER_DEVICE || entry->type == TAR_BLOCK_DEVICE)
 		return 0;
+	/* Tar links a file that it was given twice to itself. */
+	if (entry->type == TAR_HARD_LINK && strcmp(entry->name, entry->target) == 0)
+		return 0;
 	layer->leaf = mem_strdup(leaf);
 	if (layer->has_whiteouts) {
 		auto_free char *key = key_of(layer->parent, leaf);

@@ -65,6 +65,7 @@ def busybox(path, version="1"):
         directory("srv", 0o555),
         entry("srv/owned", b"owned", uid=33, gid=50, mode=0o4750),
         hard_link("srv/again", "srv/owned"),
+        hard_link("srv/owned", "srv/owned"),
         entry("srv/null", type=tarfile.CHRTYPE, devmajor=1, devminor=3, mode=0o666),
     ))
 

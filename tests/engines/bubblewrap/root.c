@@ -63,7 +63,7 @@ static void check_mounts(void)
 	template_use_image("tar:", "image.tar");
 	assert_error(api_post("/v1/sandboxes", "{s:[{s:s, s:s}]}", "mounts", "source",
 			      host_path("shared"), "target", "/bin/shared"),
-		     400, "invalid", "the image has a symbolic link");
+		     400, "invalid_request", "the image has a symbolic link");
 	create_with_mount();
 	assert_text(
 		box_output(

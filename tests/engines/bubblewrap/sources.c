@@ -135,9 +135,9 @@ E2E(image, that_is_unusable_is_refused_with_the_reason)
 		assert_error(
 			api("PUT", "/v1/templates/bad",
 			    .json = pack("{s:s, s:s}", "backend", "bubblewrap", "image", *name)),
-			400, "invalid", "is no image");
+			400, "invalid_request", "is no image");
 	template_use_image("tar:", "image.tar");
-	assert_error(api_post("/v1/sandboxes", "{s:s}", "tools", "auto"), 400, "invalid",
+	assert_error(api_post("/v1/sandboxes", "{s:s}", "tools", "auto"), 400, "invalid_request",
 		     "cannot go with an image");
 }
 
