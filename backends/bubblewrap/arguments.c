@@ -1,5 +1,6 @@
 #include "backends/bubblewrap/arguments.h"
 
+#include "backends/bubblewrap/capabilities.h"
 #include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/layout.h"
 #include "backends/mounts/path.h"
@@ -25,12 +26,6 @@ const struct storage box_storage[] = {
 	{BOX_WORKSPACE, "/workspace"}, {BOX_HOME, USER_HOME}, {BOX_TMP, "/tmp"}, {NULL, NULL}};
 const struct storage image_storage[] = {
 	{BOX_WORKSPACE, "/workspace"}, {BOX_TMP, "/tmp"}, {NULL, NULL}};
-
-/* What a package manager needs. They hold only in the box's user namespace. With CAP_SYS_PTRACE the
- * workload could take the guest over, and with CAP_SETFCAP leave a privileged file in a mount. */
-static const char *const image_capabilities[] = {
-	"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID",
-	"CAP_KILL",  "CAP_SETGID",       "CAP_SETUID", "CAP_NET_BIND_SERVICE"};
 
 /* What programs in /usr need of /etc, and holds no secret. Each match costs a mount. */
 static const char *const shared_configuration[] = {
@@ -158,8 +153,8 @@ static void add_host_root(struct arguments *arguments, const struct box *box,
  * to or mounts on must be among image_places. */
 static void add_image_root(struct arguments *arguments, const struct identity *identity)
 {
-	for (size_t i = 0; i < COUNT(image_capabilities); i++)
-		add(arguments, "--cap-add", image_capabilities[i]);
+	for (const struct capability *kept = kept_capabilities; kept->name != NULL; kept++)
+		add(arguments, "--cap-add", kept->name);
 	add_environment(arguments, &image_interior, "root");
 	add(arguments, "--bind", identity->root->path, "/");
 	add(arguments, "--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm");

@@ -1,5 +1,6 @@
 #include "backends/bubblewrap/identity.h"
 
+#include "backends/bubblewrap/capabilities.h"
 #include "backends/bubblewrap/layout.h"
 #include "backends/mounts/idmap.h"
 #include "backends/mounts/uids.h"
@@ -148,16 +149,8 @@ static const char *make_reachable(const struct identity *identity)
 	return NULL;
 }
 
-const char *identity_assume(void *context)
+static const char *leave_host_root(const struct identity *identity)
 {
-	const struct identity *identity = context;
-	umask(022);
-	if (cgroups_enter(&identity->cgroups) < 0)
-		return "enter the sandbox's cgroups";
-	if (identity->root != NULL && root_enter(identity->root) < 0)
-		return "enter the sandbox's root";
-	if (!identity->separate)
-		return NULL;
 	const char *failed_step = make_reachable(identity);
 	if (failed_step != NULL)
 		return failed_step;
@@ -169,4 +162,18 @@ const char *identity_assume(void *context)
 	    syscall(SYS_setresuid, uid, uid, uid) < 0)
 		return "drop root";
 	return NULL;
+}
+
+const char *identity_assume(void *context)
+{
+	const struct identity *identity = context;
+	umask(022);
+	if (cgroups_enter(&identity->cgroups) < 0)
+		return "enter the sandbox's cgroups";
+	if (identity->root != NULL && root_enter(identity->root) < 0)
+		return "enter the sandbox's root";
+	const char *failed_step = identity->separate ? leave_host_root(identity) : NULL;
+	if (failed_step == NULL && identity->root != NULL && capabilities_bound() < 0)
+		return "limit the sandbox's capabilities";
+	return failed_step;
 }

@@ -2,6 +2,8 @@ libbackends_a_SOURCES += \
 	backends/bubblewrap/arguments.c \
 	backends/bubblewrap/arguments.h \
 	backends/bubblewrap/backend.c \
+	backends/bubblewrap/capabilities.c \
+	backends/bubblewrap/capabilities.h \
 	backends/bubblewrap/diagnosis.c \
 	backends/bubblewrap/diagnosis.h \
 	backends/bubblewrap/identity.c \

@@ -1,3 +1,5 @@
+EXTRA_DIST += tests/engines/bubblewrap/images.py
+
 tests_engine_tests_SOURCES += \
 	tests/engines/bubblewrap/engine.c \
 	tests/engines/bubblewrap/images.c \

@@ -85,9 +85,9 @@ static void check_mounts(void)
 
 static void check_confinement(void)
 {
-	assert_text(box_output("id -u; grep -E 'CapEff|CapBnd|NoNewPrivs|Seccomp:' "
-			       "/proc/self/status | cut -f 2"),
-		    "0\n00000000000004fb\n00000000000004fb\n1\n2\n");
+	assert_text(box_output("id -u; grep -E '^(Cap|NoNewPrivs|Seccomp:)' /proc/self/status | "
+			       "cut -f 2 | uniq"),
+		    "0\n00000000000004fb\n1\n2\n");
 	assert_box_fails("cat /proc/1/fd/4", "Permission denied");
 	assert_box_fails("echo >/run/sandbar-guest", "Read-only");
 	assert_box_fails("mknod /null c 1 3", "not permitted");
