@@ -12,12 +12,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <string.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 
 #define CONNECT_MS 10000
 #define HANDSHAKE_MS 10000
 /* An sshd drops connections while many others are logging in (MaxStartups). */
-#define ATTEMPTS 7
+#define ATTEMPTS 8
 #define RETRY_FIRST_MS 40
 
 static ssize_t queue_outgoing(libssh2_socket_t fd, const void *data, size_t length, int flags,
@@ -162,8 +164,12 @@ static int shake_hands(struct ssh_connection *ssh, const struct target *target,
 				deadline_ms, err);
 	if (status == LIBSSH2_ERROR_EAGAIN)
 		return error_wrap(err, "cannot start SSH with %s", target->name);
-	if (status != 0 && libssh2_session_banner_get(ssh->session) == NULL)
+	const char *banner = libssh2_session_banner_get(ssh->session);
+	if (status != 0 && (banner == NULL || strncmp(banner, "SSH-", 4) != 0))
 		return fail(err, E_GONE, "%s hangs up before SSH begins; see its sshd's log",
+			    target->name);
+	if (status != 0 && ssh->broken)
+		return fail(err, E_UNAVAILABLE, "cannot start SSH with %s: the connection was lost",
 			    target->name);
 	size_t length = 0;
 	const char *key = status == 0 ? libssh2_session_hostkey(ssh->session, &length, NULL) : NULL;
@@ -208,6 +214,16 @@ static struct ssh_connection *reach(const struct target *target, const struct kn
 	return NULL;
 }
 
+/* Scattered, so that those who were dropped together do not return together. */
+static int retry_delay_ms(int tried)
+{
+	uint8_t share = 0;
+	int longest_ms = RETRY_FIRST_MS << tried;
+	if (getrandom(&share, sizeof share, 0) < 0)
+		return longest_ms;
+	return longest_ms - longest_ms / 2 * share / UINT8_MAX;
+}
+
 struct ssh_connection *ssh_open(const struct target *target, const char *command, struct error *err)
 {
 	__attribute__((cleanup(known_host_free))) struct known_host known;
@@ -215,7 +231,7 @@ struct ssh_connection *ssh_open(const struct target *target, const char *command
 		return NULL;
 	struct ssh_connection *ssh = reach(target, &known, err);
 	for (int tried = 1; ssh == NULL && err->code == E_GONE && tried < ATTEMPTS; tried++)
-		if (wait_pause(RETRY_FIRST_MS << tried, err) == 0)
+		if (wait_pause(retry_delay_ms(tried), err) == 0)
 			ssh = reach(target, &known, err);
 	if (ssh != NULL && ssh_log_in(ssh, target, err) == 0 &&
 	    run_command(ssh, target, command, err) == 0)

@@ -17,6 +17,7 @@ struct reply *assert_refused(int status, const char *mention);
 enum proxy_mode {
 	PROXY_PASS,
 	PROXY_REFUSE, /* closes each new connection */
+	PROXY_GARBLE, /* closes it after SSH has begun */
 	PROXY_IGNORE, /* keeps it open, and says nothing */
 };
 

@@ -70,6 +70,18 @@ E2E(ssh, uploads_once_whatever_the_shell_prints)
 	assert_status(api_delete("/v1/sandboxes/second"), 204);
 }
 
+E2E(ssh, tries_again_when_the_sshd_is_busy)
+{
+	struct sshd *sshd = sshd_start("MaxStartups 2");
+	host_use(host_options(sshd, sshd->port));
+	struct api_call *calls[5];
+	for (size_t i = 0; i < COUNT(calls); i++)
+		calls[i] = api_begin("POST", "/v1/sandboxes", .body = "{}");
+	for (size_t i = 0; i < COUNT(calls); i++)
+		assert_status(api_finish(calls[i]), 201);
+	assert_contains(file_text(sshd->log), "MaxStartups");
+}
+
 E2E(ssh, confines_as_the_local_backend_does)
 {
 	static const char look[] = "id; ls / /etc; env | sort; grep -E '^(Cap|Seccomp:|NoNew)' "

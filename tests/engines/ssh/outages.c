@@ -101,10 +101,11 @@ E2E(ssh, works_on_while_the_host_cannot_be_reached)
 	server_stop();
 	assert_contains(server_log(), "\"stopped\"");
 	require(strstr(server_log(), "does not answer") == NULL);
+	size_t logged = strlen(server_log());
 
-	proxy_set_mode(PROXY_REFUSE);
+	proxy_set_mode(PROXY_GARBLE);
 	server_start_again();
-	wait_until(strstr(server_log(), "hangs up before SSH begins") != NULL);
+	wait_until(strstr(server_log() + logged, "link_unavailable") != NULL);
 	assert_text(text_of(api_get(BOX), "state"), "running");
 	assert_text(text_of(api_get(PROCESS("job")), "state"), "running");
 	proxy_set_mode(PROXY_PASS);

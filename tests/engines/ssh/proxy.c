@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define TICK_MS 10
@@ -60,7 +61,9 @@ static void *accept_connections(void *port)
 	for (int client; (client = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
 		int now = mode;
 		int number = connections++;
-		if (now == PROXY_REFUSE)
+		if (now == PROXY_GARBLE)
+			dprintf(client, "SSH-2.0-proxy\r\n");
+		if (now == PROXY_REFUSE || now == PROXY_GARBLE)
 			close(client);
 		if (now != PROXY_PASS)
 			continue;
