@@ -37,13 +37,25 @@ static int make_directory(const struct box *box, struct error *err)
 static int boot(const struct backend *backend, const struct box *box, struct error *err)
 {
 	if (make_directory(box, err) < 0 ||
-	    (backend->keeps_files_here && disk_attach(box, err) < 0) ||
-	    backend->stop(box, err) < 0 || backend->create(box, err) < 0)
+	    (backend->keeps_files_here && disk_attach(box, err) < 0) || backend->stop(box, err) < 0)
+		return -1;
+	if (backend->keeps_files_here)
+		disk_release_room(box);
+	if (backend->create(box, err) < 0)
 		return -1;
 	if (backend->start(box, err) == 0)
 		return 0;
 	err->code = E_UNAVAILABLE;
 	return -1;
+}
+
+/* No workload runs between a boot and its first connection. */
+static int connect_to(const struct backend *backend, const struct box *box, struct error *err)
+{
+	int fd = backend->connect(box, err);
+	if (fd >= 0 && backend->keeps_files_here)
+		disk_hold_room(box);
+	return fd;
 }
 
 static int destroy(const struct backend *backend, const struct box *box, struct error *err)
@@ -75,13 +87,15 @@ static int carry_out(const struct run *run, struct error *err)
 {
 	if (wait_pause(0, err) < 0)
 		return -1;
+	if (run->backend->keeps_files_here && run->task != TASK_BOOT)
+		disk_reattach(run->box);
 	switch (run->task) {
 	case TASK_PROBE:
 		return probe(run->backend, run->box, err);
 	case TASK_BOOT:
 		return boot(run->backend, run->box, err);
 	case TASK_CONNECT:
-		return run->backend->connect(run->box, err);
+		return connect_to(run->backend, run->box, err);
 	case TASK_STOP:
 		return run->backend->stop(run->box, err);
 	default:

@@ -33,6 +33,8 @@ sandbar_guest_SOURCES = \
 	guest/processes/keeper_main.h \
 	guest/processes/keeper_pool.c \
 	guest/processes/keeper_pool.h \
+	guest/processes/oom.c \
+	guest/processes/oom.h \
 	guest/processes/output.c \
 	guest/processes/output.h \
 	guest/processes/process.c \

@@ -1,6 +1,8 @@
 #include "guest/options.h"
 
 #include "base/unix_socket.h"
+#include "guest/processes/keeper_main.h"
+#include "guest/processes/oom.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -16,6 +18,8 @@ enum {
 	SPOOL_FD,
 	SPOOL_DIRECTORY,
 	SPOOL_BYTES,
+	PIDS,
+	OOM_FD,
 	OPTION_COUNT
 };
 
@@ -53,6 +57,8 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 		{"spool-fd", required_argument, NULL, SPOOL_FD},
 		{"spool-directory", required_argument, NULL, SPOOL_DIRECTORY},
 		{"spool-bytes", required_argument, NULL, SPOOL_BYTES},
+		{"pids", required_argument, NULL, PIDS},
+		{"oom-fd", required_argument, NULL, OOM_FD},
 		{0},
 	};
 	const char *given[OPTION_COUNT] = {0};
@@ -60,6 +66,7 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 	while ((option = getopt_long(argc, argv, "", known, NULL)) != -1 && option < OPTION_COUNT)
 		given[option] = optarg;
 	long long spool_bytes = number_of(given[SPOOL_BYTES], LLONG_MAX);
+	long long pids = given[PIDS] != NULL ? number_of(given[PIDS], INT_MAX) : 0;
 	*options = (struct guest_options){
 		.listen_fd = (int)number_of(given[LISTEN_FD], INT_MAX),
 		.serial_fd = (int)number_of(given[SERIAL_FD], INT_MAX),
@@ -69,11 +76,13 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 	int links = (options->listen_fd >= 0) + (given[LISTEN_PATH] != NULL) +
 		    (options->serial_fd >= 0);
 	int spools = (options->spool_fd >= 0) + (given[SPOOL_DIRECTORY] != NULL);
-	if (option != -1 || optind != argc || links != 1 || spools != 1 || spool_bytes < 0)
+	if (option != -1 || optind != argc || links != 1 || spools != 1 || spool_bytes < 0 ||
+	    pids < 0)
 		return fail(err, E_INVALID,
 			    "usage: sandbar-guest (--listen-fd N | --listen-path PATH | "
 			    "--serial-fd N)\n"
 			    "  (--spool-fd N | --spool-directory PATH) --spool-bytes N\n"
+			    "  [--pids N] [--oom-fd N]\n"
 			    "sandbard starts this program inside each sandbox.");
 	if (given[SPOOL_DIRECTORY] != NULL &&
 	    (options->spool_fd = open_spool(given[SPOOL_DIRECTORY], err)) < 0)
@@ -81,5 +90,7 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 	if (given[LISTEN_PATH] != NULL &&
 	    (options->listen_fd = listen_at(given[LISTEN_PATH], err)) < 0)
 		return -1;
+	keepers_limit_pids((uint64_t)pids);
+	oom_init((int)number_of(given[OOM_FD], INT_MAX));
 	return 0;
 }

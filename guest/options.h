@@ -10,5 +10,5 @@ struct guest_options {
 	uint64_t spool_bytes;
 };
 
-/* Also opens what the options name by path. */
+/* Also opens what the options name by path, and puts the limits into effect. */
 int options_read(int argc, char **argv, struct guest_options *options, struct error *err);

@@ -10,7 +10,6 @@
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
-#define EXIT_SIGNAL_BASE 128
 #define SESSION_POLL_MS 200
 
 static void finish(struct keeper *keeper)

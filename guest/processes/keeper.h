@@ -10,6 +10,8 @@
 #include "guest/loop.h"
 #include "guest/shell/session.h"
 
+#define EXIT_SIGNAL_BASE 128
+
 /* Stages only advance, and may be skipped. */
 enum keeper_stage {
 	KEEPER_STARTING,

@@ -18,6 +18,23 @@
 #define WORKLOAD_FILES 1024
 #define WORKLOAD_OOM_SCORE "1000"
 
+static rlim_t workload_pids;
+
+void keepers_limit_pids(uint64_t count)
+{
+	workload_pids = count;
+}
+
+/* The hard limit too, so that the workload cannot raise it. */
+static int limit_pids(void)
+{
+	struct rlimit pids;
+	if (getrlimit(RLIMIT_NPROC, &pids) < 0)
+		return -1;
+	pids.rlim_cur = pids.rlim_max = MIN(pids.rlim_max, workload_pids);
+	return setrlimit(RLIMIT_NPROC, &pids);
+}
+
 static void send_report(struct report report)
 {
 	fd_write_all(KEEPER_SOCKET_FD, &report, sizeof report);
@@ -41,6 +58,8 @@ static const char *prepare_leader(void *keeper_pid)
 	if (getppid() != *(pid_t *)keeper_pid)
 		_exit(EXIT_FAILURE);
 	go_first_when_memory_runs_out();
+	if (workload_pids > 0 && limit_pids() < 0)
+		return "limit processes";
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
 		return "read the limit on open files";

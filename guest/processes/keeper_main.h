@@ -41,4 +41,7 @@ struct report {
 	};
 };
 
+/* Holds each later leader and its descendants to `count` processes and threads of their uid, but
+ * not the guest or its keepers. 0 is no limit. */
+void keepers_limit_pids(uint64_t count);
 __attribute__((noreturn)) void keeper_main(void);

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/signals.h"
 #include "guest/processes/keeper.h"
+#include "guest/processes/oom.h"
 #include "guest/processes/stdio.h"
 
 #include <inttypes.h>
@@ -34,6 +35,7 @@ struct process {
 	uint64_t early_signals; /* a bit for each that came before the start */
 	struct timer timeout;
 	const char *killed_because; /* set if the guest itself killed a running leader */
+	uint64_t oom_kills;         /* at its start */
 	struct timer sweep;
 	int64_t sweep_delay_ms;
 	TAILQ_ENTRY(process) entry;
@@ -62,8 +64,14 @@ static void report_start(struct process *process)
 			keeper_signal(&process->keeper, signal, &err);
 }
 
+/* Once for each process. */
 static const char *exit_reason(const struct process *process)
 {
+	/* A shell whose command was killed exits with the same code. */
+	bool killed_by_us = process->sweep_delay_ms > 0;
+	bool suspect = process->keeper.exit_code == EXIT_SIGNAL_BASE + SIGKILL && !killed_by_us;
+	if (oom_end(process->oom_kills, suspect))
+		return "oom";
 	if (process->keeper.failure != NULL)
 		return "spawn_failed";
 	if (process->killed_because != NULL && process->keeper.signal == SIGKILL)
@@ -185,6 +193,7 @@ static struct process *process_new(const char *id, uint32_t channel, struct buf 
 	process->id = mem_strdup(id);
 	process->channel = channel;
 	process->holding = holding;
+	process->oom_kills = oom_begin();
 	process->timeout.fire = time_out;
 	process->sweep.fire = sweep_again;
 	shell_session_init(&process->session);

@@ -58,8 +58,10 @@ static void flush_both(void)
 		close_local();
 	if (!flush(line.fd, &to_line))
 		end("is broken");
-	watch_set(&line, (to_local.length < BACKLOG_FULL ? EPOLLIN : 0) | (to_line.length > 0 ? EPOLLOUT : 0));
-	watch_set(&local, (to_line.length < BACKLOG_FULL ? EPOLLIN : 0) | (to_local.length > 0 ? EPOLLOUT : 0));
+	watch_set(&line, (to_local.length < BACKLOG_FULL ? EPOLLIN : 0) |
+				 (to_line.length > 0 ? EPOLLOUT : 0));
+	watch_set(&local, (to_line.length < BACKLOG_FULL ? EPOLLIN : 0) |
+				  (to_local.length > 0 ? EPOLLOUT : 0));
 }
 
 static void local_ready(struct watch *watch)
@@ -109,7 +111,8 @@ static void read_line(void)
 	struct link_frame record;
 	struct error err;
 	int found;
-	while ((found = link_parse(from_line.data, from_line.length, RECORD_BYTES_MAX, &record, &err)) > 0) {
+	while ((found = link_parse(from_line.data, from_line.length, RECORD_BYTES_MAX, &record,
+				   &err)) > 0) {
 		take_record(&record);
 		buf_consume(&from_line, LINK_HEADER_SIZE + record.length);
 	}

@@ -6,10 +6,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
+#include <mntent.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,10 +66,46 @@ static bool run(const char *const *argv)
 	return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
 }
 
+/* By the lists that backends/limits/ledger.h describes. */
+static void remove_cgroups(const char *directory)
+{
+	auto_free char *pattern = mem_printf("%s/{,*/,*/*/,*/*/*/}boxes/*/cgroups", directory);
+	glob_t lists = {0};
+	glob(pattern, GLOB_BRACE, NULL, &lists);
+	for (size_t i = 0; i < lists.gl_pathc; i++) {
+		auto_buf struct buf list = {0};
+		file_read_all(lists.gl_pathv[i], &list, MIB);
+		for (char *rest = (char *)buf_text(&list), *line;
+		     (line = strsep(&rest, "\n")) != NULL;)
+			for (int round = 0; round < 1000 && rmdir(line) < 0 && errno == EBUSY;
+			     round++)
+				usleep(5000);
+	}
+	globfree(&lists);
+}
+
+/* Returns whether it found one. */
+static bool unmount_one(const char *directory)
+{
+	auto_free char *prefix = mem_printf("%s/", directory);
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	if (mounts == NULL)
+		abort();
+	bool found = false;
+	for (struct mntent *mount; !found && (mount = getmntent(mounts)) != NULL;)
+		found = strncmp(mount->mnt_dir, prefix, strlen(prefix)) == 0 &&
+			umount2(mount->mnt_dir, MNT_DETACH) == 0;
+	endmntent(mounts);
+	return found;
+}
+
 static void clean(const char *directory)
 {
 	for (int round = 0; round < 1000 && signal_processes_of(directory, SIGKILL) > 0; round++)
 		usleep(5000);
+	remove_cgroups(directory);
+	while (unmount_one(directory))
+		continue;
 	const char *const remove[] = {"rm", "-rf", "--", directory, NULL};
 	const char *const unlock[] = {"chmod", "-R", "u+rwX", "--", directory, NULL};
 	if (!run(remove) && !(run(unlock) && run(remove)))

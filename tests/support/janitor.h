@@ -4,7 +4,8 @@
 #include <stddef.h>
 
 /* Starts a process that waits until this one ends, or calls janitor_finish. It then kills whatever
- * runs from `directory`, which must have a unique name, and removes it. */
+ * runs from `directory`, which must have a unique name, and removes it with its mounts and its
+ * sandboxes' cgroups. */
 void janitor_start(const char *directory);
 /* Returns once that is done. */
 void janitor_finish(void);

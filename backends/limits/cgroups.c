@@ -1,0 +1,133 @@
+#include "backends/limits/controllers.h"
+#include "backends/limits/disk.h"
+#include "backends/limits/hierarchy.h"
+#include "backends/limits/ledger.h"
+#include "base/fd.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* For the guest's keepers and jobs, and the engine's own processes. */
+#define PIDS_HEADROOM 64
+
+/* Root gives each box uids of its own. Otherwise the count is a user namespace's since 5.14. */
+static bool kernel_counts_per_box(void)
+{
+	struct utsname system;
+	return geteuid() == 0 || (uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0);
+}
+
+int64_t guest_pids(const struct box *box)
+{
+	const json_t *limits = json_object_get(box->definition, "limits");
+	return kernel_counts_per_box() ? json_get_int(limits, "pids", PIDS_DEFAULT) : 0;
+}
+
+/* On v1, a thread that moves only itself does not wait for the kernel's lock on all forks, which
+ * costs more than the rest of a create. */
+static int open_members(const char *cgroup, bool unified, struct cgroups *cgroups,
+			struct error *err)
+{
+	auto_free char *path = mem_printf("%s/%s", cgroup, unified ? "cgroup.procs" : "tasks");
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return fail_errno(err, "cannot open %s", path);
+	cgroups->procs[cgroups->count++] = fd;
+	return 0;
+}
+
+static int add_limit(const struct box *box, const struct controller *controller, double amount,
+		     struct cgroups *cgroups, struct error *err)
+{
+	struct hierarchy hierarchy;
+	if (hierarchy_open(controller->name, box->settings->cgroup_parent, &hierarchy, err) < 0)
+		return -1;
+	auto_free char *cgroup = ledger_create(box, hierarchy.parent, err);
+	if (cgroup == NULL || controller->set(cgroup, hierarchy.unified, amount, err) < 0)
+		return -1;
+	if (controller->kind == LIMIT_MEMORY)
+		cgroups->oom_counter =
+			mem_printf("%s/%s", cgroup,
+				   hierarchy.unified ? "memory.events" : "memory.oom_control");
+	return open_members(cgroup, hierarchy.unified, cgroups, err);
+}
+
+/* 0 if no cgroup is needed. */
+static double pids_for_cgroup(double asked, unsigned kinds)
+{
+	double pids = asked > 0 ? asked : PIDS_DEFAULT;
+	if (!(kinds & LIMIT_IN_GUEST) || !kernel_counts_per_box())
+		return pids;
+	return kinds & LIMIT_ONE_USER ? 0 : pids + PIDS_HEADROOM;
+}
+
+/* On v2 the server can leave its cgroup only while it is alone there, so before any box runs. */
+static void settle_server(const struct backend_settings *settings)
+{
+	struct hierarchy hierarchy;
+	struct error ignored;
+	hierarchy_open("pids", settings->cgroup_parent, &hierarchy, &ignored);
+}
+
+int cgroups_open(const struct box *box, unsigned kinds, struct cgroups *cgroups, struct error *err)
+{
+	*cgroups = (struct cgroups){0};
+	settle_server(box->settings);
+	/* All servers' trial boxes have one name. */
+	if (box->definition == NULL)
+		return 0;
+	const json_t *limits = json_object_get(box->definition, "limits");
+	for (const struct controller *each = controllers; each->name != NULL; each++) {
+		double asked = json_number_value(json_object_get(limits, each->limit));
+		double amount = each->kind == LIMIT_PIDS ? pids_for_cgroup(asked, kinds) : asked;
+		if (!(kinds & each->kind) || amount == 0 ||
+		    add_limit(box, each, amount, cgroups, err) == 0 || asked == 0)
+			continue;
+		cgroups_close(cgroups);
+		err->code = E_INVALID;
+		return error_wrap(err, "limits.%s cannot be enforced", each->limit);
+	}
+	return 0;
+}
+
+int cgroups_enter(const struct cgroups *cgroups)
+{
+	for (size_t i = 0; i < cgroups->count; i++)
+		if (write(cgroups->procs[i], "0", 1) < 0)
+			return -1;
+	return 0;
+}
+
+int cgroups_open_oom_counter(const struct cgroups *cgroups)
+{
+	return cgroups->oom_counter == NULL ? -1 : open(cgroups->oom_counter, O_RDONLY | O_CLOEXEC);
+}
+
+void cgroups_close(struct cgroups *cgroups)
+{
+	for (size_t i = 0; i < cgroups->count; i++)
+		close(cgroups->procs[i]);
+	free(cgroups->oom_counter);
+	*cgroups = (struct cgroups){0};
+}
+
+static void add_reason(json_t *reasons, const char *limit, const struct error *err)
+{
+	json_object_set_new(reasons, limit, json_from_bytes(err->message, strlen(err->message)));
+}
+
+json_t *limits_unenforced(const struct backend_settings *settings)
+{
+	json_t *reasons = json_object();
+	struct error err;
+	for (const struct controller *each = controllers; each->name != NULL; each++) {
+		struct hierarchy hierarchy;
+		if (hierarchy_open(each->name, settings->cgroup_parent, &hierarchy, &err) < 0)
+			add_reason(reasons, each->limit, &err);
+	}
+	if (disk_check(&err) < 0)
+		add_reason(reasons, "disk_mb", &err);
+	return reasons;
+}

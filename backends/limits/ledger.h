@@ -1,0 +1,10 @@
+/* A box's list of its cgroups, a directory on each line. A later server may be in another cgroup
+ * itself, and finds them by this. */
+#pragma once
+
+#include "backends/backend.h"
+
+#define BOX_CGROUPS "cgroups"
+
+/* Lists the box's cgroup under `parent`, and then makes it. The caller frees the path. */
+char *ledger_create(const struct box *box, const char *parent, struct error *err);
