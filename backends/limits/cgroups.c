@@ -1,3 +1,4 @@
+#include "backends/images/image.h"
 #include "backends/limits/controllers.h"
 #include "backends/limits/disk.h"
 #include "backends/limits/hierarchy.h"
@@ -17,6 +18,13 @@ static bool kernel_counts_per_box(void)
 {
 	struct utsname system;
 	return geteuid() == 0 || (uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0);
+}
+
+/* Only root can give an image's users uids of their own. */
+unsigned limits_for_guest(const struct box *box)
+{
+	bool many_users = geteuid() == 0 && image_wanted(box->definition);
+	return LIMIT_ALL | LIMIT_IN_GUEST | (many_users ? 0 : LIMIT_ONE_USER);
 }
 
 int64_t guest_pids(const struct box *box)

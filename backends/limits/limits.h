@@ -40,6 +40,8 @@ void cgroups_close(struct cgroups *cgroups);
 /* For `stop`. Kills what is still in them. */
 box_action cgroups_remove;
 
+/* The `kinds` for a box whose guest gets guest_pids(). */
+unsigned limits_for_guest(const struct box *box);
 /* For the --pids of a guest in a user namespace of its own. 0 where the kernel would count
  * processes outside the box too. */
 int64_t guest_pids(const struct box *box);
