@@ -149,6 +149,13 @@ static void add_host_root(struct arguments *arguments, const struct box *box,
 	add(arguments, "--symlink", "../tmp", "/var/tmp");
 }
 
+/* Bubblewrap would make the way to it private, and an image has other users. */
+static void add_way_to(struct arguments *arguments, const char *target)
+{
+	auto_free char *parent = path_parent(target);
+	add(arguments, "--dir", parent);
+}
+
 /* Bubblewrap starts as root of the box's user namespace, and stays in it. Each path that it writes
  * to or mounts on must be among image_places. */
 static void add_image_root(struct arguments *arguments, const struct identity *identity)
@@ -160,6 +167,7 @@ static void add_image_root(struct arguments *arguments, const struct identity *i
 	add(arguments, "--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm");
 	add_file(arguments, FD_HOSTS, "/etc/hosts");
 	add(arguments, "--perms", "0700", "--dir", image_interior.home);
+	add_way_to(arguments, GUEST_INSIDE);
 	add_storage(arguments, image_storage, identity->reachable_directory);
 }
 
@@ -186,8 +194,11 @@ static void add_share(struct arguments *arguments, const struct identity *identi
 static void add_shares(struct arguments *arguments, const struct identity *identity,
 		       const struct shares *shares)
 {
-	for (size_t i = 0; i < shares->count; i++)
+	for (size_t i = 0; i < shares->count; i++) {
+		if (identity->root != NULL)
+			add_way_to(arguments, shares->items[i].target);
 		add_share(arguments, identity, &shares->items[i], i);
+	}
 	const char *name;
 	const json_t *value;
 	json_object_foreach (shares->environment, name, value)

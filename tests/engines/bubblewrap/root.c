@@ -70,6 +70,7 @@ static void check_mounts(void)
 			"cd /usr/src/shared; echo made >made; chmod 4755 made; stat -c %u . made"),
 		"0\n0\n");
 	assert_text(on_host("stat -c '%u %a' shared/made"), on_host("stat -c '%u 644' shared"));
+	assert_text(box_output("stat -c %a /usr/src /etc /etc/ssh /run | uniq"), "755\n");
 	assert_box_fails("touch seen/other", "Read-only");
 
 	/* Bubblewrap sees the host at /oldroot while it mounts. */
@@ -162,4 +163,19 @@ E2E(image, needs_a_free_range_of_uids)
 	assert_contains(sandbox_attempt("second")->text, "raise --uid-count");
 	template_use_image("", "host");
 	assert_contains(sandbox_attempt("single")->text, "are in use");
+}
+
+E2E(image, counts_changes_to_the_root_against_the_disk_limit)
+{
+	images_build("busybox", "image.tar");
+	server_start();
+	template_use_image("tar:", "image.tar");
+	assert_status(
+		api_post("/v1/sandboxes", "{s:s, s:{s:i}}", "id", "box", "limits", "disk_mb", 64),
+		201);
+	assert_box_fails("dd if=/dev/zero of=/large bs=1M count=100", "No space left");
+	box_output("rm /large; echo kept >/kept");
+	box_halt();
+	assert_text(box_output("cat /kept"), "kept\n");
+	engine_remove(&image_engine, "box");
 }
