@@ -1,17 +1,78 @@
-#include "backends/backend.h"
+#include "backends/box_files.h"
+#include "backends/images/image.h"
+#include "backends/qemu/confinement.h"
+#include "backends/qemu/console.h"
+#include "backends/qemu/control.h"
+#include "backends/qemu/disk.h"
+#include "backends/qemu/kernel.h"
+#include "backends/qemu/launch.h"
+#include "backends/tool.h"
+#include "base/fd.h"
 
-static int check(const json_t *definition, struct error *err)
+/* Why no machine can boot the guest of this build. */
+static const char *const obstacle =
+#if !defined(__x86_64__)
+	"the qemu backend runs only on x86-64; choose another backend";
+#elif defined(__SANITIZE_ADDRESS__)
+	"a guest built with the sanitizers is not static, and cannot boot; use another build";
+#else
+	NULL;
+#endif
+
+static int probe(const struct box *box, struct error *err)
 {
-	return fail(err, E_UNSUPPORTED, "not built yet");
+	if (obstacle != NULL)
+		return fail(err, E_UNAVAILABLE, "%s", obstacle);
+	if (tool_run(&(struct tool){.argv = ARGV(QEMU, "-version"), .package = QEMU_PACKAGE}, err) <
+	    0)
+		return -1;
+	return vm_disk_check_tools(err);
 }
 
-static int refuse(const struct box *box, struct error *err)
+static int create(const struct box *box, struct error *err)
 {
-	return check(NULL, err);
+	struct machine machine = machine_of(box->definition);
+	auto_confinement struct confinement confinement = {0};
+	if (probe(box, err) < 0 || kernel_provide(box, machine.kernel, err) < 0 ||
+	    vm_disk_create(box, &machine, err) < 0)
+		return -1;
+	return confinement_open(box, &machine, &confinement, err);
 }
 
-const struct backend qemu_backend = {.name = "qemu",
-				     .capabilities = (const char *const[]){NULL},
-				     .check = check,
-				     .probe = refuse,
-				     .stop = refuse};
+/* A server that died may have left the machine booting, and that boot needs a deadline too. */
+static int connect_when_booted(const struct box *box, struct error *err)
+{
+	auto_fd int link = box_connect(box, err);
+	if (link < 0)
+		return err->code == E_NOT_FOUND ? console_explain(box, err) : -1;
+	if (control_await_boot(box, link, machine_of(box->definition).boot_timeout_ms, err) == 0) {
+		control_send_time(box);
+		return fd_take(&link);
+	}
+	struct error cause = *err;
+	if ((cause.code != E_TIMEOUT && cause.code != E_NOT_FOUND) || vm_kill(box, err) < 0)
+		return -1;
+	auto_buf struct buf tail = {0};
+	box_log_tail(box, &tail);
+	return fail(err, E_NOT_FOUND, "%s%s%s", cause.message, tail.length > 0 ? ": " : "",
+		    buf_text(&tail));
+}
+
+static int destroy(const struct box *box, struct error *err)
+{
+	confinement_release(box);
+	return image_release(box, err);
+}
+
+const struct backend qemu_backend = {
+	.name = "qemu",
+	.capabilities = (const char *const[]){"image", "memory_limit", "cpu_limit", "pids_limit",
+					      "disk_limit", "oom_reason", "rootless", NULL},
+	.check = machine_check,
+	.probe = probe,
+	.create = create,
+	.start = vm_start,
+	.connect = connect_when_booted,
+	.stop = vm_stop,
+	.destroy = destroy,
+};

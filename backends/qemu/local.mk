@@ -1,2 +1,29 @@
 libbackends_a_SOURCES += \
-	backends/qemu/backend.c
+	backends/qemu/backend.c \
+	backends/qemu/base_disk.c \
+	backends/qemu/base_disk.h \
+	backends/qemu/cache.c \
+	backends/qemu/cache.h \
+	backends/qemu/confinement.c \
+	backends/qemu/confinement.h \
+	backends/qemu/console.c \
+	backends/qemu/console.h \
+	backends/qemu/control.c \
+	backends/qemu/control.h \
+	backends/qemu/cpio.c \
+	backends/qemu/cpio.h \
+	backends/qemu/disk.c \
+	backends/qemu/disk.h \
+	backends/qemu/files.c \
+	backends/qemu/files.h \
+	backends/qemu/initramfs.c \
+	backends/qemu/initramfs.h \
+	backends/qemu/kernel.c \
+	backends/qemu/kernel.h \
+	backends/qemu/launch.c \
+	backends/qemu/launch.h \
+	backends/qemu/layout.h \
+	backends/qemu/machine.c \
+	backends/qemu/machine.h \
+	backends/qemu/modules.c \
+	backends/qemu/modules.h
