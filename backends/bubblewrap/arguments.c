@@ -225,7 +225,8 @@ struct arguments arguments_build(const struct box *box, const struct identity *i
 		add(&arguments, "--version");
 	else
 		add(&arguments, "--listen-fd", LOG_NUMBER(FD_LISTENER), "--spool-fd",
-		    LOG_NUMBER(FD_SPOOL), "--spool-bytes", LOG_NUMBER(box->settings->spool_bytes));
+		    LOG_NUMBER(FD_SPOOL), "--spool-bytes", LOG_NUMBER(box->settings->spool_bytes),
+		    "--pids", LOG_NUMBER(guest_pids(box)), "--oom-fd", LOG_NUMBER(FD_OOM_COUNTER));
 	return arguments;
 }
 

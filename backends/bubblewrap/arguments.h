@@ -8,13 +8,14 @@
 #define COPIES 4
 extern const char *const copied_configuration[COPIES];
 
-/* The descriptors that bubblewrap starts with. It passes on only the first five. */
+/* The descriptors that bubblewrap starts with. It passes on only the first six. */
 enum launch_fd {
 	FD_STDIN,
 	FD_STDOUT,
 	FD_LOG,
 	FD_LISTENER,
 	FD_SPOOL,
+	FD_OOM_COUNTER,
 	FD_SECCOMP,
 	FD_INFO, /* it writes the guest's host pid here */
 	FD_PASSWD,

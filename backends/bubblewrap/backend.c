@@ -27,7 +27,7 @@ static int create(const struct box *box, struct error *err)
 	bool in_image = image_wanted(box->definition);
 	if ((in_image ? in_image_create(box, &image, err)
 		      : identity_create(box->directory, box->settings, err)) < 0 ||
-	    cgroups_open(box, LIMIT_ALL, &cgroups, err) < 0)
+	    cgroups_open(box, limits_for_guest(box), &cgroups, err) < 0)
 		return -1;
 	cgroups_close(&cgroups);
 	return sharing_check(box, in_image ? &image : NULL, err);

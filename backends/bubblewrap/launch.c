@@ -183,8 +183,10 @@ static int spawn_bubblewrap(struct launch *launch, struct error *err)
 		return fail(err, E_INVALID, "%zu mounts are too many; share less", shares.count);
 	for (size_t i = 0; i < COUNT(fds); i++)
 		fds[i] = -1;
-	bool failed = cgroups_open(launch->box, LIMIT_ALL, &identity.cgroups, err) < 0 ||
-		      open_storage(launch->box, fds, err) < 0 ||
+	if (cgroups_open(launch->box, limits_for_guest(launch->box), &identity.cgroups, err) < 0)
+		return -1;
+	fds[FD_OOM_COUNTER] = cgroups_open_oom_counter(&identity.cgroups);
+	bool failed = open_storage(launch->box, fds, err) < 0 ||
 		      open_contents(launch->box->hostname, &identity, fds, err) < 0 ||
 		      open_shares(&identity, fds + FD_SHARES, err) < 0 ||
 		      open_info(launch, &fds[FD_INFO], err) < 0 ||
