@@ -71,7 +71,7 @@ static int destroy(const struct box *box, struct error *err)
 const struct backend ssh_backend = {
 	.name = "ssh",
 	.capabilities = (const char *const[]){"memory_limit", "cpu_limit", "pids_limit",
-					      "disk_limit", "rootless", NULL},
+					      "disk_limit", "oom_reason", "rootless", NULL},
 	.check = check,
 	.probe = probe,
 	.create = create,

@@ -10,6 +10,7 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -18,9 +19,37 @@
 
 #define CONNECT_MS 10000
 #define HANDSHAKE_MS 10000
+#define MEMORY_MAX (16 * MIB)
+/* libssh2 reads for as long as bytes come, which a host could make for ever. */
+#define BURST_BYTES_MAX MIB
 /* An sshd drops connections while many others are logging in (MaxStartups). */
 #define ATTEMPTS 8
 #define RETRY_FIRST_MS 40
+
+/* libssh2 keeps every packet that nobody asks for, so a hostile host could use up our memory. */
+static void *reallocate(void *memory, size_t size, void **context)
+{
+	struct ssh_connection *ssh = *context;
+	int64_t before = (int64_t)malloc_usable_size(memory);
+	if (size > MEMORY_MAX || ssh->memory > (int64_t)MEMORY_MAX)
+		return NULL;
+	void *resized = realloc(memory, size);
+	if (resized != NULL)
+		ssh->memory += (int64_t)malloc_usable_size(resized) - before;
+	return resized;
+}
+
+static void *allocate(size_t size, void **context)
+{
+	return reallocate(NULL, size, context);
+}
+
+static void release(void *memory, void **context)
+{
+	struct ssh_connection *ssh = *context;
+	ssh->memory -= (int64_t)malloc_usable_size(memory);
+	free(memory);
+}
 
 static ssize_t queue_outgoing(libssh2_socket_t fd, const void *data, size_t length, int flags,
 			      void **context)
@@ -39,6 +68,8 @@ static ssize_t receive(libssh2_socket_t fd, void *data, size_t size, int flags, 
 		ssh->broken = true;
 		return -ECONNRESET;
 	}
+	if (ssh->received - ssh->received_at_flush >= BURST_BYTES_MAX)
+		return -EAGAIN;
 	ssize_t got = recv(ssh->socket, data, size, 0);
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return -EAGAIN;
@@ -49,6 +80,7 @@ static ssize_t receive(libssh2_socket_t fd, void *data, size_t size, int flags, 
 
 short ssh_flush(struct ssh_connection *ssh)
 {
+	ssh->received_at_flush = ssh->received;
 	/* A failure is left for the next read to find, after what has arrived. */
 	if (!queue_flush(ssh->socket, &ssh->outgoing))
 		buf_free(&ssh->outgoing);
@@ -130,7 +162,7 @@ static struct ssh_connection *connection_new(int fd, const struct known_host *kn
 	pthread_once(&once, start_library);
 	struct ssh_connection *ssh = mem_alloc(sizeof *ssh);
 	ssh->socket = fd;
-	ssh->session = libssh2_session_init_ex(NULL, NULL, NULL, ssh);
+	ssh->session = libssh2_session_init_ex(allocate, release, reallocate, ssh);
 	if (ssh->session == NULL)
 		abort();
 	libssh2_session_set_blocking(ssh->session, 0);

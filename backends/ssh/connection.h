@@ -15,8 +15,15 @@ struct ssh_connection {
 	struct buf outgoing;
 	struct buf errors; /* the end of the command's standard error */
 	uint64_t received; /* bytes from the socket */
+	uint64_t received_at_flush;
+	int64_t memory; /* that libssh2 holds */
 	bool broken;
 };
+
+static inline bool ssh_lacks_rsa_sha2(void)
+{
+	return libssh2_version(0x010b00) == NULL;
+}
 
 /* Connects, checks the host's key, logs in and starts the command. */
 struct ssh_connection *ssh_open(const struct target *target, const char *command,

@@ -1,5 +1,6 @@
 #include "backends/ssh/known_hosts.h"
 
+#include "backends/ssh/connection.h"
 #include "base/fd.h"
 
 #include <errno.h>
@@ -16,16 +17,8 @@
 /* Of a SHA-1 digest, in base64. */
 #define SALT_LENGTH 28
 
-/* libssh2 drops those that it lacks. */
-static const struct {
-	const char *type, *algorithms;
-} key_types[] = {
-	{"ssh-ed25519", "ssh-ed25519"},
-	{"ecdsa-sha2-nistp256", "ecdsa-sha2-nistp256"},
-	{"ecdsa-sha2-nistp384", "ecdsa-sha2-nistp384"},
-	{"ecdsa-sha2-nistp521", "ecdsa-sha2-nistp521"},
-	{"ssh-rsa", "rsa-sha2-512,rsa-sha2-256,ssh-rsa"},
-};
+static const char *const key_types[] = {"ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384",
+					"ecdsa-sha2-nistp521", "ssh-rsa"};
 
 static char *base64(const void *bytes, size_t length)
 {
@@ -121,18 +114,26 @@ static bool has_type(const struct known_host *known, const void *type, size_t le
 	return false;
 }
 
+/* Only those that libssh2 has: release 1.10 drops any other with an overlapping memcpy. */
+static const char *algorithms_for(const char *type)
+{
+	return strcmp(type, "ssh-rsa") == 0 && !ssh_lacks_rsa_sha2()
+		       ? "rsa-sha2-512,rsa-sha2-256,ssh-rsa"
+		       : type;
+}
+
 void known_host_prefer(const struct known_host *known, struct buf *algorithms)
 {
 	for (int wanted = 1; wanted >= 0; wanted--)
 		for (size_t i = 0; i < COUNT(key_types); i++)
-			if (has_type(known, key_types[i].type, strlen(key_types[i].type)) == wanted)
+			if (has_type(known, key_types[i], strlen(key_types[i])) == wanted)
 				buf_printf(algorithms, "%s%s", algorithms->length > 0 ? "," : "",
-					   key_types[i].algorithms);
+					   algorithms_for(key_types[i]));
 }
 
 static const char *why_unknown(const struct known_host *known)
 {
-	if (has_type(known, "ssh-rsa", strlen("ssh-rsa")))
+	if (ssh_lacks_rsa_sha2() && has_type(known, "ssh-rsa", strlen("ssh-rsa")))
 		return " (its RSA key is known, but needs libssh2 1.11)";
 	return known->has_authority ? " (@cert-authority is not supported)" : "";
 }

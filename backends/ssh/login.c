@@ -13,11 +13,6 @@
 /* It leaves time to confirm the use of an agent's key. */
 #define LOGIN_MS (2 * WAIT_SHORT_MS)
 
-static bool lacks_rsa_sha2(void)
-{
-	return libssh2_version(0x010b00) == NULL;
-}
-
 static int refuse_rsa(const struct target *target, const char *key, struct error *err)
 {
 	return fail(err, E_UNAVAILABLE,
@@ -99,7 +94,7 @@ static int use_file(struct ssh_connection *ssh, const struct target *target, str
 		return fail(err, E_UNAVAILABLE,
 			    "libssh2 cannot use the key %s; make one with `ssh-keygen -t ed25519`",
 			    path);
-	if (is_rsa && lacks_rsa_sha2())
+	if (is_rsa && ssh_lacks_rsa_sha2())
 		return refuse_rsa(target, path, err);
 	return fail(err, E_UNAVAILABLE,
 		    "%s did not accept the key %s for user %s; add it with ssh-copy-id, or "
@@ -166,7 +161,7 @@ static int use_agent(struct ssh_connection *ssh, const struct target *target, st
 		if (taken != 0)
 			return taken > 0 ? 0 : -1;
 	}
-	if (rsa > 0 && lacks_rsa_sha2())
+	if (rsa > 0 && ssh_lacks_rsa_sha2())
 		return refuse_rsa(target, "the agent's keys", err);
 	return fail(err, E_UNAVAILABLE,
 		    "%s accepted none of the agent's %zu keys for user %s; add one with ssh-add "

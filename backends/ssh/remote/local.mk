@@ -5,8 +5,6 @@ sandbar_remote_SOURCES = \
 	backends/ssh/remote/answer.c \
 	backends/ssh/remote/answer.h \
 	backends/ssh/remote/main.c \
-	backends/ssh/remote/process_limit.c \
-	backends/ssh/remote/process_limit.h \
 	backends/ssh/remote/relay.c \
 	backends/ssh/remote/relay.h \
 	backends/ssh/remote/site.c \

@@ -4,7 +4,6 @@
 #include "backends/limits/limits.h"
 #include "backends/ssh/records.h"
 #include "backends/ssh/remote/answer.h"
-#include "backends/ssh/remote/process_limit.h"
 #include "backends/ssh/remote/relay.h"
 #include "backends/ssh/remote/site.h"
 #include "backends/tool.h"
@@ -19,11 +18,6 @@
 
 #define REQUEST_BYTES_MAX (64 * KIB)
 
-static struct process_limit choose_limit(const struct site *site)
-{
-	return process_limit_choose(&site->box, site->limits, site->backend == &bubblewrap_backend);
-}
-
 static int check_host(const struct site *site, struct error *err)
 {
 	if (json_object_get(site->box.definition, "image") != NULL)
@@ -37,6 +31,17 @@ static int check_host(const struct site *site, struct error *err)
 	return 0;
 }
 
+/* The remedies are worded for a local sandbox. */
+static int explain_limit(struct error *err)
+{
+	if (strncmp(err->message, "limits.", strlen("limits.")) == 0)
+		fail(err, err->code,
+		     "%s. On this host, the server is options.user, and --cgroup-parent is "
+		     "options.cgroup_parent",
+		     err->message);
+	return -1;
+}
+
 static int create(struct site *site, struct error *err)
 {
 	if (check_host(site, err) < 0)
@@ -44,9 +49,9 @@ static int create(struct site *site, struct error *err)
 	if (directory_create(site->box.directory, 0700) < 0)
 		return fail_errno(err, "cannot create %s", site->box.directory);
 	if (disk_attach(&site->box, err) < 0)
-		return -1;
-	choose_limit(site);
-	return site->backend->create(&site->box, err);
+		return explain_limit(err);
+	disk_release_room(&site->box);
+	return site->backend->create(&site->box, err) < 0 ? explain_limit(err) : 0;
 }
 
 static int stop(struct site *site, struct error *err)
@@ -56,17 +61,15 @@ static int stop(struct site *site, struct error *err)
 
 static int start(struct site *site, struct error *err)
 {
-	if (stop(site, err) < 0 || process_limit_prepare(choose_limit(site), err) < 0)
-		return -1;
-	return site->backend->start(&site->box, err);
+	return stop(site, err) < 0 ? -1 : site->backend->start(&site->box, err);
 }
 
 static int connect_to_guest(struct site *site, struct error *err)
 {
-	auto_fd int link = site->backend->connect(&site->box, err);
-	if (link < 0 || process_limit_apply(choose_limit(site), &site->box, err) < 0)
-		return -1;
-	return fd_take(&link);
+	int link = site->backend->connect(&site->box, err);
+	if (link >= 0)
+		disk_hold_room(&site->box);
+	return link;
 }
 
 static int destroy(struct site *site, struct error *err)
@@ -111,6 +114,7 @@ static int carry_out(const struct action *action, struct site *site, struct erro
 		return fail(err, E_NOT_FOUND, "there is no sandbox in %s", directory);
 	if (site_lock(site, err) < 0)
 		return -1;
+	disk_reattach(&site->box);
 	int result = action->run(site, err);
 	fd_close(&site->lock);
 	/* From these, it would say that nothing is left. */

@@ -47,11 +47,9 @@ static int read_settings(struct backend_settings *settings, const json_t *reques
 int site_open(struct site *site, const json_t *request, struct error *err)
 {
 	const json_t *options = json_object_get(request, "options");
-	const json_t *limits = json_object_get(request, "limits");
 	const char *name = json_get_text(request, "name", "");
 	*site = (struct site){
 		.backend = backend_for(json_get_text(options, "isolation", "bubblewrap")),
-		.limits = json_is_object(limits) ? json_deep_copy(limits) : json_object(),
 		.lock = -1};
 	if (json_get_int(request, PROTOCOL_MARK, 0) != PROTOCOL_VERSION || !id_is_valid(name))
 		return fail(err, E_INVALID, "a request needs \"" PROTOCOL_MARK "\": %d and a name",
@@ -65,8 +63,9 @@ int site_open(struct site *site, const json_t *request, struct error *err)
 		.name = name,
 		.hostname = json_get_text(request, "hostname", name),
 		.directory = mem_printf("%s/boxes/%s", site->settings.state_dir, name),
-		.definition = json_pack("{s:o, s:O*}", "limits", site->limits, "image",
-					json_object_get(request, "image")),
+		.definition =
+			json_pack("{s:O*, s:O*}", "limits", json_object_get(request, "limits"),
+				  "image", json_object_get(request, "image")),
 	};
 	return 0;
 }

@@ -8,7 +8,6 @@ struct site {
 	const struct backend *backend;
 	struct backend_settings settings;
 	struct box box;
-	json_t *limits; /* in the box's definition */
 	int lock;
 };
 

@@ -58,17 +58,25 @@ static pid_t spawn_guest(const struct box *box, struct error *err)
 	    dup2(null, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
 		return fail_errno(err, "cannot leave the login's session");
 	set_environment();
+	auto_fd int oom_counter = cgroups_open_oom_counter(&cgroups);
+	/* The kernel counts the whole account here, so a number that was asked for is left to the
+	 * cgroup. */
+	bool has_number =
+		json_object_get(json_object_get(box->definition, "limits"), "pids") != NULL;
 	const char *const argv[] = {box->settings->guest_path,
 				    "--listen-fd=3",
 				    "--spool-directory",
 				    box->directory,
 				    "--spool-bytes",
 				    LOG_NUMBER(box->settings->spool_bytes),
+				    "--pids",
+				    LOG_NUMBER(has_number ? 0 : PIDS_DEFAULT),
+				    oom_counter >= 0 ? "--oom-fd=4" : NULL,
 				    NULL};
 	return spawn(&(struct spawn){.argv = argv,
 				     .cwd = workspace,
-				     .fds = (int[]){-1, -1, log, listener},
-				     .fd_count = 4,
+				     .fds = (int[]){-1, -1, log, listener, oom_counter},
+				     .fd_count = oom_counter >= 0 ? 5 : 4,
 				     .new_session = true,
 				     .prepare = prepare_guest,
 				     .context = &cgroups},

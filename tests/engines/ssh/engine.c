@@ -3,6 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+/* The default is too deep for the janitor to find its cgroups. */
+#define DIRECTORY "sandboxes"
+
 static const struct sshd *host;
 
 json_t *host_options(const struct sshd *sshd, int port)
@@ -11,8 +14,9 @@ json_t *host_options(const struct sshd *sshd, int port)
 	const char *line =
 		text("[127.0.0.1]:%d %s", port, file_text(text("%s.pub", sshd->host_key)));
 	file_create(known_hosts, line, strlen(line));
-	return pack("{s:s, s:i, s:s, s:s, s:s}", "host", "127.0.0.1", "port", port, "user",
-		    sshd->user, "key_file", sshd->key, "known_hosts_file", known_hosts);
+	return pack("{s:s, s:s, s:i, s:s, s:s, s:s}", "directory", DIRECTORY, "host", "127.0.0.1",
+		    "port", port, "user", sshd->user, "key_file", sshd->key, "known_hosts_file",
+		    known_hosts);
 }
 
 static json_t *template_with(json_t *options)
@@ -29,7 +33,7 @@ void host_use(json_t *options)
 
 static const char *directory_of(const struct sshd *sshd, const char *uid)
 {
-	return text("%s/.local/state/sandbar-remote/boxes/%s", sshd->home, uid);
+	return text("%s/" DIRECTORY "/boxes/%s", sshd->home, uid);
 }
 
 const char *host_box_path(const struct sshd *sshd, const char *relative)

@@ -92,11 +92,14 @@ E2E(ssh, confines_as_the_local_backend_does)
 	assert_contains(local, "Seccomp:\t2");
 	assert_status(api_delete(BOX), 204);
 	struct sshd *sshd = sshd_start_as(.shell = "/bin/dash");
-	host_use(host_options(sshd, sshd->port));
-	box_create();
+	json_t *options = host_options(sshd, sshd->port);
+	json_object_del(options, "directory");
+	host_use(options);
+	const char *workspace = text("%s/.local/state/sandbar-remote/boxes/%s/workspace",
+				     sshd->home, text_of(box_create(), "uid"));
 	assert_text(box_output(look), local);
 	struct stat status;
-	require(stat(host_box_path(sshd, "workspace"), &status) == 0 && status.st_uid != 0);
+	require(stat(workspace, &status) == 0 && status.st_uid != 0);
 	assert_status(api_delete(BOX), 204);
 }
 
@@ -138,6 +141,9 @@ E2E(ssh, runs_unconfined_where_the_machine_is_the_sandbox)
 	assert_status(api("PUT", BOX "/files?path=file", .body = "text"), 200);
 	assert_text(box_output("pwd; echo $HOME; cat file"),
 		    text("%s\n%s\ntext", workspace, sshd->home));
+
+	long processes = strtol(box_output("ulimit -Hu"), NULL, 10);
+	require(processes > 0 && processes <= 4096, "%ld", processes);
 
 	/* A process that has left its session and its parent ends with the guest all the same. */
 	pid_t stray =
@@ -186,4 +192,26 @@ E2E(ssh, limits_processes_without_root)
 	assert_status(create_limited("small", "pids", 30), 201);
 	long forks = count_forks("small");
 	require(forks > 15 && forks < 30, "%ld", forks);
+
+	assert_error(create_limited("disk", "disk_mb", 32), 400, "invalid_request",
+		     "limits.disk_mb cannot be enforced");
+}
+
+E2E(ssh, limits_memory_and_disk_where_the_login_can)
+{
+	struct sshd *sshd = sshd_start();
+	host_use(host_options(sshd, sshd->port));
+	struct reply *reply = api_post("/v1/sandboxes", "{s:s, s:{s:i, s:i}}", "id", "box",
+				       "limits", "memory_mb", 64, "disk_mb", 32);
+	if (geteuid() != 0) {
+		assert_error(reply, 400, "invalid_request", "the server is options.user");
+		return;
+	}
+	const char *uid = text_of(assert_status(reply, 201), "uid");
+	/* Both are bounded, so they are harmless if a limit is missing. */
+	assert_text(text_of(box_run("head -c 200M /dev/zero | tail >/dev/null"), "reason"), "oom");
+	assert_contains(text_of(box_run("head -c 40M /dev/zero >big"), "stderr"), "No space left");
+	assert_status(api_delete(BOX), 204);
+	engine_assert_gone(&(struct engine){0}, uid);
+	assert_text(program_run("ls", text("%s/sandboxes/boxes", sshd->home))->out, "");
 }

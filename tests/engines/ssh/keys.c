@@ -1,5 +1,6 @@
 #include "tests/engines/ssh/host.h"
 
+#include <libssh2.h>
 #include <unistd.h>
 
 static const char *new_key(const char *name, const char *type, const char *passphrase)
@@ -35,6 +36,11 @@ static void assert_works(void)
 {
 	box_create();
 	assert_status(api_delete(BOX), 204);
+}
+
+static bool has_rsa_sha2(void)
+{
+	return LIBSSH2_VERSION_NUM >= 0x010b00;
 }
 
 /* Runs the command that the message has in backquotes. */
@@ -83,6 +89,12 @@ E2E(ssh, finds_the_known_one_of_several_host_keys)
 	require(strstr(file_text(path), "127.0.0.1") == NULL);
 	assert_works();
 
+	write_text(path, text("[127.0.0.1]:%d %s", sshd->port, public_part(rsa)));
+	if (has_rsa_sha2())
+		assert_works();
+	else
+		assert_refused(503, "its RSA key is known, but needs libssh2 1.11");
+
 	write_text(path,
 		   text("nonsense\n|1|short x y\n[127.0.0.?]:* %s", public_part(sshd->host_key)));
 	assert_works();
@@ -106,14 +118,13 @@ E2E(ssh, explains_a_key_that_does_not_work)
 	assert_refused(503, "SSH_AUTH_SOCK");
 }
 
-/* What happens depends on the libssh2 that the server has. */
 E2E(ssh, uses_an_rsa_key_or_says_why_not)
 {
 	struct sshd *sshd = sshd_start();
 	const char *rsa = new_key("rsa", "rsa", "");
 	write_text(text("%s.pub", sshd->key), public_part(rsa));
 	use_with(host_options(sshd, sshd->port), "key_file", rsa);
-	if (program_run("pkg-config", "--atleast-version=1.11", "libssh2")->exit_code == 0)
+	if (has_rsa_sha2())
 		assert_works();
 	else
 		assert_refused(503, "signs with RSA only through SHA-1");
