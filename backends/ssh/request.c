@@ -15,17 +15,19 @@
 #define CONNECT_PATIENCE_MS 10000
 
 /* The only text that a shell there sees. It is one line in single quotes, with no ! or backslash,
- * which every login shell passes on unchanged. The two programs arrive as one stream, of `n` bytes,
- * and each gets its name only when it is whole. */
+ * which every login shell passes on unchanged. The two programs arrive as one stream of `n` bytes.
+ * Each gets its name only when it is whole, and never replaces one that another login may be
+ * mounting. */
 #define COMMAND                                                                                    \
 	"exec /bin/sh -c 'd=$HOME/.cache/sandbar/builds; b=$d/%s; n=%zu; g=%zu; t=$b/$$; "         \
+	"put() { ln \"$1\" \"$2\" 2>/dev/null || test -s \"$2\" || mv -f \"$1\" \"$2\"; }; "       \
 	"test -s \"$b/sandbar-remote\" && test -s \"$b/sandbar-guest\" || { "                      \
-	"echo; echo " WANTED "`uname -sm`; "                                                       \
-	"(umask 077; mkdir -p \"$b\") && head -c $n >\"$t\" && test `wc -c <\"$t\"` -eq $n && "    \
+	"echo; echo " WANTED "`uname -sm`; (umask 077; mkdir -p \"$b\") && "                       \
+	"head -c $n >\"$t\" && test `wc -c <\"$t\"` -eq $n && "                                    \
 	"head -c $g \"$t\" >\"$t.g\" && tail -c $((n - g)) \"$t\" >\"$t.r\" && "                   \
-	"chmod 755 \"$t.g\" \"$t.r\" && mv -f \"$t.g\" \"$b/sandbar-guest\" && "                   \
-	"mv -f \"$t.r\" \"$b/sandbar-remote\"; s=$?; rm -f \"$t\" \"$t.g\" \"$t.r\"; "             \
-	"test $s = 0 || exit 1; "                                                                  \
+	"chmod 755 \"$t.g\" \"$t.r\" && "                                                          \
+	"put \"$t.g\" \"$b/sandbar-guest\" && put \"$t.r\" \"$b/sandbar-remote\"; "                \
+	"s=$?; rm -f \"$t\" \"$t.g\" \"$t.r\"; test $s = 0 || exit 1; "                            \
 	"find \"$d\" -mindepth 1 -maxdepth 1 -mtime +30 -exec rm -rf {} +; }; "                    \
 	"exec \"$b/sandbar-remote\"'"
 
