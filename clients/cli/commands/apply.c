@@ -12,8 +12,10 @@ static int run(const struct arguments *arguments, struct endpoint *endpoint, str
 	auto_project struct project project = {0};
 	if (project_open(&project, endpoint, arguments, false, err) < 0)
 		return -1;
+	struct consent consent = {.any_link = option_given(arguments, "any-link"),
+				  .harness_settings = option_given(arguments, "harness-settings")};
 	return branch != NULL ? apply_branch(&project, branch, json_string_value(revision), err)
-			      : apply_files(&project, option_given(arguments, "any-link"), err);
+			      : apply_files(&project, consent, err);
 }
 
 const struct command apply_command = {
@@ -24,6 +26,8 @@ const struct command apply_command = {
 		    {"from", 0, "REVISION",
 		     "with --branch: take this of the sandbox's, and not HEAD"},
 		    {"any-link", 0, NULL, "accept symbolic links that lead out of the project"},
+		    {"harness-settings", 0, NULL,
+		     "accept changes to .mcp.json, .claude and the like"},
 		    {"dir", 0, "DIR", "the project has moved here"},
 		    SANDBOX_OPTION},
 	.operands_max = 1,

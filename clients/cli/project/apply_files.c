@@ -1,6 +1,7 @@
 #include "base/fd.h"
 #include "clients/cli/display.h"
 #include "clients/cli/project/apply.h"
+#include "clients/cli/project/objections.h"
 #include "clients/cli/project/place.h"
 #include "clients/cli/project/plan.h"
 #include "clients/cli/wait.h"
@@ -97,7 +98,23 @@ static void report(const struct project *project, const struct changes *changes)
 			     project->directory);
 }
 
-int apply_files(struct project *project, bool allows_any_link, struct error *err)
+static int refuse_harness_settings(const struct changes *changes, struct error *err)
+{
+	int result = 0;
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+		if (change->verdict != TO_DO || !path_steers_harness(change->path))
+			continue;
+		complain("refused: %s decides what a harness may run on this machine",
+			 change->path);
+		result = fail(err, E_CONFLICT,
+			      "nothing was applied; undo those changes in the sandbox, or read "
+			      "them in `sandbar diff` and give --harness-settings");
+	}
+	return result;
+}
+
+int apply_files(struct project *project, struct consent consent, struct error *err)
 {
 	auto_changes struct changes changes = {0};
 	auto_listing struct listing listing = {0};
@@ -115,9 +132,11 @@ int apply_files(struct project *project, bool allows_any_link, struct error *err
 			"nothing was applied; undo one side of each, or merge what `sandbar diff "
 			"%s` shows into your files and run `sandbar sync --force %s`",
 			project->remote.address.sandbox, project->remote.address.sandbox);
+	if (!consent.harness_settings && refuse_harness_settings(&changes, err) < 0)
+		return -1;
 	interrupts_catch(); /* so that Ctrl-C leaves nothing half done */
 	if (count_verdicts(&changes, TO_DO) > 0 &&
-	    place_changes(&changes, project, top, allows_any_link, err) < 0)
+	    place_changes(&changes, project, top, consent.any_link, err) < 0)
 		return -1;
 	report(project, &changes);
 	if (withhold_uncovered(project, &changes, &listing, err) < 0)

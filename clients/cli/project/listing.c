@@ -4,6 +4,7 @@
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
 #include "clients/cli/project/objections.h"
+#include "clients/cli/setup/harnesses.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,6 +102,8 @@ static int list_directory(struct walk *walk, const char *prefix, struct error *e
 		    "--exclude-standard") < 0)
 		return -1;
 	names_foreach (&entries, entry) {
+		if (entry[0] == '?' && is_setup_file(entry + strlen("? ")))
+			continue;
 		auto_free char *path = mem_printf("%s%s", prefix, entry + strlen("? "));
 		if (take_entry(walk, path, entry[0] != '?', err) < 0)
 			return -1;

@@ -1,5 +1,6 @@
 /* Which of the user's files belong to the project: what git tracks or would track, in the
- * directory's repository and in those nested in it. */
+ * directory's repository and in those nested in it. The files of `sandbar setup` are about this
+ * machine, and belong only if they are tracked. */
 #pragma once
 
 #include "clients/cli/project/names.h"

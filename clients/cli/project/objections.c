@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "base/tar/unpack.h"
+#include "clients/cli/setup/harnesses.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -19,28 +20,51 @@ static bool is_skipped(const uint8_t *text)
 	return text[1] == 0x81 && text[2] >= 0xaa && text[2] <= 0xaf;
 }
 
-/* On some file system. NTFS has short names, streams after ":", and drops final dots and spaces. */
-static bool means_git(const char *name)
+/* What some file system takes the name for. NTFS has streams after ":", and drops final dots and
+ * spaces. APFS takes a long s for an s. */
+static char *plain_name(const char *name)
 {
 	auto_buf struct buf plain = {0};
 	for (const uint8_t *next = (const uint8_t *)name; *next != '\0' && *next != ':';) {
-		if (is_skipped(next))
+		if (is_skipped(next)) {
 			next += 3;
-		else
+		} else if (next[0] == 0xc5 && next[1] == 0xbf) {
+			buf_append_u8(&plain, 's');
+			next += 2;
+		} else {
 			buf_append_u8(&plain, (uint8_t)tolower(*next++));
+		}
 	}
 	while (plain.length > 0 && strchr(". ", plain.data[plain.length - 1]) != NULL)
 		plain.length--;
-	return strcmp(buf_text(&plain), ".git") == 0 || strcmp(buf_text(&plain), "git~1") == 0;
+	return mem_strdup(buf_text(&plain));
+}
+
+static bool goes_through(const char *path, const char *const *names, size_t count)
+{
+	auto_free char *copy = mem_strdup(path);
+	for (char *rest = copy, *part; (part = strsep(&rest, "/\\")) != NULL;) {
+		auto_free char *plain = plain_name(part);
+		for (size_t i = 0; i < count; i++)
+			if (strcmp(plain, names[i]) == 0)
+				return true;
+	}
+	return false;
 }
 
 static bool goes_through_git(const char *path)
 {
-	auto_free char *copy = mem_strdup(path);
-	for (char *rest = copy, *part; (part = strsep(&rest, "/\\")) != NULL;)
-		if (means_git(part))
-			return true;
-	return false;
+	static const char *const names[] = {".git", "git~1"};
+	return goes_through(path, names, COUNT(names));
+}
+
+/* The folders count whole, since agents, skills and plugins can name commands too. */
+bool path_steers_harness(const char *path)
+{
+	static const char *const names[] = {".claude",   ".codex",        ".opencode",
+					    ".mcp.json", "opencode.json", "opencode.jsonc",
+					    JOURNAL_NAME};
+	return goes_through(path, names, COUNT(names));
 }
 
 static bool is_temporary(const char *name)

@@ -5,6 +5,7 @@
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
 #include "clients/cli/project/objections.h"
+#include "clients/cli/setup/harnesses.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -77,7 +78,7 @@ static int judge_absent(struct plan *plan, struct change *change, const struct p
 static int judge_present(struct plan *plan, struct change *change, const struct parent *parent,
 			 const struct stat *status, struct error *err)
 {
-	bool is_listed = set_has(&plan->listed, change->path);
+	bool is_listed = set_has(&plan->listed, change->path) || is_setup_file(change->path);
 	if (!is_listed && change->old.mode == 0 &&
 	    map_get(&plan->leaving_inodes, NUMBER_KEY(status->st_ino)) != NULL)
 		return judge_absent(plan, change, parent);

@@ -129,3 +129,16 @@ const struct harness *harness_find(const char *name)
 			return &harnesses[i];
 	return NULL;
 }
+
+bool is_setup_file(const char *path)
+{
+	for (size_t i = 0; i < COUNT(harnesses); i++) {
+		for (size_t j = 0; j < HARNESS_FILES_MAX; j++) {
+			const struct harness_file *file = &harnesses[i].files[j];
+			if ((file->name != NULL && strcmp(path, file->name) == 0) ||
+			    (file->other_name != NULL && strcmp(path, file->other_name) == 0))
+				return true;
+		}
+	}
+	return strcmp(path, JOURNAL_NAME) == 0;
+}

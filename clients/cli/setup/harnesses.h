@@ -4,6 +4,7 @@
 #include "clients/cli/setup/format.h"
 
 #define HARNESS_FILES_MAX 2
+#define JOURNAL_NAME ".sandbar-setup.json" /* see plan.h */
 
 /* How a harness is to start `sandbar mcp`. */
 struct launcher {
@@ -31,3 +32,5 @@ struct harness {
 
 /* NULL for an unknown name. */
 const struct harness *harness_find(const char *name);
+/* Whether `sandbar setup` writes this file, given from the project's top. */
+bool is_setup_file(const char *path);

@@ -7,8 +7,6 @@
 #include "clients/cli/setup/document.h"
 #include "clients/cli/setup/harnesses.h"
 
-#define JOURNAL_NAME ".sandbar-setup.json"
-
 struct planned_file {
 	struct document document;
 	json_t *report; /* lines */

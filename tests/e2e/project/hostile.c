@@ -137,3 +137,33 @@ E2E(project_hostile, malformed_commits_never_reach_the_repository)
 	assert_contains(refused("apply", "box", "--branch", "work"), "hasDotgit");
 	assert_text(host(EVERYTHING), before);
 }
+
+E2E(project_hostile, what_setup_wrote_stays_at_home)
+{
+	start_in_repository("true");
+	const char *before =
+		host("for h in claude codex opencode; do \"$0\" setup $h >&2; done;" DESCRIBE);
+	assert_text(sandbar_ok("run", "--copy", ".", "-c", "ls -A")->out,
+		    ".git\n.gitignore\na\nb\ndir\n");
+	sandbar_ok("create", "box", "--copy", ".");
+	inside("git stash -u");
+	assert_contains(sandbar_ok("apply", "box")->out, "Nothing to apply");
+	assert_text(host(DESCRIBE), before);
+}
+
+E2E(project_hostile, harness_settings_need_consent)
+{
+	start_with_outside("echo {} >.mcp.json");
+	const char *changes[] = {"echo x >.mcp.json",
+				 "rm .mcp.json",
+				 "mkdir .claude; touch .claude/settings.json",
+				 "ln -s dir .Codex",
+				 "touch dir/opencode.jsonc",
+				 "touch .sandbar-setup.json"};
+	for (size_t i = 0; i < COUNT(changes); i++) {
+		inside(text("git stash -u; echo agent >a; %s", changes[i]));
+		assert_refused("--harness-settings");
+	}
+	sandbar_ok("apply", "box", "--harness-settings");
+	assert_same_files();
+}
