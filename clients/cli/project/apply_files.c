@@ -4,10 +4,10 @@
 #include "clients/cli/project/objections.h"
 #include "clients/cli/project/place.h"
 #include "clients/cli/project/plan.h"
+#include "clients/cli/project/uncovered.h"
 #include "clients/cli/wait.h"
 
 #include <fcntl.h>
-#include <strings.h>
 
 static size_t count_verdicts(const struct changes *changes, enum verdict verdict)
 {
@@ -42,44 +42,26 @@ static int advance_base(struct project *project, const struct changes *changes, 
 	return tree == NULL ? -1 : record_set_base(project, tree, err);
 }
 
-static bool changes_ignore_rules(const struct change *change)
-{
-	const char *slash = strrchr(change->path, '/');
-	return change->verdict == TO_DO &&
-	       strcasecmp(slash == NULL ? change->path : slash + 1, ".gitignore") == 0;
-}
-
-/* Otherwise a sandbox could get at .env by taking it out of .gitignore, and waiting for a sync. */
-static int withhold_uncovered(const struct project *project, const struct changes *changes,
-			      const struct listing *before, struct error *err)
+static int warn_of_uncovered(const struct project *project, const struct changes *changes,
+			     const struct listing *before, struct error *err)
 {
 	auto_set struct map known = {0};
-	bool rules_changed = false;
-	for (size_t i = 0; i < changes->count; i++) {
-		rules_changed |= changes_ignore_rules(&changes->items[i]);
-		if (changes->items[i].verdict == TO_DO)
-			set_add(&known, changes->items[i].path);
-	}
-	if (!rules_changed)
-		return 0;
+	for (size_t i = 0; i < changes->count; i++)
+		set_add(&known, changes->items[i].path);
 	set_add_all(&known, &before->files);
-	set_add_all(&known, &before->repositories);
+	set_add_all(&known, &before->withheld);
 	auto_listing struct listing after = {0};
-	auto_buf struct buf withheld = {0};
-	if (listing_read(&after, project, err) < 0 ||
-	    record_read(project, RECORD_WITHHELD, &withheld, err) < 0)
+	if (listing_read(&after, project, err) < 0)
 		return -1;
 	auto_buf struct buf uncovered = {0};
-	buf_append(&after.repositories, after.files.data, after.files.length);
-	names_foreach (&after.repositories, name)
+	names_foreach (&after.withheld, name)
 		if (!set_has(&known, name))
 			names_add(&uncovered, name);
-	if (uncovered.length == 0)
-		return 0;
-	complain("the sandbox changed .gitignore, and this is no longer ignored: %s%s",
-		 names_next(&uncovered, NULL), names_count(&uncovered) > 1 ? ", and others" : "");
-	buf_append(&withheld, uncovered.data, uncovered.length);
-	return record_write(project, RECORD_WITHHELD, withheld.data, withheld.length, err);
+	if (uncovered.length > 0)
+		complain("the sandbox changed .gitignore, and this is no longer ignored: %s%s",
+			 names_next(&uncovered, NULL),
+			 names_count(&uncovered) > 1 ? ", and others" : "");
+	return 0;
 }
 
 static void report(const struct project *project, const struct changes *changes)
@@ -134,12 +116,15 @@ int apply_files(struct project *project, struct consent consent, struct error *e
 			project->remote.address.sandbox, project->remote.address.sandbox);
 	if (!consent.harness_settings && refuse_harness_settings(&changes, err) < 0)
 		return -1;
+	int may_uncover = uncovered_remember(project, &changes, err);
+	if (may_uncover < 0)
+		return -1;
 	interrupts_catch(); /* so that Ctrl-C leaves nothing half done */
 	if (count_verdicts(&changes, TO_DO) > 0 &&
 	    place_changes(&changes, project, top, consent.any_link, err) < 0)
 		return -1;
 	report(project, &changes);
-	if (withhold_uncovered(project, &changes, &listing, err) < 0)
+	if (may_uncover && warn_of_uncovered(project, &changes, &listing, err) < 0)
 		return -1;
 	return advance_base(project, &changes, err);
 }

@@ -4,14 +4,12 @@
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
 #include "clients/cli/project/objections.h"
+#include "clients/cli/project/uncovered.h"
 #include "clients/cli/setup/harnesses.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-#define RULES_BYTES_MAX (16 * MIB)
-#define BOM "\xef\xbb\xbf"
 
 struct walk {
 	struct listing *listing;
@@ -19,7 +17,7 @@ struct walk {
 	int top;
 	const char *state; /* the real path of Sandbar's own directory, which has the token */
 	struct map taken;
-	struct map uncovered; /* the record's withheld files and repositories */
+	struct map uncovered; /* files and repositories to withhold */
 };
 
 static bool is_repository(const struct listing *listing, const char *prefix)
@@ -101,6 +99,12 @@ static int list_directory(struct walk *walk, const char *prefix, struct error *e
 	if (git_run(&git, err, "ls-files", "-z", "-t", "--cached", "--others",
 		    "--exclude-standard") < 0)
 		return -1;
+	auto_buf struct buf untracked = {0};
+	names_foreach (&entries, entry)
+		if (entry[0] == '?')
+			buf_printf(&untracked, "%s%s%c", prefix, entry + strlen("? "), '\0');
+	if (uncovered_find(walk->project, &untracked, &walk->uncovered, err) < 0)
+		return -1;
 	names_foreach (&entries, entry) {
 		if (entry[0] == '?' && is_setup_file(entry + strlen("? ")))
 			continue;
@@ -139,11 +143,7 @@ int listing_read(struct listing *listing, const struct project *project, struct 
 	auto_free char *state = state_real_path(err);
 	if (state == NULL || find_place(listing, project->directory, err) < 0)
 		return -1;
-	auto_buf struct buf uncovered = {0};
-	if (record_read(project, RECORD_WITHHELD, &uncovered, err) < 0)
-		return -1;
 	struct walk walk = {.listing = listing, .project = project, .top = top, .state = state};
-	set_add_all(&walk.uncovered, &uncovered);
 	int result = list_directory(&walk, "", err);
 	map_clear(&walk.taken);
 	map_clear(&walk.uncovered);

@@ -6,11 +6,15 @@
 #include "clients/cli/project/names.h"
 #include "clients/cli/project/record.h"
 
+/* For files of ignore rules. */
+#define RULES_BYTES_MAX (16 * MIB)
+#define BOM "\xef\xbb\xbf"
+
 /* Paths start at the project's directory. */
 struct listing {
 	struct buf files;        /* regular files and symbolic links that exist */
 	struct buf repositories; /* "" for the directory itself, and "path/" for one in it */
-	struct buf withheld;     /* left out of both lists; see RECORD_WITHHELD */
+	struct buf withheld;     /* left out of both lists; see uncovered.h */
 	char *enclosing;         /* the top of a repository that the directory is only a part of */
 };
 

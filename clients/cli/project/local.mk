@@ -33,7 +33,9 @@ sandbar_SOURCES += \
 	clients/cli/project/script.c \
 	clients/cli/project/script.h \
 	clients/cli/project/send.c \
-	clients/cli/project/send.h
+	clients/cli/project/send.h \
+	clients/cli/project/uncovered.c \
+	clients/cli/project/uncovered.h
 
 # The script becomes an array's initialiser, since assemblers differ on including a file.
 EXTRA_DIST += clients/cli/project/sandbox.bash

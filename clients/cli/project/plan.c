@@ -162,6 +162,7 @@ int plan_changes(struct changes *changes, const struct project *project,
 		return -1;
 	struct plan plan = {.project = project, .top = top, .state = state};
 	set_add_all(&plan.listed, &listing->files);
+	set_add_all(&plan.listed, &listing->withheld);
 	int result = judge_all(&plan, changes, listing, err);
 	map_clear(&plan.listed);
 	map_clear(&plan.leaving);

@@ -7,6 +7,7 @@
 #include "clients/cli/project/names.h"
 #include "clients/cli/project/script.h"
 #include "clients/cli/project/send.h"
+#include "clients/cli/project/uncovered.h"
 #include "clients/cli/sandbox_options.h"
 
 #include <errno.h>
@@ -183,7 +184,8 @@ int project_open(struct project *project, struct endpoint *endpoint,
 				     is_sync && directory != NULL, err) < 0)
 		return id == NULL && top == NULL ? error_wrap(err, "this is not a git repository")
 						 : -1;
-	if (directory != NULL && record_set_directory(project, directory, err) < 0)
+	if (directory != NULL && (uncovered_follow(project, directory, err) < 0 ||
+				  record_set_directory(project, directory, err) < 0))
 		return -1;
 	if (script_settle(project, err) < 0)
 		return -1;

@@ -16,7 +16,6 @@
 #define RECORD_READY "ready"       /* the first copy is complete */
 #define RECORD_SENDING "sending"   /* a process, and the tree that it is receiving */
 #define RECORD_TIPS "tips"         /* for each repository, the commits that were sent */
-#define RECORD_WITHHELD "withheld" /* files that only the sandbox's doing stopped being ignored */
 #define RECORD_BRANCHES "branches" /* those that `apply --branch` made */
 
 struct project {

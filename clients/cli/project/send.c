@@ -141,7 +141,7 @@ int project_send(struct project *project, struct sending *sending, struct error 
 	if (tips == NULL || count_changes(project, tree, &sending->changed, err) < 0)
 		return -1;
 	if (listing.withheld.length > 0)
-		complain("not sent until you `git add` it, since it was the sandbox that took it "
+		complain("not sent until you `git add` it, since it was a sandbox that took it "
 			 "out of .gitignore: %s%s",
 			 names_next(&listing.withheld, NULL),
 			 names_count(&listing.withheld) > 1 ? ", and others" : "");

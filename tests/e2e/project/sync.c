@@ -69,7 +69,7 @@ E2E(project_sync, never_sends_what_became_ignored_or_was_uncovered_by_the_agent)
 	     "echo harmless >settings; \"$0\" create box --copy .;"
 	     "echo settings >.git/info/exclude; echo secret >settings");
 	inside(": >.gitignore");
-	assert_contains(sandbar_ok("apply", "box")->err, "no longer ignored: private/, and others");
+	assert_contains(sandbar_ok("apply", "box")->err, "no longer ignored: .env, and others");
 	assert_contains(sandbar_ok("sync", "box")->err, "not sent");
 	assert_text(inside("cat settings; test ! -e .env; test ! -e private"), "harmless\n");
 	host("git add .env; \"$0\" sync box");
@@ -89,4 +89,24 @@ E2E(project_sync, diff_shows_all_changes_as_harmless_text)
 	assert_contains(stat, "4 files changed, 1 insertion(+), 1 deletion(-)");
 	const char *all = text("%s%s%s", patch, stat, sandbar_ok("apply", "box")->out);
 	require(strpbrk(all, "\033\a\x9b") == NULL, "%s", all);
+}
+
+E2E(project_sync, rules_that_a_sandbox_took_away_hold_for_later_files_and_other_sandboxes)
+{
+	start_with_copy(
+		"echo secrets/ >>.gitignore; echo '*.key' >.git/info/exclude; mkdir secrets;"
+		"echo SECRET | tee .env secrets/old dir/.env dir/a.key");
+	inside(": >.gitignore; echo '!*.key' >dir/.gitignore");
+	host("\"$0\" apply box; echo SECRET >secrets/new; touch plain");
+	const char *search = "grep -rl SECRET .; ls plain";
+	for (const char *const *directory = LIST(".", "dir"); *directory != NULL; directory++) {
+		struct program *other =
+			sandbar("run", "--copy", *directory, "-c", "grep -rl SECRET .");
+		assert_contains(assert_exit(other, 1)->err, "not sent");
+	}
+	sandbar_ok("sync", "box");
+	assert_text(sandbar_ok("exec", "box", "-c", search)->out, "plain\n");
+	require(chdir("..") == 0);
+	host("mv project moved; \"$0\" sync box --dir moved");
+	assert_text(sandbar_ok("exec", "box", "-c", search)->out, "plain\n");
 }
