@@ -15,7 +15,8 @@
 #define ABOUT_THE_COPY                                                                             \
 	"/workspace is a copy of the user's repository, with its history and uncommitted changes " \
 	"but without ignored files. Your changes reach the user's own files only when they run "   \
-	"`sandbar apply`, and their later edits reach you only when they run `sandbar sync`."
+	"`sandbar apply`, and their later edits reach you only when they run `sandbar sync`. "     \
+	"The exception is a directory that they have mounted: that is not a copy."
 
 /* Passes on the sandbox's name, and the options that define it. */
 static void describe_preparation(struct preparation *preparation, const struct arguments *arguments,

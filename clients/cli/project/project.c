@@ -76,6 +76,47 @@ int sandbox_find_or_create(struct remote *remote, const char *id, const struct a
 		       : -1;
 }
 
+/* The server keeps a target as it was written, and resolves ".." by the text alone. */
+static bool is_in_workspace(const char *target)
+{
+	auto_free char *copy = mem_strdup(target);
+	size_t depth = 0;
+	bool is_inside = false;
+	for (char *rest = copy, *part; (part = strsep(&rest, "/")) != NULL;) {
+		if (strcmp(part, "..") == 0)
+			depth -= depth > 0;
+		else if (part[0] != '\0' && strcmp(part, ".") != 0 && depth++ == 0)
+			is_inside = strcmp(part, "workspace") == 0;
+	}
+	return is_inside;
+}
+
+/* Whether a directory of the host is mounted at /workspace or in it. A copy would write there. */
+static int mounts_workspace(const struct remote *remote, struct error *err)
+{
+	auto_free char *path = mem_printf("/v1/sandboxes/%s", remote->address.sandbox);
+	struct api_request request = {.method = "GET", .path = path, .uid = remote->address.uid};
+	auto_json json_t *sandbox = api_call(remote->endpoint, &request, err);
+	size_t index;
+	json_t *mount;
+	json_array_foreach (json_object_get(sandbox, "mounts"), index, mount)
+		if (is_in_workspace(
+			    json_get_text(mount, "target", json_get_text(mount, "source", ""))))
+			return 1;
+	return sandbox == NULL ? -1 : 0;
+}
+
+static int refuse_mounted(const struct remote *remote, struct error *err)
+{
+	int is_mounted = mounts_workspace(remote, err);
+	if (is_mounted == 1)
+		return fail(err, E_CONFLICT,
+			    "%s has a mount at /workspace or in it, so it works on the host's own "
+			    "files and takes no copy; for a copy, use a sandbox without that mount",
+			    remote->address.sandbox);
+	return is_mounted;
+}
+
 static int is_ready(const struct project *project, struct error *err)
 {
 	auto_buf struct buf ready = {0};
@@ -97,7 +138,7 @@ static int finish_copy(struct project *project, struct error *err)
 int project_copy(const struct remote *remote, const char *directory, struct error *err)
 {
 	auto_project struct project project = {.remote = *remote};
-	if (record_open(&project, err) < 0)
+	if (refuse_mounted(remote, err) < 0 || record_open(&project, err) < 0)
 		return -1;
 	if (project.directory != NULL && strcmp(project.directory, directory) != 0)
 		return fail(err, E_CONFLICT, "%s already holds a copy of %s: choose another id",
@@ -124,16 +165,8 @@ static void announce(const struct project *project, const char *top)
 				 other);
 }
 
-/* Opens the record, unless the current directory is in no repository. */
-static int open_own(struct project *project, const struct arguments *arguments, struct error *err)
+static int open_own(struct project *project, const char *top, struct error *err)
 {
-	char id[ID_SIZE];
-	auto_free char *top = NULL;
-	if (project_sandbox_id(id, err) < 0 || repository_find(".", &top, err) < 0 ||
-	    sandbox_find_or_create(&project->remote, id, arguments, err) < 0)
-		return -1;
-	if (top == NULL)
-		return 0;
 	if (record_open(project, err) < 0)
 		return -1;
 	if (project->directory != NULL)
@@ -144,18 +177,39 @@ static int open_own(struct project *project, const struct arguments *arguments, 
 
 int project_prepare_own(struct remote *remote, const struct arguments *arguments, struct error *err)
 {
-	auto_project struct project project = {.remote = *remote};
-	if (open_own(&project, arguments, err) < 0)
+	char id[ID_SIZE];
+	auto_free char *top = NULL;
+	if (project_sandbox_id(id, err) < 0 || repository_find(".", &top, err) < 0 ||
+	    sandbox_find_or_create(remote, id, arguments, err) < 0)
 		return -1;
-	*remote = project.remote;
-	return project.record == NULL ? 0 : finish_copy(&project, err);
+	if (top == NULL)
+		return 0;
+	int is_mounted = mounts_workspace(remote, err);
+	if (is_mounted == 1)
+		complain("nothing is copied into %s, since it has a mount at /workspace or in it",
+			 id);
+	if (is_mounted != 0)
+		return is_mounted < 0 ? -1 : 0;
+	auto_project struct project project = {.remote = *remote};
+	return open_own(&project, top, err) < 0 ? -1 : finish_copy(&project, err);
+}
+
+static int open_own_to_sync(struct project *project, const struct arguments *arguments,
+			    const char *top, struct error *err)
+{
+	char id[ID_SIZE];
+	if (project_sandbox_id(id, err) < 0 ||
+	    sandbox_find_or_create(&project->remote, id, arguments, err) < 0 ||
+	    refuse_mounted(&project->remote, err) < 0)
+		return -1;
+	return open_own(project, top, err);
 }
 
 static int open_named(struct project *project, const char *id, bool may_be_new, struct error *err)
 {
 	struct remote *remote = &project->remote;
 	if (address_find_sandbox(&remote->address, remote->endpoint, id, err) < 0 ||
-	    record_open(project, err) < 0)
+	    refuse_mounted(remote, err) < 0 || record_open(project, err) < 0)
 		return -1;
 	if (project->directory != NULL || may_be_new)
 		return 0;
@@ -179,7 +233,7 @@ int project_open(struct project *project, struct endpoint *endpoint,
 	    (id == NULL && repository_find(".", &top, err) < 0))
 		return -1;
 	project->remote.endpoint = endpoint;
-	if (top != NULL ? open_own(project, arguments, err) < 0
+	if (top != NULL ? open_own_to_sync(project, arguments, top, err) < 0
 			: open_named(project, id == NULL ? DEFAULT_SANDBOX : id,
 				     is_sync && directory != NULL, err) < 0)
 		return id == NULL && top == NULL ? error_wrap(err, "this is not a git repository")

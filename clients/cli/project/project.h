@@ -27,7 +27,7 @@ int sandbox_find_or_create(struct remote *remote, const char *id, const struct a
 /* Copies a checked directory into a new sandbox. */
 int project_copy(const struct remote *remote, const char *directory, struct error *err);
 /* Finds the current directory's sandbox, and creates it if need be. A repository's own then holds a
- * whole copy. */
+ * whole copy, unless it has a mount in /workspace. */
 int project_prepare_own(struct remote *remote, const struct arguments *arguments,
 			struct error *err);
 

@@ -143,3 +143,25 @@ E2E(project_own, shell_opens_in_the_copy)
 	program_write(terminal, ". ./leave\n", strlen(". ./leave\n"));
 	assert_exit(program_wait(terminal), 42);
 }
+
+E2E(project_own, nothing_is_copied_into_a_mounted_workspace)
+{
+	start_in_repository(
+		"git remote add origin https://me:token@example.com/a.git; mkdir ../other");
+	const char *state = "find . ../other -type f ! -name sandbar-id -exec cksum {} + | sort";
+	const char *before = host(state);
+	assert_contains(sandbar_ok("create", "--ensure", "--mount", ".:/workspace")->err,
+			"nothing is copied");
+	assert_text(inside_of(own_id(), "cat a"), "a\n");
+	for (const char *const *command = LIST("sync", "diff", "apply"); *command != NULL;
+	     command++)
+		assert_contains(refused(*command), "has a mount");
+	for (const char *const *target = LIST("/workspace", "//tmp/../workspace/./dir/");
+	     *target != NULL; target++)
+		assert_contains(refused("create", "--copy", ".", "--mount",
+					text("%s/other:%s", fixture.root, *target)),
+				"has a mount");
+	sandbar_ok("create", "box", "--mount", ".:/workspace");
+	assert_contains(refused("sync", "box", "--dir", "."), "has a mount");
+	assert_text(host(state), before);
+}
