@@ -60,14 +60,14 @@ keep_existing() {
 }
 
 # snapshot BASE [INCOMING]: sets `current` to the tree of the working files. Ignored ones count if
-# they are in either tree, or tracked.
+# they are tracked, or either tree has a file or a directory in their place.
 snapshot() {
 	store read-tree --reset "$1"
 	enter_nested_repositories
 	store add -A
 	{
 		[[ ! -e .git ]] || git ls-files -zci --exclude-standard 2>/dev/null || true
-		(($# == 1)) || store diff-tree -r -z --name-only --diff-filter=A "$1" "$2"
+		(($# == 1)) || store diff-tree -r -t -z --name-only --diff-filter=A "$1" "$2"
 	} | keep_existing | store update-index -z --add --replace --stdin
 	current=$(store write-tree)
 }
@@ -84,6 +84,16 @@ merge() {
 		sed -E 's/^:[0-7]+ ([0-7]+) [0-9a-f]+ ([0-9a-f]+) [A-Z]/\1 \2/' | sort -s -k1,1 |
 		store update-index --index-info
 	merged=$(store write-tree)
+}
+
+# The directories that a file is to replace, and that hold more than the snapshot does.
+endangered_directories() {
+	local path
+	while IFS= read -rd '' path; do
+		[[ -d $path && ! -L $path ]] || continue
+		(($(find "./$path" ! -type d -printf x | wc -c) == $(store ls-files ":(literal)$path" | wc -l))) ||
+			printf '%q/, with ignored files,\n' "$path"
+	done < <(store diff-tree -r -z --name-only --diff-filter=A "$current" "$merged")
 }
 
 value_of() {
@@ -229,6 +239,7 @@ command_receive() {
 	if [[ $3 != force ]]; then
 		changed_paths "$1" "$current" >"$inbox/ours"
 		changed_paths "$current" "$merged" | comm -12 - "$inbox/ours" >"$inbox/conflicts"
+		endangered_directories >>"$inbox/conflicts"
 		if [[ -s $inbox/conflicts ]]; then
 			head -n 1000 "$inbox/conflicts"
 			exit $CONFLICT

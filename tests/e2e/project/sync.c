@@ -110,3 +110,17 @@ E2E(project_sync, rules_that_a_sandbox_took_away_hold_for_later_files_and_other_
 	host("mv project moved; \"$0\" sync box --dir moved");
 	assert_text(sandbar_ok("exec", "box", "-c", search)->out, "plain\n");
 }
+
+E2E(project_sync, keeps_ignored_files_that_are_in_the_way)
+{
+	start_with_copy("true");
+	const char *theirs = inside("printf 'build/\\nout\\n!out/\\n' >>.gitignore; mkdir build;"
+				    "echo precious | tee build/p out >&2;" DESCRIBE);
+	host("ln -s /mnt/big build; mkdir out; touch out/x");
+	const char *complaint = refused("sync", "box");
+	assert_contains(complaint, "conflict: build/, with ignored files, was");
+	assert_contains(complaint, "conflict: out was");
+	assert_text(inside(DESCRIBE), theirs);
+	sandbar_ok("sync", "box", "--force");
+	assert_text(inside("readlink build; ls out"), "/mnt/big\nx\n");
+}
