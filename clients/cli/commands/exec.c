@@ -208,8 +208,12 @@ static bool may_hold_work(const struct remote *remote, bool has_status)
 		complain("  see them:          sandbar diff %s", id);
 		complain("  bring them home:   sandbar apply %s", id);
 	}
-	if (unapplied.has_commits)
-		complain("  fetch its commits: sandbar apply --branch NAME %s", id);
+	if (unapplied.has_commits) {
+		complain("  fetch its HEAD:    sandbar apply --branch NAME %s", id);
+		complain("  see other branches, tags, stashes, staged changes and submodules: "
+			 "sandbar shell %s",
+			 id);
+	}
 	complain("  then delete it:    sandbar rm %s", id);
 	return true;
 }

@@ -39,7 +39,7 @@ void changes_free(struct changes *changes);
 /* What the sandbox says that it holds, without fetching it. */
 struct unapplied {
 	bool has_files;
-	bool has_commits;
+	bool has_commits; /* or staged changes, in any of its repositories */
 };
 
 int changes_ask(struct project *project, struct unapplied *unapplied, struct error *err);

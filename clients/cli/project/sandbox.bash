@@ -138,10 +138,13 @@ index_digest() {
 	git ls-files -zst | git hash-object --stdin
 }
 
+has_staged_work() {
+	[[ $(index_digest) != "$(cat .git/sandbar/index 2>/dev/null)" ]] && ! git diff --cached --quiet
+}
+
 # update_index OLD_COMMIT NEW_COMMIT: fails rather than drop what was staged here.
 update_index() {
-	if [[ -e .git/index && $(index_digest) != "$(<"$sent/index")" ]] &&
-		! git diff --cached --quiet; then
+	if [[ -e .git/index ]] && has_staged_work; then
 		[[ $1 == "$2" ]] || git read-tree -i -m ${1:+"$1"} "$2" 2>/dev/null
 	elif [[ -e $parcel/index ]]; then
 		# A new index makes git read every file again, so an equal one is kept.
@@ -266,14 +269,21 @@ exclude_sent_commits() {
 	sed 's/^/^/' .git/sandbar/commits 2>/dev/null || true
 }
 
-# status BASE: prints the current tree, and how many commits were made here.
+# status BASE: prints the current tree, and how many commits and staged changes were made here. An
+# ignored repository counts only if it is the user's.
 command_status() {
-	local commits=0
+	local path commits work=0
 	require_trees "$1"
 	snapshot "$1"
-	[[ ! -e .git ]] || commits=$(exclude_sent_commits |
-		git rev-list --count --ignore-missing --branches HEAD refs/stash --stdin)
-	echo "$current $commits"
+	while IFS= read -rd '' path; do
+		[[ $path == . || -d $path/.git/sandbar ]] || ! store check-ignore -q --no-index "$path" || continue
+		pushd "$path" >/dev/null
+		commits=$(exclude_sent_commits | git rev-list --count --ignore-missing --all --stdin)
+		work=$((work + commits))
+		! has_staged_work || work=$((work + 1))
+		popd >/dev/null
+	done < <(find . -name .git -prune -printf '%h\0' 2>/dev/null)
+	echo "$current $work"
 }
 
 # bundle REVISION whole|new: prints the commit, whether it is new, and whether the working files

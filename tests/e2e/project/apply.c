@@ -109,3 +109,25 @@ E2E(project_apply, run_keeps_the_sandbox_only_while_it_holds_work)
 	sandbar_ok("rm", id);
 	require(strstr(host("ls $SANDBAR_STATE/projects"), id) == NULL);
 }
+
+E2E(project_apply, run_keeps_work_that_only_git_holds)
+{
+	start_in_repository("git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib;"
+			    "git submodule -q add ../lib; echo build/ >>.gitignore");
+	host("git tag -am v0 v0; echo staged >b; git add b");
+	assert_text(
+		sandbar_ok("run", "--copy", ".", "-c",
+			   "git status; git init -q build/dep; cd build/dep; touch x; git add x")
+			->err,
+		"");
+	const char *cases[] = {
+		"cd lib; git checkout -b fix; git commit --allow-empty -m x; git checkout main",
+		"git checkout --detach; git commit --allow-empty -om x; git tag v1; git checkout "
+		"main",
+		"echo x >a; git add a; echo a >a"};
+	for (size_t i = 0; i < COUNT(cases); i++)
+		assert_contains(
+			sandbar_ok("run", "--copy", ".", "-c", text("set -e; %s", cases[i]))->err,
+			"has unapplied changes");
+	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), COUNT(cases));
+}
