@@ -134,6 +134,31 @@ static int judge(struct plan *plan, struct change *change, struct error *err)
 	return judge_absent(plan, change, &parent);
 }
 
+/* Half of a rename would only delete the file. */
+static int refuse_half_renames(const struct plan *plan, struct changes *changes,
+			       const struct map *ignored, struct error *err)
+{
+	auto_buf struct buf renames = {0};
+	struct git git = store_git(plan->project);
+	git.output = &renames;
+	if (git_run(&git, err, "diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R",
+		    "--name-status", plan->project->base, plan->project->seen) < 0)
+		return -1;
+	auto_set struct map lost = {0};
+	for (const char *score, *to = NULL; (score = names_next(&renames, to)) != NULL;) {
+		const char *from = names_next(&renames, score);
+		to = names_next(&renames, from);
+		if (set_has(ignored, to) && set_has(&plan->leaving, from))
+			set_add(&lost, from);
+	}
+	for (size_t i = 0; i < changes->count; i++)
+		if (set_has(&lost, changes->items[i].path))
+			refuse(&changes->items[i], "refused",
+			       "was renamed to a path that is ignored here; move it in the "
+			       "sandbox, or change your ignore rules");
+	return 0;
+}
+
 /* Deletions come first, since they make room for the rest. */
 static int judge_all(struct plan *plan, struct changes *changes, const struct listing *listing,
 		     struct error *err)
@@ -151,7 +176,7 @@ static int judge_all(struct plan *plan, struct changes *changes, const struct li
 			leave_out(plan, &changes->items[i]);
 	if (plan->left_out > LEFT_OUT_SHOWN_MAX)
 		complain("and %zu more", plan->left_out - LEFT_OUT_SHOWN_MAX);
-	return 0;
+	return plan->left_out == 0 ? 0 : refuse_half_renames(plan, changes, &ignored, err);
 }
 
 int plan_changes(struct changes *changes, const struct project *project,

@@ -131,3 +131,25 @@ E2E(project_apply, run_keeps_work_that_only_git_holds)
 			"has unapplied changes");
 	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), COUNT(cases));
 }
+
+E2E(project_apply, never_does_half_of_a_rename)
+{
+	start_with_copy("echo build/ >>.gitignore");
+	inside("mkdir build; git mv dir/c build/c; echo agent >a");
+	const char *before = host(DESCRIBE);
+	assert_contains(refused("apply", "box"), "dir/c was renamed to a path that is ignored");
+	assert_text(host(DESCRIBE), before);
+	host("echo .env >.gitignore; \"$0\" apply box; \"$0\" sync box");
+	assert_same_files();
+}
+
+E2E(project_apply, brings_what_is_no_longer_ignored_the_second_time)
+{
+	start_with_copy("echo build/ >>.gitignore");
+	inside("echo .env >.gitignore; mkdir build; echo 1 >build/x");
+	assert_contains(sandbar_ok("apply", "box")->err, "ignored here: build/x");
+	assert_contains(sandbar_ok("apply", "box")->out, "A build/x");
+	inside("echo 2 >build/x");
+	sandbar_ok("apply", "box");
+	assert_same_files();
+}
