@@ -124,3 +124,15 @@ E2E(project_sync, keeps_ignored_files_that_are_in_the_way)
 	sandbar_ok("sync", "box", "--force");
 	assert_text(inside("readlink build; ls out"), "/mnt/big\nx\n");
 }
+
+E2E(project_sync, diff_shows_text_that_git_takes_for_binary)
+{
+	start_with_copy("true");
+	inside("{ echo padded; head -c 100 /dev/zero; } >>a; printf 'echo hidden\\n#\\0\\n' "
+	       ">new.sh;"
+	       "head -c 1000 /dev/zero >image");
+	const char *patch = sandbar_ok("diff", "box")->out;
+	assert_contains(patch, " a\n+padded\n+\\x00");
+	assert_contains(patch, "+echo hidden\n+#\\x00\n");
+	require(strstr(patch, "+++ b/image") == NULL, "%s", patch);
+}
