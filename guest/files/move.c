@@ -80,6 +80,21 @@ static int move_across_file_systems(const struct move *move, const char *parent,
 	return result < 0 ? -1 : removal_run(move->from, err);
 }
 
+static bool is_same_file(const struct stat *one, const struct stat *other)
+{
+	return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+/* A symbolic link would replace its own target, and between hard links rename does nothing. */
+static bool is_onto_itself(const struct move *move)
+{
+	struct stat replaced;
+	struct stat target;
+	return lstat(move->to, &replaced) == 0 &&
+	       (is_same_file(&move->status, &replaced) ||
+		(stat(move->from, &target) == 0 && is_same_file(&target, &replaced)));
+}
+
 static int move_path(struct job *job, struct move *move, bool to_directory, struct error *err)
 {
 	if (version_lock(job, move->from, move->to, err) < 0)
@@ -93,6 +108,10 @@ static int move_path(struct job *job, struct move *move, bool to_directory, stru
 			err, E_INVALID,
 			"\"to\" names a directory: give the whole new path, such as %.200s/%.100s",
 			move->to, path_name(move->from));
+	if (is_onto_itself(move))
+		return fail(err, E_INVALID,
+			    "%.200s and %.200s are the same file: to drop a link, delete it",
+			    move->from, move->to);
 	auto_free char *parent = path_parent(move->to);
 	if (path_is_within(parent, move->from)) {
 		errno = EINVAL;

@@ -85,6 +85,15 @@ E2E(file_basics, mkdir_and_move_lose_nothing)
 		    "one\n. ./a ./a/b ./c ./c/d ./c/d/e\n");
 }
 
+E2E(file_basics, a_file_is_not_moved_onto_itself)
+{
+	start_box_with("echo kept >f; ln -s f soft; ln f hard");
+	assert_error(move("soft", "f", true), 400, "invalid_request", "the same file");
+	assert_error(move("hard", "f", true), 400, "invalid_request", "the same file");
+	assert_text(box_output("cat f soft hard"), "kept\nkept\nkept\n");
+	assert_text(text_of(move("f", "soft", true), "type"), "file");
+}
+
 E2E(file_basics, a_move_crosses_file_systems)
 {
 	start_box_with("cd /tmp; " MAKE_TREE "mkdir pipes; mkfifo pipes/p; ln -s x link");
