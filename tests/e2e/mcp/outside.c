@@ -34,30 +34,21 @@ E2E(mcp_sdk, version_2_over_stdio)
 	assert_text(run_sdk("v2", "stdio"), "2024-11-05 " LEGACY NEGOTIATED_AND_PINNED "\n");
 }
 
-static void run_scenarios(const char *revision, const char *const *scenarios)
+#define SCENARIOS                                                                                  \
+	"2026-07-28/server-stateless", "2026-07-28/tools-list", "2026-07-28/caching",              \
+		"2026-07-28/http-header-validation", "2026-07-28/dns-rebinding-protection",        \
+		"2026-07-28/server-sse-multiple-streams", "2025-11-25/server-initialize",          \
+		"2025-11-25/ping", "2025-11-25/tools-list", "2025-11-25/dns-rebinding-protection"
+
+E2E(conformance, modern_and_legacy)
 {
 	server_start("--no-auth"); /* the tool cannot send a token */
-	for (; *scenarios != NULL; scenarios++) {
-		struct program *run =
-			program_run("node", source_path("tests/clients/mcp_conformance.mjs"),
-				    "server", "--url", text("%s/mcp", server.url), "--spec-version",
-				    revision, "--scenario", *scenarios, "--expected-failures",
-				    source_path("tests/clients/mcp_conformance.yml"));
-		require(run->exit_code == 0 && strstr(run->out, "Passed: ") != NULL &&
-				strstr(run->out, "Passed: 0/") == NULL,
-			"%s:\n%s%s", *scenarios, run->out, run->err);
-	}
-}
-
-E2E(conformance, modern)
-{
-	run_scenarios("2026-07-28",
-		      LIST("server-stateless", "tools-list", "caching", "http-header-validation",
-			   "dns-rebinding-protection", "server-sse-multiple-streams"));
-}
-
-E2E(conformance, legacy)
-{
-	run_scenarios("2025-11-25",
-		      LIST("server-initialize", "ping", "tools-list", "dns-rebinding-protection"));
+	struct program *run = program_run("node", source_path("tests/clients/mcp_conformance.mjs"),
+					  text("%s/mcp", server.url), SCENARIOS);
+	/* A scenario that is skipped, or checks nothing, also exits with 0. */
+	size_t passed = 0;
+	for (const char *at = run->out; (at = strstr(at, "Passed: ")) != NULL; at++)
+		passed += at[strlen("Passed: ")] != '0';
+	require(run->exit_code == 0 && passed == COUNT(((const char *[]){SCENARIOS})), "%s%s",
+		run->out, run->err);
 }
