@@ -26,6 +26,7 @@ struct search {
 	size_t count;
 	bool truncated;
 	int64_t unreadable;
+	int64_t ignored;
 };
 
 static int read_pattern(struct search *search, const char *directory, char *pattern,
@@ -94,6 +95,7 @@ static int collect(struct search *search, bool skips_ignored, struct error *err)
 	}
 	keep_best(search);
 	search->unreadable = walk.unreadable;
+	search->ignored = walk.ignored;
 	return 0;
 }
 
@@ -129,7 +131,7 @@ json_t *file_glob(struct job *job, const json_t *args, struct error *err)
 		if (!items_add(&items,
 			       info_from_status(search.found[i].path, &search.found[i].status)))
 			search.truncated = true;
-	return json_pack("{s:o, s:o, s:b, s:I}", "path", path_to_json(path), "items", items.array,
-			 "truncated", search.truncated, "unreadable",
-			 (json_int_t)search.unreadable);
+	return json_pack("{s:o, s:o, s:b, s:I, s:I}", "path", path_to_json(path), "items",
+			 items.array, "truncated", search.truncated, "unreadable",
+			 (json_int_t)search.unreadable, "ignored", (json_int_t)search.ignored);
 }

@@ -16,10 +16,12 @@
 #define SHOWN_BYTES_MAX ((size_t)500)
 #define SHOWN_BEFORE_MATCH ((size_t)100)
 #define ELLIPSIS "\xe2\x80\xa6"
+#define NUL_SYMBOL "\xe2\x90\x80"
 
 struct search {
 	struct glob filter;
 	bool filter_excludes;
+	bool filter_is_absolute;
 	bool files_only;
 	uint64_t context;
 	int64_t matches_left;
@@ -31,6 +33,7 @@ struct search {
 	int64_t searched;
 	int64_t binary;
 	int64_t unreadable;
+	int64_t ignored;
 };
 
 static bool goes_on(struct search *search)
@@ -64,7 +67,11 @@ static void show(struct buf *out, const struct lines *lines, size_t focus)
 	length -= utf8_unfinished_tail(text + start, length);
 	out->length = 0;
 	buf_append_text(out, start > 0 ? ELLIPSIS : "");
-	buf_append(out, text + start, length);
+	for (size_t i = start; i < start + length; i++)
+		if (text[i] == '\0')
+			buf_append_text(out, NUL_SYMBOL);
+		else
+			buf_append_u8(out, text[i]);
 	buf_append_text(out, start + length < lines->length ? ELLIPSIS : "");
 }
 
@@ -148,9 +155,9 @@ static int search_directory(struct search *search, const char *path, bool skips_
 	if (walk_open(&walk, path, skips_ignored, err) < 0)
 		return -1;
 	while (goes_on(search) && walk_next(&walk)) {
-		bool left_out =
-			search->filter.count > 0 &&
-			glob_matches(&search->filter, walk.relative) == search->filter_excludes;
+		const char *name = search->filter_is_absolute ? walk.path + 1 : walk.relative;
+		bool left_out = search->filter.count > 0 &&
+				glob_matches(&search->filter, name) == search->filter_excludes;
 		if (left_out && search->filter_excludes)
 			walk_prune(&walk);
 		if (left_out || !S_ISREG(walk.status->st_mode))
@@ -163,6 +170,7 @@ static int search_directory(struct search *search, const char *path, bool skips_
 			return -1;
 	}
 	search->unreadable += walk.unreadable;
+	search->ignored = walk.ignored;
 	return 0;
 }
 
@@ -171,6 +179,7 @@ static int search_path(struct search *search, const json_t *args, const char *pa
 {
 	auto_free char *filter = name_from_args(args, "glob");
 	search->filter_excludes = filter[0] == '!';
+	search->filter_is_absolute = filter[search->filter_excludes] == '/';
 	struct regex_options options = {.literal = json_get_bool(args, "literal"),
 					.ignore_case = json_get_bool(args, "ignore_case"),
 					.seconds = SEARCH_SECONDS};
@@ -204,8 +213,9 @@ json_t *file_grep(struct job *job, const json_t *args, struct error *err)
 		.items.array = json_array()};
 	if (path == NULL || search_path(&search, args, path, err) < 0)
 		return NULL;
-	return json_pack("{s:o, s:O, s:b, s:I, s:I, s:I}", "path", path_to_json(path), "items",
+	return json_pack("{s:o, s:O, s:b, s:I, s:I, s:I, s:I}", "path", path_to_json(path), "items",
 			 search.items.array, "truncated", search.truncated, "files_searched",
 			 (json_int_t)search.searched, "binary_files", (json_int_t)search.binary,
-			 "unreadable", (json_int_t)search.unreadable);
+			 "unreadable", (json_int_t)search.unreadable, "ignored",
+			 (json_int_t)search.ignored);
 }

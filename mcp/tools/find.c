@@ -145,10 +145,13 @@ void tool_list_dir(struct job *job)
 
 /* glob */
 
-static void note_ignored(struct job *job)
+static void note_ignored(struct job *job, size_t shown)
 {
-	if (!json_get_bool(job->args, "include_ignored"))
-		buf_append_text(&job->text, IGNORED_NOTE);
+	int64_t ignored = json_get_int(job->result, "ignored", 0);
+	if (ignored > 0)
+		buf_printf(&job->text, " Skipped %" PRId64 " ignored path%s%s.", ignored,
+			   plural(ignored),
+			   shown == 0 ? "; set include_ignored to look there" : "");
 }
 
 static void append_file(struct buf *out, const struct job *job, size_t index)
@@ -167,7 +170,7 @@ static void show_files(struct job *job)
 			&job->text,
 			" The list was capped, so there may be more: narrow pattern or path.");
 	else if (count == 0)
-		note_ignored(job);
+		note_ignored(job, count);
 	finish_with_items(job, &files);
 }
 
@@ -204,13 +207,37 @@ static void append_match(struct buf *out, const struct job *job, size_t index)
 	buf_printf(out, "%c%" PRId64 "%c%s", mark, line, mark, json_get_text(item, "text", ""));
 }
 
+static bool is_context(const json_t *item)
+{
+	return json_is_false(json_object_get(item, "match"));
+}
+
+/* Leaves the first match half of the room. Returns whether that took some of its context. */
+static bool trim_leading_context(struct job *job)
+{
+	size_t first = 0;
+	while (is_context(item_at(job, first)))
+		first++;
+	auto_buf struct buf kept = {0};
+	while (first > 0 && kept.length < OUTPUT_BYTES_MAX / 2)
+		append_match(&kept, job, --first);
+	for (size_t i = 0; i < first; i++)
+		json_array_remove(json_object_get(job->result, "items"), 0);
+	return first > 0;
+}
+
 static void count_matches(struct job *job, size_t shown)
 {
 	int64_t lines = 0;
 	int64_t files = 0;
+	const json_t *last_path = NULL;
 	for (size_t i = 0; i < shown; i++) {
-		lines += json_get_bool(item_at(job, i), "match");
-		files += !is_in_same_file(job, i);
+		if (is_context(item_at(job, i)))
+			continue;
+		const json_t *path = json_object_get(item_at(job, i), "path");
+		lines++;
+		files += !json_equal(path, last_path);
+		last_path = path;
 	}
 	int64_t searched = json_get_int(job->result, "files_searched", 0);
 	if (shown == 0)
@@ -224,22 +251,42 @@ static void count_matches(struct job *job, size_t shown)
 			   plural(lines), files, plural(files));
 }
 
+static void explain_no_match(struct job *job)
+{
+	int64_t binary = json_get_int(job->result, "binary_files", 0);
+	int64_t selected = binary + json_get_int(job->result, "files_searched", 0) +
+			   json_get_int(job->result, "unreadable", 0);
+	if (selected == 0 && job_has_argument(job, "glob"))
+		buf_append_text(&job->text, " glob selected no file: it is relative to path, and "
+					    "choices are written *.{c,h}.");
+	else if (!json_get_bool(job->args, "literal") &&
+		 strstr(json_get_text(job->args, "pattern", ""), "\\n") != NULL)
+		buf_append_text(&job->text, " A match cannot span lines.");
+	if (binary > 0)
+		buf_printf(&job->text, " Skipped %" PRId64 " binary file%s.", binary,
+			   plural(binary));
+}
+
 static void show_matches(struct job *job)
 {
 	auto_buf struct buf matches = {0};
 	size_t shown = append_items(&matches, job, append_match);
+	bool trimmed = item_at(job, shown) != NULL && trim_leading_context(job);
+	if (trimmed) {
+		matches.length = 0;
+		shown = append_items(&matches, job, append_match);
+	}
 	count_matches(job, shown);
+	if (trimmed)
+		buf_append_text(&job->text, " The context was cut to fit.");
 	if (is_capped(job, shown))
 		buf_printf(&job->text,
 			   " The search was capped, so there may be more: narrow pattern, path or "
 			   "glob%s.",
 			   json_get_bool(job->args, "files_only") ? "" : ", or set files_only");
 	else if (shown == 0)
-		note_ignored(job);
-	int64_t binary = json_get_int(job->result, "binary_files", 0);
-	if (shown == 0 && binary > 0)
-		buf_printf(&job->text, " Skipped %" PRId64 " binary file%s.", binary,
-			   plural(binary));
+		explain_no_match(job);
+	note_ignored(job, shown);
 	finish_with_items(job, &matches);
 }
 

@@ -3,6 +3,7 @@
 #include "guest/files/path.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 int walk_open(struct walk *walk, const char *top, bool skips_ignored, struct error *err)
@@ -31,6 +32,7 @@ static bool is_wanted(struct walk *walk)
 	if (kind == FTS_DP || entry->fts_level == FTS_ROOTLEVEL)
 		return false;
 	if (walk->skips_ignored && ignore_matches(&walk->ignore, entry->fts_path, kind == FTS_D)) {
+		walk->ignored += strcmp(path_name(entry->fts_path), ".git") != 0;
 		walk_prune(walk);
 		return false;
 	}

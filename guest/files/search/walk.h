@@ -17,6 +17,7 @@ struct walk {
 	int depth; /* 1 for what is in the top itself */
 
 	int64_t unreadable;
+	int64_t ignored; /* by a rule, so not .git; a directory counts once */
 
 	const char *top;
 	char *real_top;

@@ -23,16 +23,9 @@ static void read_piece(struct lines *lines)
 static void decode_piece(struct lines *lines)
 {
 	struct buf *decoded = &lines->decoded;
-	size_t known = decoded->length;
 	decode(&lines->decoder, decoded, lines->piece.data, lines->piece.length);
 	if (lines->ended)
 		decode_end(&lines->decoder, decoded);
-	buf_text(decoded);
-	size_t text_length = known + strlen((const char *)decoded->data + known);
-	if (text_length < decoded->length) {
-		decoded->length = text_length;
-		lines->is_binary = lines->ended = true;
-	}
 }
 
 void lines_start(struct lines *lines, int fd)
@@ -51,7 +44,9 @@ void lines_start(struct lines *lines, int fd)
 	}
 	decode_piece(lines);
 	const char *start = buf_text(&lines->decoded);
-	lines->line_end = strchr(start, '\n') == NULL && strchr(start, '\r') != NULL ? '\r' : '\n';
+	size_t length = lines->decoded.length;
+	bool only_returns = !memchr(start, '\n', length) && memchr(start, '\r', length);
+	lines->line_end = only_returns ? '\r' : '\n';
 	if (strncmp(start, BOM, strlen(BOM)) == 0)
 		buf_consume(&lines->decoded, strlen(BOM));
 }

@@ -8,9 +8,9 @@ struct lines {
 	const char *text;
 	size_t length;
 	uint64_t number;
-	/* Why the lines ended early, if they did. */
-	bool is_binary;
-	bool failed;
+	bool is_binary; /* by its start, and then it has no lines; a later NUL is part of its line
+			 */
+	bool failed;    /* so the lines ended early */
 
 	int fd;
 	struct decoder decoder;

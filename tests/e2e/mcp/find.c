@@ -64,14 +64,14 @@ E2E(mcp_find, finds_files_by_name)
 E2E(mcp_find, greps)
 {
 	start_with_project();
-	assert_text(
-		tool("grep", "{s:s}", "pattern", "ne+dle"),
-		"2 matching lines in 2 files.\nsrc/a.c:2:needle\nsrc/deep/é b.h:1:café needle\n");
-	assert_text(
-		tool("grep", "{s:s, s:s, s:b, s:i}", "pattern", "needle", "glob", "*.c",
-		     "ignore_case", true, "context", 1),
-		"2 matching lines in 1 file.\nsrc/a.c-1-one\nsrc/a.c:2:needle\nsrc/a.c-3-three\n"
-		"--\nsrc/a.c-5-five\nsrc/a.c:6:Needle\n");
+	assert_text(tool("grep", "{s:s}", "pattern", "ne+dle"),
+		    "2 matching lines in 2 files. Skipped 1 ignored path.\n"
+		    "src/a.c:2:needle\nsrc/deep/é b.h:1:café needle\n");
+	assert_text(tool("grep", "{s:s, s:s, s:b, s:i}", "pattern", "needle", "glob", "*.c",
+			 "ignore_case", true, "context", 1),
+		    "2 matching lines in 1 file. Skipped 1 ignored path.\n"
+		    "src/a.c-1-one\nsrc/a.c:2:needle\nsrc/a.c-3-three\n"
+		    "--\nsrc/a.c-5-five\nsrc/a.c:6:Needle\n");
 	assert_text(after_line(tool("grep", "{s:s, s:s, s:b}", "pattern", "e$", "path", "src/a.c",
 				    "files_only", true),
 			       "1 file, each"),
@@ -87,4 +87,49 @@ E2E(mcp_find, greps)
 	const char *long_lines = tool("grep", "{s:s, s:i}", "pattern", "00$", "limit", 1000);
 	assert_contains(long_lines, "capped");
 	require(strlen(long_lines) < 10500);
+}
+
+E2E(mcp_find, grep_reads_past_a_late_nul)
+{
+	server_start();
+	shell("{ seq 5000; printf 'a\\0needle\\nneedle\\n'; } >log");
+	assert_text(
+		tool("grep", "{s:s}", "pattern", "needle|^1$"),
+		"3 matching lines in 1 file.\nlog:1:1\nlog:5001:a\u2400needle\nlog:5002:needle\n");
+}
+
+#define grep_in(path, glob)                                                                        \
+	tool("grep", "{s:s, s:s, s:s}", "pattern", "hit", "path", path, "glob", glob)
+
+E2E(mcp_find, names_the_true_reason_for_finding_nothing)
+{
+	server_start();
+	shell("git init -q; mkdir src; echo hit | tee top.c src/a.c src/b.h");
+	assert_text(grep_in(".", "/workspace/src/*.c"),
+		    "1 matching line in 1 file.\nsrc/a.c:1:hit\n");
+	assert_text(grep_in(".", "!/workspace/src"), "1 matching line in 1 file.\ntop.c:1:hit\n");
+	const char *unselected = "No match in 0 files. glob selected no file: it is relative to "
+				 "path, and choices are written *.{c,h}.\n";
+	assert_text(grep_in("src", "src/*.c"), unselected);
+	assert_text(grep_in(".", "*.c,*.h"), unselected);
+	assert_text(tool("grep", "{s:s}", "pattern", "hit\\nhit"),
+		    "No match in 3 files. A match cannot span lines.\n");
+	assert_text(tool("glob", "{s:s}", "pattern", "src"), "0 paths.\n");
+	shell("echo src >.gitignore");
+	assert_contains(grep_in(".", "*.h"), "Skipped 1 ignored path; set include_ignored");
+}
+
+E2E(mcp_find, context_does_not_crowd_out_the_match)
+{
+	server_start();
+	shell("seq -f %0110g 300 >a; seq -f %0110g 300 | tail -40 >b");
+	const char *wide = tool("grep", "{s:s, s:i}", "pattern", "150$", "context", 100);
+	assert_starts(wide, "1 matching line in 1 file. The context was cut to fit.");
+	assert_contains(wide, "0149\na:150:0");
+	require(strlen(wide) < 10500);
+	/* Of b, only context fits. */
+	assert_starts(tool("grep", "{s:s, s:i}", "pattern", "300$", "context", 100),
+		      "1 matching line in 1 file.");
+	assert_starts(tool("grep", "{s:s, s:i}", "pattern", "0001$|300$", "context", 30),
+		      "2 matching lines in 1 file.");
 }
