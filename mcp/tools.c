@@ -133,6 +133,13 @@ static void create_if_missing(struct job *job)
 				     .then = job->tool->run});
 }
 
+/* Taken literally it would make a directory named ~, which invites rm -rf ~. */
+static bool starts_at_home(const struct job *job, const char *argument)
+{
+	const char *path = json_get_text(job->args, argument, "");
+	return path[0] == '~' && (path[1] == '/' || path[1] == '\0');
+}
+
 static void begin(struct job *job)
 {
 	bool in_one_sandbox = job->sandbox != NULL;
@@ -140,6 +147,11 @@ static void begin(struct job *job)
 	struct error err;
 	if (validate(json_object_get(declaration, "inputSchema"), job->args, &err) < 0) {
 		refuse_arguments(job, declaration, &err);
+		return;
+	}
+	if (starts_at_home(job, "path") || starts_at_home(job, "cwd")) {
+		job_fail(job, "only a shell expands ~. Give the absolute path, which echo ~ shows; "
+			      "or ./~ for that very name.");
 		return;
 	}
 	if (!in_one_sandbox) {

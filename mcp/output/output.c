@@ -7,7 +7,7 @@ static void release_output(void *state)
 	struct output *output = state;
 	json_decref(output->process);
 	json_decref(output->screen);
-	json_decref(output->env);
+	json_decref(output->setting);
 	buf_free(&output->input);
 	pattern_free(output->scan.pattern);
 	buf_free(&output->scan.found);

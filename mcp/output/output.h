@@ -42,9 +42,11 @@ struct output {
 		VIEW_SCREEN_WHILE_RUNNING, /* on a terminal; otherwise the log */
 	} view;
 	json_t *screen;
-	json_t *env;      /* that shell starts it with */
-	struct buf input; /* that send_input writes */
-	int64_t from;     /* the range to show */
+	json_t *setting;     /* that shell starts it in: uid, env, and the session's directory */
+	struct buf input;    /* that send_input writes */
+	bool skips_unseen;   /* the model may not have seen what lies before `from` */
+	int64_t deadline_ms; /* of read_output's wait for what the process started */
+	int64_t from;        /* the range to show */
 	int64_t to;
 	struct window window;
 	struct scan scan;

@@ -7,8 +7,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Read from each end: more than is shown, since cleaning can shrink it a great deal. */
 #define BLOCKED_SHOWN_MAX 8
+#define EARLIER_BYTES 4000
+/* Read from each end: more than is shown, since cleaning can shrink it a great deal. */
 #define WINDOW_BYTES ((int64_t)(64 * KIB))
 
 static const struct budget whole_budget = {OUTPUT_BYTES_MAX, 1800};
@@ -124,6 +125,13 @@ static void describe_blocked(struct job *job, const json_t *targets)
 			   json_string_value(json_array_get(targets, 0)));
 }
 
+static bool lost_its_state(const json_t *process)
+{
+	return json_is_string(json_object_get(process, "session")) &&
+	       (json_is_string(json_object_get(process, "signal")) ||
+		has_text(process, "state", "lost"));
+}
+
 void output_finish(struct job *job, const char *heading)
 {
 	struct output *output = job->state;
@@ -134,6 +142,8 @@ void output_finish(struct job *job, const char *heading)
 		buf_append_text(
 			&job->text,
 			"The sandbox ended early, so the end of the output may be missing.\n");
+	if (lost_its_state(output->process))
+		buf_append_text(&job->text, "Any cd or variable that it set was not kept.\n");
 	const char *warning = json_get_text(output->process, "session_warning", NULL);
 	if (warning != NULL)
 		buf_printf(&job->text, "Session warning: %.1000s\n", warning);
@@ -147,14 +157,23 @@ static void suggest_next(struct job *job)
 	const struct output *output = job->state;
 	if (output->to < output_length(output) && job_has_argument(job, "limit"))
 		return;
-	if (process_is_running(output->process)) {
+	if (process_is_running(output->process) || json_get_bool(output->process, "active")) {
 		buf_append_text(&job->text, "To wait for it: ");
 		output_suggest_read(job, &job->text, output->to,
 				    json_pack("{s:i}", "wait_ms", OUTPUT_WAIT_MS));
-	} else if (json_get_bool(output->process, "active")) {
-		buf_append_text(&job->text, "For later output: ");
-		output_suggest_read(job, &job->text, output->to, json_object());
 	}
+	start_line(&job->text);
+}
+
+static void suggest_earlier(struct job *job)
+{
+	const struct output *output = job->state;
+	int64_t length = MIN(output->from, EARLIER_BYTES);
+	if (!output->skips_unseen || length == 0)
+		return;
+	buf_append_text(&job->text, "For what came before: ");
+	output_suggest_read(job, &job->text, output->from - length,
+			    json_pack("{s:I}", "limit", (json_int_t)length));
 	start_line(&job->text);
 }
 
@@ -162,6 +181,7 @@ static void finish_output(struct job *job)
 {
 	const struct output *output = job->state;
 	note_missing(job, output->to, false);
+	suggest_earlier(job);
 	suggest_next(job);
 	auto_buf struct buf heading = {0};
 	if (output->from < output->to)

@@ -52,7 +52,7 @@ static bool shows_screen(const struct output *output)
 		json_get_bool(output->process, "tty") && process_is_running(output->process));
 }
 
-static void show(struct job *job)
+static void show_view(struct job *job)
 {
 	if (job_has_argument(job, "search"))
 		output_scan(job, 0, output_show_matches);
@@ -60,6 +60,32 @@ static void show(struct job *job)
 		output_show_screen(job);
 	else
 		output_show(job);
+}
+
+static void note_directory(struct job *job)
+{
+	const struct output *output = job->state;
+	json_t *directory = json_object_get(job->result, "cwd");
+	if (directory != NULL &&
+	    !json_equal(directory, json_object_get(output->setting, "directory")))
+		buf_printf(&job->text, "The directory is now %.300s.\n",
+			   json_string_value(directory));
+	show_view(job);
+}
+
+/* A command that shell has seen to its end may have moved the session. */
+static void show(struct job *job)
+{
+	const struct output *output = job->state;
+	if (output->setting == NULL || process_is_running(output->process)) {
+		show_view(job);
+		return;
+	}
+	json_t *args = json_pack("{s:O}", "session", json_object_get(output->process, "session"));
+	job_call(job, &(struct step){.operation = "getSession",
+				     .args = args,
+				     .tolerated = E_NOT_FOUND,
+				     .then = note_directory});
 }
 
 static void take_process_and_show(struct job *job)
@@ -88,6 +114,10 @@ static void report_until(struct job *job)
 	else
 		buf_append_text(&job->text,
 				"The pattern did not appear, and the output has ended.\n");
+	if (!output->scan.reached_end && output_length(output) == 0 &&
+	    !json_get_bool(output->process, "tty"))
+		buf_append_text(&job->text,
+				"Some programs hold back their output unless tty is set.\n");
 	await_exit(job, 0);
 }
 

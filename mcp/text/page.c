@@ -32,12 +32,13 @@ static void show_line(struct page *page, bool has_newline)
 {
 	bool crlf = has_newline && page->after_return;
 	uint64_t total = page->line_bytes - crlf;
+	total -= MIN(total, page->skipped);
 	size_t kept = MIN(page->line.length, total);
 	if (kept < total)
 		kept -= utf8_unfinished_tail(page->line.data, kept);
 	const char *line = buf_text(&page->line);
-	size_t mark =
-		page->lines_seen == 0 && strncmp(line, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+	bool starts_file = page->lines_seen == 0 && page->skipped == 0;
+	size_t mark = starts_file && strncmp(line, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
 
 	size_t before = page->text.length;
 	buf_printf(&page->text, "%" PRIu64 "\t", page->lines_seen + 1);
@@ -51,6 +52,10 @@ static void show_line(struct page *page, bool has_newline)
 		return;
 	}
 	page->shown++;
+	if (kept < total && page->cut_line == 0) {
+		page->cut_line = page->lines_seen + 1;
+		page->cut_after = page->skipped + kept;
+	}
 	page->crlf_lines += crlf;
 	page->lf_lines += has_newline && !crlf;
 	page->lacks_final_newline = !has_newline;
@@ -73,9 +78,11 @@ static void extend_line(struct page *page, const uint8_t *bytes, size_t length)
 {
 	if (page->shown == MIN(page->limit, PAGE_LINES_MAX))
 		page->has_more = true;
+	size_t width = page->limit == 1 ? PAGE_ONLY_LINE_BYTES_MAX : PAGE_LINE_BYTES_MAX;
+	size_t passed = MIN(length, page->skipped - MIN(page->skipped, page->line_bytes));
 	if (wants_line(page))
-		buf_append(&page->line, bytes,
-			   MIN(length, PAGE_LINE_BYTES_MAX - page->line.length));
+		buf_append(&page->line, bytes + passed,
+			   MIN(length - passed, width - page->line.length));
 	page->line_bytes += length;
 	if (length > 0)
 		page->after_return = bytes[length - 1] == '\r';
@@ -84,7 +91,8 @@ static void extend_line(struct page *page, const uint8_t *bytes, size_t length)
 static void split_lines(struct page *page, struct buf *text)
 {
 	while (text->length > 0) {
-		const uint8_t *newline = memchr(text->data, '\n', text->length);
+		const uint8_t *newline =
+			memchr(text->data, page->only_returns ? '\r' : '\n', text->length);
 		size_t length = newline != NULL ? (size_t)(newline - text->data) : text->length;
 		extend_line(page, text->data, length);
 		if (newline == NULL)
@@ -98,6 +106,15 @@ void page_resume(struct page *page, struct line_start start)
 {
 	page->rest = start;
 	page->lines_seen = start.lines;
+}
+
+void page_detect_line_end(struct page *page, const uint8_t *bytes, size_t length)
+{
+	struct decoder decoder = page->decoder;
+	auto_buf struct buf text = {0};
+	decode(&decoder, &text, bytes, length);
+	const char *start = buf_text(&text);
+	page->only_returns = !memchr(start, '\n', text.length) && memchr(start, '\r', text.length);
 }
 
 void page_add(struct page *page, const uint8_t *bytes, size_t length)

@@ -7,8 +7,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The kind of a file is told from this much of its start. */
+/* The kind of a file and its line ends are told from this much of its start, as in grep. */
 #define SNIFF_BYTES (8 * KIB)
+#define LINE_END_SNIFF_BYTES (128 * KIB)
 /* In base64 this is 5 MB, which is what model providers take. */
 #define IMAGE_BYTES_MAX 3750000
 /* A file up to this size is read to its end, to count its lines. */
@@ -43,7 +44,7 @@ static const char *find_image_type(const struct buf *start)
 		return "image/png";
 	if (has_at(start, 0, "\xff\xd8\xff"))
 		return "image/jpeg";
-	if (encoding_detect(start->data, start->length) != ENCODING_BINARY)
+	if (encoding_detect(start->data, MIN(start->length, SNIFF_BYTES)) != ENCODING_BINARY)
 		return NULL; /* the remaining marks are letters, with which a text might begin */
 	if (has_at(start, 0, "GIF87a") || has_at(start, 0, "GIF89a"))
 		return "image/gif";
@@ -62,8 +63,10 @@ static void sniff(struct reading *reading)
 	reading->image_type = find_image_type(start);
 	reading->page.decoder.encoding =
 		encoding_detect(start->data, MIN(start->length, SNIFF_BYTES));
-	if (is_text(reading))
-		page_add(&reading->page, start->data, start->length);
+	if (!is_text(reading))
+		return;
+	page_detect_line_end(&reading->page, start->data, MIN(start->length, LINE_END_SNIFF_BYTES));
+	page_add(&reading->page, start->data, start->length);
 }
 
 static bool wants_more(const struct job *job)
@@ -84,7 +87,7 @@ static bool take_content(struct job *job, const struct piece *piece)
 		page_add(&reading->page, piece->data, piece->length);
 	else
 		buf_append(&reading->start, piece->data, piece->length);
-	if (!reading->sniffed && reading->bytes >= SNIFF_BYTES)
+	if (!reading->sniffed && reading->bytes >= LINE_END_SNIFF_BYTES)
 		sniff(reading);
 	reading->stopped = !wants_more(job);
 	return !reading->stopped;
@@ -109,6 +112,8 @@ static void describe_format(struct buf *out, const struct page *page)
 		buf_append_text(out, " Bytes that are not UTF-8 are shown as Latin-1.");
 	if (page->crlf_lines > 0)
 		buf_printf(out, " %s end in CRLF.", page->lf_lines > 0 ? "Some lines" : "Lines");
+	if (page->only_returns)
+		buf_append_text(out, " Lines end in CR.");
 	if (page->lacks_final_newline)
 		buf_append_text(out, " No newline at the end.");
 }
@@ -127,7 +132,7 @@ static json_t *format_bookmark(struct line_start start, const json_t *file)
 static bool deserves_bookmark(const struct page *page)
 {
 	enum encoding encoding = page->decoder.encoding;
-	return page->rest.bytes > COUNTED_BYTES_MAX &&
+	return page->rest.bytes > COUNTED_BYTES_MAX && !page->only_returns &&
 	       (encoding == ENCODING_UTF8 || encoding == ENCODING_UTF8_BOM);
 }
 
@@ -139,6 +144,16 @@ static void suggest_more(struct job *job)
 	json_object_set_new(args, "offset", json_integer((json_int_t)next));
 	if (deserves_bookmark(page))
 		json_object_set_new(args, "bookmark", format_bookmark(page->rest, job->result));
+	job_suggest(job, &job->text, "read_file", args);
+}
+
+static void suggest_rest_of_line(struct job *job)
+{
+	const struct page *page = &((struct reading *)job->state)->page;
+	json_t *args = job_pass_arguments(job, json_object(), "path", "bookmark", NULL);
+	json_object_update_new(args,
+			       json_pack("{s:I, s:i, s:I}", "offset", (json_int_t)page->cut_line,
+					 "limit", 1, "column", (json_int_t)page->cut_after + 1));
 	job_suggest(job, &job->text, "read_file", args);
 }
 
@@ -154,6 +169,10 @@ static void show_page(struct job *job, bool read_whole)
 			   json_get_int(job->result, "size", 0));
 	buf_append_text(&job->text, ".");
 	describe_format(&job->text, page);
+	if (page->cut_line > 0) {
+		buf_append_text(&job->text, " For the rest of a cut line: ");
+		suggest_rest_of_line(job);
+	}
 	if (page->has_more || !read_whole) {
 		buf_append_text(&job->text, " For more: ");
 		suggest_more(job);
@@ -213,6 +232,7 @@ static void read_from(struct job *job, struct line_start start)
 	*reading = (struct reading){
 		.page.first = (uint64_t)json_get_int(job->args, "offset", 1),
 		.page.limit = (uint64_t)json_get_int(job->args, "limit", INT64_MAX),
+		.page.skipped = (uint64_t)json_get_int(job->args, "column", 1) - 1,
 		.sniffed = start.bytes > 0, /* only UTF-8 is given a bookmark */
 	};
 	page_resume(&reading->page, start);

@@ -7,13 +7,34 @@
 
 #define INPUT_TIMEOUT_MS 20000
 #define APPLICATION_CURSOR_KEYS "\x1b[?1h"
+/* Linux drops the rest of a line while a terminal is in canonical mode. */
+#define TERMINAL_LINE_BYTES_MAX 4095
+
+static size_t longest_line(const char *text)
+{
+	size_t longest = 0;
+	for (size_t length; *text != '\0'; text += length + (text[length] != '\0')) {
+		length = strcspn(text, "\r\n");
+		longest = MAX(longest, length);
+	}
+	return longest;
+}
 
 static void input_sent(struct job *job)
 {
+	struct output *output = job->state;
 	if (job->error == E_TIMEOUT)
 		buf_append_text(&job->text,
 				"The process is not reading its input, and may have got "
 				"only part of the text.\n");
+	else if (json_get_bool(output->process, "tty") &&
+		 longest_line(buf_text(&output->input)) > TERMINAL_LINE_BYTES_MAX)
+		buf_printf(
+			&job->text,
+			"The input was sent, but a terminal drops what a line has over %d bytes, "
+			"unless the program reads key by key. Use write_file, or stdin without "
+			"tty.\n",
+			TERMINAL_LINE_BYTES_MAX);
 	else
 		buf_append_text(&job->text, "The input was sent.\n");
 	output_watch(job, OUTPUT_INTERACTIVE_WAIT_MS);
@@ -25,6 +46,7 @@ static void write_input(struct job *job)
 	int64_t length = MIN(json_get_int(job->result, "length", 0), output_length(output));
 	if (!output_take_offset(job, length, length))
 		return;
+	output->skips_unseen = !job_has_argument(job, "offset");
 	json_t *args = json_pack("{s:b}", "close", json_get_bool(job->args, "close"));
 	job_call(job, &(struct step){.operation = "writeInput",
 				     .args = output_args(output, args),

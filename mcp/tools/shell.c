@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define DEFAULT_SESSION "default"
+#define FIRST_DIRECTORY "/workspace"
 #define TERMINAL_ROWS 40
 #define TERMINAL_COLUMNS 120
 /* The client's count of the time waited is only this exact. */
@@ -52,13 +53,24 @@ static const char *session_name(const struct job *job)
 	return json_get_text(job->args, "session", job->shell_session ?: DEFAULT_SESSION);
 }
 
+static json_t *own_directory(const struct job *job, const char *session_directory)
+{
+	const char *cwd = json_get_text(job->args, "cwd", NULL);
+	if (cwd == NULL)
+		return NULL;
+	return cwd[0] == '/' ? json_string(cwd) : json_sprintf("%s/%s", session_directory, cwd);
+}
+
 static void start(struct job *job)
 {
+	struct output *output = job->state;
+	json_object_update(output->setting, job->result);
 	job_pin_sandbox(job, json_get_text(job->result, "uid", NULL));
-	json_t *args = json_pack("{s:s, s:O*, s:O*}", "session", session_name(job), "id",
-				 json_object_get(job->args, "name"), "env",
-				 json_object_get(job->result, "env"));
-	job_pass_arguments(job, args, "command", "cwd", "timeout_ms", NULL);
+	json_t *args = json_pack(
+		"{s:s, s:O*, s:O*, s:o*}", "session", session_name(job), "id",
+		json_object_get(job->args, "name"), "env", json_object_get(job->result, "env"),
+		"cwd", own_directory(job, json_get_text(output->setting, "directory", "")));
+	job_pass_arguments(job, args, "command", "timeout_ms", NULL);
 	if (json_get_bool(job->args, "tty"))
 		json_object_set_new(
 			args, "tty",
@@ -79,22 +91,29 @@ static void start(struct job *job)
 static void remember_setting(struct job *job)
 {
 	const struct output *output = job->state;
-	json_t *memo = json_pack("{s:O, s:O}", "uid", json_object_get(job->result, "uid"), "env",
-				 output->env);
-	job_remember(job, "shell", memo, start);
+	json_object_set(output->setting, "uid", json_object_get(job->result, "uid"));
+	job_remember(job, "shell", json_deep_copy(output->setting), start);
 }
 
-/* No pagers and no colour, unless the session has chosen otherwise. */
-static void choose_environment(struct job *job)
+static void remove_names(json_t *env, const json_t *names)
 {
-	struct output *output = job->state;
-	output->env = json_pack("{s:s, s:s, s:s, s:s, s:s*}", "NO_COLOR", "1", "PAGER", "cat",
-				"GIT_PAGER", "cat", "GH_PAGER", "cat", "TERM",
-				json_get_bool(job->args, "tty") ? NULL : "dumb");
 	size_t index;
 	const json_t *name;
-	json_array_foreach (json_object_get(job->result, "variables"), index, name)
-		json_object_del(output->env, json_string_value(name));
+	json_array_foreach (names, index, name)
+		json_object_del(env, json_string_value(name));
+}
+
+/* No pagers, no colour and no output held back, unless the session has chosen otherwise. */
+static void choose_setting(struct job *job)
+{
+	struct output *output = job->state;
+	json_t *env = json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*}", "NO_COLOR", "1", "PAGER", "cat",
+				"GIT_PAGER", "cat", "GH_PAGER", "cat", "PYTHONUNBUFFERED", "1",
+				"TERM", json_get_bool(job->args, "tty") ? NULL : "dumb");
+	remove_names(env, json_object_get(job->result, "variables"));
+	remove_names(env, json_object_get(job->result, "unset"));
+	output->setting = json_pack("{s:o, s:s}", "env", env, "directory",
+				    json_get_text(job->result, "cwd", FIRST_DIRECTORY));
 	job_call(job, &(struct step){.operation = "getSandbox", .then = remember_setting});
 }
 
@@ -106,5 +125,5 @@ void tool_shell(struct job *job)
 			 &(struct step){.operation = "getSession",
 					.args = json_pack("{s:s}", "session", session_name(job)),
 					.tolerated = E_NOT_FOUND,
-					.then = choose_environment});
+					.then = choose_setting});
 }

@@ -23,7 +23,7 @@ const char *tool_text(const struct reply *reply, bool is_error);
 #define tool_error(...) tool_text(tool_reply(__VA_ARGS__), true)
 #define shell(command) tool("shell", "{s:s}", "command", command)
 /* Starts a process with that name, and does not wait. */
-#define shell_start(name, command)                                                                 \
+#define start_named(name, command)                                                                 \
 	tool("shell", "{s:s, s:s, s:i}", "name", name, "command", command, "wait_ms", 0)
 
 /* Makes the call that a result suggests after `lead`. NULL if there is none. */

@@ -117,3 +117,43 @@ E2E(mcp_files, edits_only_what_was_asked_for)
 	assert_text(api_get("/v1/sandboxes/default/files?path=f")->text,
 		    "long a;\r\nlong b;\r\nlong c;\r\nreturn a + b;");
 }
+
+E2E(mcp_files, numbers_lines_that_end_in_cr_as_grep_does)
+{
+	server_start();
+	assert_text(read_bytes("a\\rb\\rc\\r"),
+		    "Lines 1-3 of 3. Lines end in CR.\n1\ta\n2\tb\n3\tc\n");
+	assert_contains(tool("grep", "{s:s}", "pattern", "b"), "\nf:2:b\n");
+	shell("{ seq 20000 | tr '\\n' '\\r'; printf '\\nend\\n'; } >f");
+	assert_contains(read_file("f"), "\n2\tend\n");
+	assert_contains(tool("grep", "{s:s}", "pattern", "end"), "\nf:2:end\n");
+}
+
+E2E(mcp_files, a_cut_line_can_be_fetched_whole)
+{
+	server_start();
+	const char *line = text_repeat("0123€€€", 2000);
+	tool("write_file", "{s:s, s:s}", "path", "f", "content", text("a\r\n%s\r\nz\r\n", line));
+	const char *whole = "";
+	for (const char *page = read_file("f"); page != NULL;
+	     page = follow_suggestion(page, "For the rest of a cut line: ")) {
+		assert_contains(page, "\n2\t");
+		const char *part = strstr(page, "\n2\t") + 3;
+		whole = text("%s%.*s", whole, (int)strcspn(part, " \n"), part);
+	}
+	assert_text(whole, line);
+	assert_text(
+		after_line(tool("read_file", "{s:s, s:i}", "path", "f", "column", 25998), "Lines"),
+		"1\t\n2\t€\n3\t\n");
+}
+
+E2E(mcp_files, tilde_makes_no_directory)
+{
+	server_start();
+	assert_contains(tool_error("write_file", "{s:s, s:s}", "path", "~/.rc", "content", ""),
+			"only a shell expands ~");
+	assert_contains(tool_error("shell", "{s:s, s:s}", "command", "ls", "cwd", "~"),
+			"only a shell expands ~");
+	tool("write_file", "{s:s, s:s}", "path", "~$draft", "content", "");
+	assert_text(after_line(shell("ls -A"), "Output"), "~$draft\n");
+}

@@ -14,6 +14,7 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/mcp/stdio.c \
 	tests/e2e/mcp/terminal.c \
 	tests/e2e/mcp/tools.c \
+	tests/e2e/mcp/waits.c \
 	tests/e2e/mcp/working_day.c
 
 tests_unit_tests_SOURCES += tests/unit/mcp_text.c

@@ -71,3 +71,54 @@ E2E(mcp_sessions, no_command_hangs_or_ends_the_session)
 		assert_text(output_of("false; echo $kept"), "yes\n");
 	}
 }
+
+#define shell_in(cwd, command) tool("shell", "{s:s, s:s}", "command", command, "cwd", cwd)
+
+E2E(mcp_sessions, says_when_the_directory_changes)
+{
+	server_start();
+	assert_text(after_line(shell("mkdir src; cd src"), "Exit code 0."),
+		    "The directory is now /workspace/src.\nNo output.\n");
+	assert_text(after_line(shell("cd ..; cd src"), "Exit code 0."), "No output.\n");
+	assert_text(after_line(shell_in("/tmp", "cd /usr"), "Exit code 0."), "No output.\n");
+	assert_text(output_of("pwd"), "/workspace/src\n");
+}
+
+E2E(mcp_sessions, relative_cwd_starts_at_the_sessions_directory)
+{
+	server_start();
+	assert_text(after_line(shell_in(".", "mkdir -p src/sub; pwd"), "Output"), "/workspace\n");
+	shell("cd src");
+	assert_text(after_line(shell_in("sub", "pwd"), "Output"), "/workspace/src/sub\n");
+	assert_contains(shell_in("nowhere", "pwd"), "/workspace/src/nowhere");
+
+	json_t *request = tool_request("shell", pack("{s:s, s:s}", "command", "pwd", "cwd", "sub"));
+	for (int attempt = 0; attempt < 2; attempt++) {
+		struct reply *reply =
+			api("POST", "/mcp", .json = request, .headers = LIST("Idempotency-Key: k"));
+		assert_text(after_line(tool_text(reply, false), "Output"), "/workspace/src/sub\n");
+		shell("cd /tmp");
+	}
+}
+
+E2E(mcp_sessions, says_that_a_killed_command_kept_nothing)
+{
+	server_start();
+	assert_contains(
+		tool("shell", "{s:s, s:i}", "command", "cd /tmp; a=1; sleep 99", "timeout_ms", 200),
+		"was not kept");
+	assert_contains(shell("cd /tmp; a=2; kill -9 $$"), "was not kept");
+	assert_text(output_of("echo $PWD $a"), "/workspace\n");
+	require(strstr(shell("a=3; exit 137"), "not kept") == NULL);
+}
+
+E2E(mcp_sessions, carries_the_options_that_the_description_names)
+{
+	server_start();
+	assert_contains(api("POST", "/mcp", .json = rpc_request("tools/list", NULL))->text,
+			"such as -u and pipefail, but not -e or -x");
+	shell("set -euxo pipefail");
+	assert_text(output_of("for o in errexit nounset xtrace pipefail; do [[ -o $o ]] && echo "
+			      "$o; done"),
+		    "nounset\npipefail\n");
+}

@@ -71,3 +71,17 @@ E2E(mcp_terminal, pipe_takes_only_keys_that_are_text)
 	assert_contains(tool_error("screen", "{s:s}", "process", "p"), "no terminal");
 	assert_contains(tool_error("send_input", "{s:s}", "process", "p"), "give text, keys");
 }
+
+E2E(mcp_terminal, warns_of_a_line_that_the_terminal_cuts)
+{
+	server_start();
+	start_terminal("stty -echo; echo ready; while read -r line; do echo got ${#line}; done",
+		       "ready");
+	const char *fits = tool("send_input", "{s:s, s:s, s:s}", "process", "p", "text",
+				text("a\n%s\n", text_repeat("x", 4095)), "until", "got 4095");
+	assert_contains(fits, "The input was sent.\nThe pattern matched");
+	const char *cut = tool("send_input", "{s:s, s:s, s:s}", "process", "p", "text",
+			       text("a\n%s\n", text_repeat("x", 4096)), "until", "got 4095");
+	assert_contains(cut, "drops what a line has over 4095 bytes");
+	assert_contains(cut, "The pattern matched");
+}

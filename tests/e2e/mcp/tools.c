@@ -182,7 +182,7 @@ E2E(mcp_tools, cut_output_can_be_fetched_whole)
 E2E(mcp_tools, split_character_waits_for_its_end)
 {
 	server_start();
-	shell_start("p", "printf 'a\\xe2\\x82'; " GATE("go") "; printf '\\xac'");
+	start_named("p", "printf 'a\\xe2\\x82'; " GATE("go") "; printf '\\xac'");
 	const char *first = read_until("p", "a");
 	assert_text(after_line(first, "Output"), "a");
 	open_gate("go");
@@ -278,7 +278,7 @@ E2E(mcp_tools, sends_input_once)
 	assert_starts(last, "Exit code 0.");
 	assert_contains(last, "bytes 4-7 of 7:\ntwo");
 
-	shell_start("deaf", "sleep 99");
+	start_named("deaf", "sleep 99");
 	assert_contains(tool_error("send_input", "{s:s, s:s}", "process", "deaf", "text", "x"),
 			"stdin or tty");
 }
@@ -286,8 +286,8 @@ E2E(mcp_tools, sends_input_once)
 E2E(mcp_tools, kills_and_lists_processes)
 {
 	server_start();
-	shell_start("stubborn", "trap '' TERM; echo ready\nsleep 99");
-	shell_start("mild", "sh -c 'echo ready; exec sleep 99'");
+	start_named("stubborn", "trap '' TERM; echo ready\nsleep 99");
+	start_named("mild", "sh -c 'echo ready; exec sleep 99'");
 	read_until("mild", "ready");
 	read_until("stubborn", "ready");
 	assert_starts(tool("kill", "{s:s, s:s}", "process", "mild", "signal", "HUP"),
