@@ -38,13 +38,14 @@ static json_t *session_to_json(const struct session_row *row)
 }
 
 /* Values stay out of the API, since they may be secrets. */
-static json_t *names_of(json_t *state, const char *kind)
+static json_t *names_of(json_t *state, const char *kind, bool is_set)
 {
 	json_t *names = json_array();
 	const char *key;
 	json_t *value;
 	json_object_foreach (state, key, value)
-		if (strncmp(key, kind, strlen(kind)) == 0 && json_string_length(value) > 0)
+		if (strncmp(key, kind, strlen(kind)) == 0 &&
+		    (json_string_length(value) > 0) == is_set)
 			json_array_append_new(names, json_string(key + strlen(kind)));
 	return names;
 }
@@ -63,9 +64,10 @@ static void read_one(struct db *db, void *context)
 	if (!session_find(db, query->sandbox, query->name, &row))
 		return;
 	query->result = session_to_json(&row);
-	json_object_set_new(query->result, "variables", names_of(row.state, "variable:"));
-	json_object_set_new(query->result, "functions", names_of(row.state, "function:"));
-	json_object_set_new(query->result, "aliases", names_of(row.state, "alias:"));
+	json_object_set_new(query->result, "variables", names_of(row.state, "variable:", true));
+	json_object_set_new(query->result, "unset", names_of(row.state, "variable:", false));
+	json_object_set_new(query->result, "functions", names_of(row.state, "function:", true));
+	json_object_set_new(query->result, "aliases", names_of(row.state, "alias:", true));
 	json_decref(row.state);
 }
 

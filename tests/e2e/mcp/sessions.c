@@ -122,3 +122,10 @@ E2E(mcp_sessions, carries_the_options_that_the_description_names)
 			      "$o; done"),
 		    "nounset\npipefail\n");
 }
+
+E2E(mcp_sessions, a_default_that_was_unset_stays_so)
+{
+	server_start();
+	shell("unset NO_COLOR PAGER");
+	assert_text(output_of("echo ${NO_COLOR-none} ${PAGER-none} $GIT_PAGER"), "none none cat\n");
+}
