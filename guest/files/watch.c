@@ -156,7 +156,8 @@ static int handle_change(struct watcher *watcher, const char *path, uint32_t mas
 	if (watcher->skips_ignored && strcmp(path_name(path), ".gitignore") == 0) {
 		ignore_clear(&watcher->ignore);
 		auto_free char *parent = path_parent(path);
-		if (watch_tree(watcher, parent, false, err) < 0)
+		/* If the top is gone as well, its own event follows. */
+		if (watch_tree(watcher, parent, false, err) < 0 && err->code != E_NOT_FOUND)
 			return -1;
 	}
 	if (is_temporary(path, mask) || !is_wanted(watcher, path, is_directory))

@@ -182,3 +182,13 @@ E2E(file_search, watch_keeps_to_a_file_and_ends_with_its_reader)
 	raw_close(stream);
 	wait_until(strstr(box_output("cat /proc/[0-9]*/comm; true"), "sandbar-job") == NULL);
 }
+
+E2E(file_search, watch_that_lags_still_sees_its_directory_go)
+{
+	start_box_with("mkdir -p top/{1..300}");
+	struct raw *stream = watch("path=top&recursive&skip_ignored");
+	/* Each change of the rules costs the watcher a walk, so it falls behind. */
+	box_output("for i in {1..200}; do echo >>top/.gitignore; echo >>top/f; done; mv top away");
+	require(strstr(raw_read_through(stream, "\r\n0\r\n\r\n"),
+		       "deleted\ndata: {\"path\":\"/workspace/top\"") != NULL);
+}
