@@ -15,6 +15,9 @@
 static int add_toolchain(struct gathering *gathering, const struct layout *layout, const char *root,
 			 struct error *err);
 
+static int add_loose_programs(struct gathering *gathering, const char *directory,
+			      struct error *err);
+
 bool is_program(const char *path)
 {
 	struct stat status;
@@ -169,6 +172,16 @@ static int add_companions(struct gathering *gathering, const char *name, const c
 	return strcmp(name, "cargo") == 0 ? add_rustup(gathering, err) : 0;
 }
 
+/* ~/bin and ~/.local/bin hold more than what was installed with that prefix. */
+static int add_prefix_programs(struct gathering *gathering, const char *prefix, struct error *err)
+{
+	auto_free char *directory = mem_printf("%s/bin", prefix);
+	const char *below = path_below(prefix, gathering->home);
+	bool is_personal = below != NULL && (below[0] == '\0' || strcmp(below, ".local") == 0);
+	return is_personal ? add_loose_programs(gathering, directory, err)
+			   : add_path(gathering, directory, err);
+}
+
 static int add_toolchain(struct gathering *gathering, const struct layout *layout, const char *root,
 			 struct error *err)
 {
@@ -178,6 +191,8 @@ static int add_toolchain(struct gathering *gathering, const struct layout *layou
 	auto_free char *real = path_resolve(root, add_link, gathering, err);
 	if (real == NULL || add_matches(gathering, real, layout->parts, err) < 0 ||
 	    add_matches(gathering, real, layout->installs, err) < 0 ||
+	    (strcmp(layout->name, "prefix") == 0 &&
+	     add_prefix_programs(gathering, real, err) < 0) ||
 	    follow_links(gathering, real, "{bin,shims}/*", err) < 0 ||
 	    add_companions(gathering, layout->name, real, err) < 0)
 		return -1;

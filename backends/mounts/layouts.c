@@ -45,9 +45,10 @@ static const struct layout layouts[] = {
 	{"jdk", NULL, "lib/jvm.cfg", "bin", .parts = "{bin,lib,conf,include,jmods,release}"},
 	{"maven", NULL, "bin/m2.conf", "bin", .parts = "{bin,boot,lib,conf/logging}"},
 	{"venv", NULL, "pyvenv.cfg", "bin", .parts = "{" CODE ",pyvenv.cfg}"},
-	/* An interpreter or npm's global packages, wherever they were installed. */
+	/* An interpreter or npm's global packages, wherever they were installed. For its bin, see
+	 * add_prefix_programs. */
 	{"prefix", NULL, "lib/{python*/os.py,node_modules}", "bin",
-	 .parts = "{bin,include,lib/{python*,libpython*,node_modules,tcl*,tk*,libtcl*,libtk*}}"},
+	 .parts = "{include,lib/{python*,libpython*,node_modules,tcl*,tk*,libtcl*,libtk*}}"},
 	{"opt", "/opt/*", NULL, "@(bin|sbin)", .parts = CODE},
 };
 

@@ -100,6 +100,23 @@ E2E(toolchains, loose_programs_bring_only_what_they_link_to)
 	assert_text(box_output(text("grep -Rl SECRET %s; true", fixture.home)), "");
 }
 
+E2E(toolchains, a_prefix_at_home_shares_only_its_programs)
+{
+	on_host(IN_HOME
+		"tool .local/bin/script; put .local/bin/deploy.env SECRET\n"
+		"tool .local/lib/node_modules/x/cli; ln -s ../lib/node_modules/x/cli .local/bin\n"
+		"put .local/lib/python3.12/site-packages/module.py code\n"
+		"tool bin/mine; put bin/notes SECRET; mkdir -p lib/node_modules\n"
+		"tool node/bin/node 'cat ${0%/*}/data'; put node/bin/data node; mkdir -p "
+		"node/lib/node_modules");
+	start_with_path(LIST(".local/bin", "bin", "node/bin"));
+	create_with_tools();
+	assert_text(box_output("script; cli; mine; node"), "script\ncli\nmine\nnode\n");
+	assert_text(box_output("cat $(cat ~/.local/lib/python3.12/site-packages/*.pth)/module.py"),
+		    "code\n");
+	assert_text(box_output(text("grep -Rl SECRET %s; true", fixture.home)), "");
+}
+
 E2E(toolchains, a_link_may_lead_through_a_later_directory)
 {
 	on_host(IN_HOME "tool second/bin/real; ln -s real second/bin/alias\n"
