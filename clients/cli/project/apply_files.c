@@ -73,11 +73,13 @@ static void report(const struct project *project, const struct changes *changes)
 			display_line("%s %s", change->new.mode == 0 ? "D" : what, change->path);
 	}
 	size_t count = count_verdicts(changes, TO_DO);
-	if (count == 0)
+	if (count == 0) {
 		display_line("Nothing to apply to %s", project->directory);
-	else
+		record_name_other_copies(project, project->directory);
+	} else {
 		display_line("Applied %zu change%s to %s", count, count == 1 ? "" : "s",
 			     project->directory);
+	}
 }
 
 static int refuse_harness_settings(const struct changes *changes, struct error *err)

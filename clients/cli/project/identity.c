@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TOKEN_NAME "sandbar-id"
 #define TOKEN_DIGITS 32
 #define NAME_LENGTH_MAX 32
 #define DIGEST_BYTES 6
@@ -91,6 +92,23 @@ static int append_token(struct buf *out, const char *directory, const char *name
 	return fd_write_all(fd, token, TOKEN_DIGITS) < 0 ? -1 : fsync(fd);
 }
 
+char *repository_file(const char *top, const char *name, struct error *err)
+{
+	auto_free char *git_directory =
+		git_line(&(struct git){.directory = top}, err, "rev-parse", "--absolute-git-dir");
+	return git_directory == NULL ? NULL : mem_printf("%s/%s", git_directory, name);
+}
+
+void repository_read_token(const char *directory, struct buf *token)
+{
+	struct error ignored;
+	auto_free char *marker = mem_printf("%s/.git", directory);
+	auto_free char *path =
+		access(marker, F_OK) < 0 ? NULL : repository_file(directory, TOKEN_NAME, &ignored);
+	if (path != NULL)
+		file_read_all(path, token, KIB);
+}
+
 static void append_name(struct buf *id, const char *top)
 {
 	for (const char *next = strrchr(top, '/') + 1;
@@ -123,7 +141,7 @@ int project_sandbox_id(char id[ID_SIZE], struct error *err)
 	auto_buf struct buf facts = {0};
 	if (append_token(&facts, projects, "machine") < 0)
 		return fail_errno(err, "cannot write in %s", projects);
-	if (append_token(&facts, git_directory, "sandbar-id") < 0 && errno != EACCES &&
+	if (append_token(&facts, git_directory, TOKEN_NAME) < 0 && errno != EACCES &&
 	    errno != EROFS && errno != ENOENT)
 		return fail_errno(err, "cannot write in %s", git_directory);
 	buf_append_text(&facts, top);

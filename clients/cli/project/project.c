@@ -4,7 +4,6 @@
 #include "clients/cli/display.h"
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
-#include "clients/cli/project/names.h"
 #include "clients/cli/project/script.h"
 #include "clients/cli/project/send.h"
 #include "clients/cli/project/uncovered.h"
@@ -12,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 const char *project_named_sandbox(const struct arguments *arguments)
 {
@@ -152,26 +152,14 @@ int project_copy(const struct remote *remote, const char *directory, struct erro
 	return finish_copy(&project, err);
 }
 
-/* Someone who leaves out the sandbox after `create --copy` probably means that one. */
-static void announce(const struct project *project, const char *top)
-{
-	const char *id = project->remote.address.sandbox;
-	complain("copying %s into its own sandbox, %s", top, id);
-	auto_buf struct buf others = {0};
-	record_find_copies(top, &others);
-	names_foreach (&others, other)
-		if (strcmp(other, id) != 0)
-			complain("it was also copied into %s; name that sandbox if you mean it",
-				 other);
-}
-
 static int open_own(struct project *project, const char *top, struct error *err)
 {
 	if (record_open(project, err) < 0)
 		return -1;
 	if (project->directory != NULL)
 		return 0;
-	announce(project, top);
+	complain("copying %s into its own sandbox, %s", top, project->remote.address.sandbox);
+	record_name_other_copies(project, top);
 	return record_set_directory(project, top, err);
 }
 
@@ -205,6 +193,25 @@ static int open_own_to_sync(struct project *project, const struct arguments *arg
 	return open_own(project, top, err);
 }
 
+/* A new copy would hold no work, and hide that the work is elsewhere. */
+static int open_own_with_copy(struct project *project, const char *top, struct error *err)
+{
+	char id[ID_SIZE];
+	struct remote *remote = &project->remote;
+	if (project_sandbox_id(id, err) < 0)
+		return -1;
+	bool exists = address_find_sandbox(&remote->address, remote->endpoint, id, err) == 0;
+	if (exists ? refuse_mounted(remote, err) < 0 || record_open(project, err) < 0
+		   : err->code != E_NOT_FOUND)
+		return -1;
+	if (project->directory != NULL)
+		return 0;
+	record_name_other_copies(project, top);
+	return fail(err, E_NOT_FOUND,
+		    "this repository's own sandbox has no copy of it on this server; `sandbar "
+		    "sync` makes one");
+}
+
 static int open_named(struct project *project, const char *id, bool may_be_new, struct error *err)
 {
 	struct remote *remote = &project->remote;
@@ -233,11 +240,14 @@ int project_open(struct project *project, struct endpoint *endpoint,
 	    (id == NULL && repository_find(".", &top, err) < 0))
 		return -1;
 	project->remote.endpoint = endpoint;
-	if (top != NULL ? open_own_to_sync(project, arguments, top, err) < 0
-			: open_named(project, id == NULL ? DEFAULT_SANDBOX : id,
-				     is_sync && directory != NULL, err) < 0)
-		return id == NULL && top == NULL ? error_wrap(err, "this is not a git repository")
-						 : -1;
+	if (top != NULL) {
+		if ((is_sync ? open_own_to_sync(project, arguments, top, err)
+			     : open_own_with_copy(project, top, err)) < 0)
+			return -1;
+	} else if (open_named(project, id == NULL ? DEFAULT_SANDBOX : id,
+			      is_sync && directory != NULL, err) < 0) {
+		return id == NULL ? error_wrap(err, "this is not a git repository") : -1;
+	}
 	if (directory != NULL && (uncovered_follow(project, directory, err) < 0 ||
 				  record_set_directory(project, directory, err) < 0))
 		return -1;

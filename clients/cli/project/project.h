@@ -32,6 +32,6 @@ int project_prepare_own(struct remote *remote, const struct arguments *arguments
 			struct error *err);
 
 /* For sync, diff and apply: opens the record of the named sandbox, or else of the current
- * directory's. It makes or finishes the first copy, but leaves that to a sync. */
+ * directory's. Only a sync creates a sandbox or begins a copy; the others finish one. */
 int project_open(struct project *project, struct endpoint *endpoint,
 		 const struct arguments *arguments, bool is_sync, struct error *err);

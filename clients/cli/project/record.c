@@ -1,6 +1,7 @@
 #include "clients/cli/project/record.h"
 
 #include "base/fd.h"
+#include "clients/cli/display.h"
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
 #include "clients/cli/project/names.h"
@@ -58,6 +59,12 @@ int record_set_directory(struct project *project, const char *directory, struct 
 {
 	free(project->directory);
 	project->directory = mem_strdup(directory);
+	const char *url = project->remote.endpoint->url;
+	auto_buf struct buf token = {0};
+	repository_read_token(directory, &token);
+	if ((url != NULL && record_write(project, RECORD_SERVER, url, strlen(url), err) < 0) ||
+	    record_write(project, RECORD_TOKEN, token.data, token.length, err) < 0)
+		return -1;
 	return record_write(project, RECORD_DIRECTORY, directory, strlen(directory), err);
 }
 
@@ -150,35 +157,67 @@ void record_remove(const struct process_address *sandbox)
 		tree_remove(path);
 }
 
-/* All of them, if `directory` is NULL. */
-void record_find_copies(const char *directory, struct buf *ids)
+/* Adds the path of each record. */
+static void list_records(struct buf *paths)
 {
 	struct error ignored;
 	auto_free char *projects = projects_path(&ignored);
 	DIR *records = projects == NULL ? NULL : opendir(projects);
 	if (records == NULL)
 		return;
-	for (const struct dirent *entry; (entry = readdir(records)) != NULL;) {
-		const char *end = strchr(entry->d_name, SEPARATOR);
-		auto_free char *path =
-			mem_printf("%s/%s/" RECORD_DIRECTORY, projects, entry->d_name);
-		auto_buf struct buf text = {0};
-		if (end == NULL ||
-		    (directory != NULL && (file_read_all(path, &text, PATH_MAX) < 0 ||
-					   strcmp(buf_text(&text), directory) != 0)))
-			continue;
-		buf_append(ids, entry->d_name, (size_t)(end - entry->d_name));
-		buf_append_u8(ids, '\0');
-	}
+	for (const struct dirent *entry; (entry = readdir(records)) != NULL;)
+		if (strchr(entry->d_name, SEPARATOR) != NULL)
+			buf_printf(paths, "%s/%s%c", projects, entry->d_name, '\0');
 	closedir(records);
+}
+
+static char *id_of(const char *record)
+{
+	const char *name = strrchr(record, '/') + 1;
+	return mem_printf("%.*s", (int)(strchr(name, SEPARATOR) - name), name);
+}
+
+/* A short file of a record that is not open; empty if it cannot be read. */
+static char *peek(const char *record, const char *name)
+{
+	auto_free char *path = mem_printf("%s/%s", record, name);
+	auto_buf struct buf text = {0};
+	file_read_all(path, &text, PATH_MAX);
+	return mem_strdup(buf_text(&text));
+}
+
+void record_name_other_copies(const struct project *project, const char *directory)
+{
+	auto_buf struct buf records = {0};
+	auto_buf struct buf token = {0};
+	list_records(&records);
+	repository_read_token(directory, &token);
+	auto_free char *own = mem_printf("%s%c%s", project->remote.address.sandbox, SEPARATOR,
+					 project->remote.address.uid);
+	names_foreach (&records, record) {
+		auto_free char *place = peek(record, RECORD_DIRECTORY);
+		auto_free char *its_token = peek(record, RECORD_TOKEN);
+		bool is_here = strcmp(place, directory) == 0;
+		if (strcmp(strrchr(record, '/') + 1, own) == 0 ||
+		    (!is_here && (token.length == 0 || strcmp(its_token, buf_text(&token)) != 0)))
+			continue;
+		auto_free char *id = id_of(record);
+		auto_free char *url = peek(record, RECORD_SERVER);
+		complain("this project was copied into %s, %s%s; name that sandbox if you mean it",
+			 id, url[0] == '\0' ? "on the local server" : "with SANDBAR_URL=", url);
+		if (!is_here)
+			complain("  it was at %s then, so add --dir %s", place, directory);
+	}
 }
 
 bool record_may_exist(const char *id)
 {
-	auto_buf struct buf ids = {0};
-	record_find_copies(NULL, &ids);
-	names_foreach (&ids, each)
+	auto_buf struct buf records = {0};
+	list_records(&records);
+	names_foreach (&records, record) {
+		auto_free char *each = id_of(record);
 		if (strcmp(each, id) == 0)
 			return true;
+	}
 	return false;
 }

@@ -9,6 +9,8 @@
 
 /* The files of a record. */
 #define RECORD_DIRECTORY "directory"
+#define RECORD_SERVER "server"     /* SANDBAR_URL, or nothing */
+#define RECORD_TOKEN "token"       /* the repository's */
 #define RECORD_BASE "base"         /* the tree that both sides last agreed on */
 #define RECORD_SEEN "seen"         /* the sandbox's tree when it was last fetched */
 #define RECORD_INDEX "index"       /* lets git skip the files that have not changed */
@@ -48,8 +50,9 @@ int record_set_directory(struct project *project, const char *directory, struct 
 void record_remove(const struct process_address *sandbox);
 /* Whether any sandbox of this id, on any server, has a record. */
 bool record_may_exist(const char *id);
-/* Adds the ids of the sandboxes that the directory was copied into. */
-void record_find_copies(const char *directory, struct buf *ids);
+/* Names on standard error the other sandboxes that hold a copy of the directory, and their servers.
+ * A copy from before the repository moved counts. */
+void record_name_other_copies(const struct project *project, const char *directory);
 
 /* For git commands on the store alone. */
 static inline struct git store_git(const struct project *project)

@@ -58,12 +58,12 @@ E2E(project_own, racing_commands_all_work)
 {
 	start_in_repository("true");
 	struct program *racers[] = {
-		program_start(.argv = SANDBAR("sync")), program_start(.argv = SANDBAR("diff")),
-		program_start(.argv = SANDBAR("apply")),
+		program_start(.argv = SANDBAR("sync")), program_start(.argv = SANDBAR("sync")),
+		program_start(.argv = SANDBAR("create", "--ensure")),
 		program_start(.argv = SANDBAR("create", "--ensure", "--allow", "example.com"))};
 	for (size_t i = 0; i < COUNT(racers); i++)
 		assert_exit(program_wait(racers[i]), 0);
-	assert_text(racers[1]->out, "");
+	assert_text(sandbar_ok("diff")->out, "");
 	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), 1);
 	assert_text(inside_of(own_id(), GIT_STATE ";" DESCRIBE), host(GIT_STATE ";" DESCRIBE));
 }
@@ -164,4 +164,24 @@ E2E(project_own, nothing_is_copied_into_a_mounted_workspace)
 	sandbar_ok("create", "box", "--mount", ".:/workspace");
 	assert_contains(refused("sync", "box", "--dir", "."), "has a mount");
 	assert_text(host(state), before);
+}
+
+E2E(project_own, apply_and_diff_create_nothing_and_say_where_the_work_is)
+{
+	start_in_repository("true");
+	const char *id =
+		first_line(host(text("SANDBAR_URL=%s SANDBAR_TOKEN=%s \"$0\" create --ensure",
+				     server.url, server.token)));
+	inside_of(id, "echo agent >a");
+	require(chdir("..") == 0 && rename("project", "moved") == 0 && chdir("moved") == 0);
+	for (const char *const *command = LIST("diff", "apply"); *command != NULL; command++) {
+		const char *complaint = refused(*command);
+		assert_contains(complaint, text("%s, with SANDBAR_URL=%s;", id, server.url));
+		assert_contains(complaint, "add --dir");
+	}
+	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), 1);
+	sandbar_ok("sync");
+	assert_contains(sandbar_ok("apply")->err, id);
+	sandbar_ok("apply", id, "--dir", ".");
+	assert_text(host("cat a"), "agent\n");
 }
