@@ -1,7 +1,10 @@
 #include "base/fd.h"
 #include "clients/cli/command.h"
 #include "clients/cli/display.h"
+#include "clients/cli/project/defaults.h"
 #include "clients/cli/project/identity.h"
+#include "clients/cli/project/names.h"
+#include "clients/cli/sandbox_options.h"
 #include "clients/cli/setup/plan.h"
 
 #include <fcntl.h>
@@ -42,8 +45,29 @@ static json_t *environment_for_harness(const struct arguments *arguments)
 	return environment;
 }
 
+/* From the body of a create, in which a mount has its whole path. */
+static json_t *arguments_for_harness(const json_t *definition)
+{
+	json_t *words = json_pack("[s]", "mcp");
+	size_t index;
+	json_t *each;
+	json_array_foreach (json_object_get(json_object_get(definition, "egress"), "allow"), index,
+			    each)
+		json_array_append_new(words, json_sprintf("--allow=%s", json_string_value(each)));
+	json_array_foreach (json_object_get(definition, "mounts"), index, each) {
+		const char *source = json_get_text(each, "source", "");
+		json_array_append_new(words,
+				      json_sprintf("--mount=%s:%s:%s", source,
+						   json_get_text(each, "target", source),
+						   json_get_bool(each, "read_only") ? "ro" : "rw"));
+	}
+	if (json_object_get(definition, "tools") != NULL)
+		json_array_append_new(words, json_string("--tools=auto"));
+	return words;
+}
+
 static int make_plan(struct plan *plan, int project, const struct harness *harness,
-		     const struct arguments *arguments, struct error *err)
+		     const struct arguments *arguments, const json_t *definition, struct error *err)
 {
 	if (option_given(arguments, "undo"))
 		return plan_undo(plan, project, harness, err);
@@ -52,7 +76,9 @@ static int make_plan(struct plan *plan, int project, const struct harness *harne
 		return fail(err, E_INTERNAL, "cannot find out where this program is");
 	auto_json json_t *program = argument_string(arguments, path);
 	auto_json json_t *environment = environment_for_harness(arguments);
-	return plan_setup(plan, project, harness, &(struct launcher){program, environment}, err);
+	auto_json json_t *words = arguments_for_harness(definition);
+	return plan_setup(plan, project, harness, &(struct launcher){program, words, environment},
+			  err);
 }
 
 static void display_plan(const struct plan *plan, const char *project)
@@ -78,6 +104,45 @@ static void display_plan(const struct plan *plan, const char *project)
 			     project);
 }
 
+/* The server is not asked, since that would start it. A local one has our PATH. */
+static bool may_have_toolchains(const struct endpoint *endpoint)
+{
+	const char *home = getenv("HOME");
+	auto_free char *path = mem_strdup(getenv("PATH"));
+	for (char *rest = path, *directory; (directory = strsep(&rest, ":")) != NULL;)
+		if (path_is_within(directory, "/opt") ||
+		    (home != NULL && path_is_within(directory, home)))
+			return true;
+	return endpoint->url != NULL;
+}
+
+static void display_advice(const json_t *definition, const struct endpoint *endpoint)
+{
+	if (json_object_get(definition, "tools") == NULL && may_have_toolchains(endpoint))
+		display_line("The sandbox sees only the system's programs. For toolchains such as "
+			     "nvm or rustup, run this again with --tools auto before you start.");
+	if (json_object_get(definition, "egress") == NULL)
+		display_line("The sandbox reaches no host until you allow it: see `sandbar egress "
+			     "--from-project`.");
+}
+
+static int keep_definition(const json_t *definition, struct error *err)
+{
+	auto_free char *top = NULL;
+	if (repository_find(".", &top, err) < 0 ||
+	    (top != NULL && defaults_write(top, definition, err) < 0))
+		return -1;
+	char id[ID_SIZE];
+	if (json_object_size(definition) == 0)
+		return 0;
+	if (project_sandbox_id(id, err) < 0)
+		return -1;
+	display_line("These options count when the sandbox is created. If `sandbar ls` has %s "
+		     "already, bring its work home and run `sandbar rm %s`.",
+		     id, id);
+	return 0;
+}
+
 static void display_notes(const struct harness *harness, const struct endpoint *endpoint)
 {
 	display_line("%s", "");
@@ -95,6 +160,12 @@ static int setup(const struct arguments *arguments, struct endpoint *endpoint, s
 	const struct harness *harness = harness_find(arguments->operands[0]);
 	if (harness == NULL)
 		usage_error(arguments, "the harness must be claude, codex or opencode");
+	auto_json json_t *definition = json_object();
+	sandbox_options_read(arguments, endpoint, definition);
+	if (strcmp(json_get_text(definition, "tools", "auto"), "auto") != 0)
+		usage_error(arguments, "--tools takes only auto");
+	if (option_given(arguments, "undo") && json_object_size(definition) > 0)
+		usage_error(arguments, "--undo does not go with --allow, --mount or --tools");
 	auto_free char *path = find_project(err);
 	if (path == NULL)
 		return -1;
@@ -102,17 +173,21 @@ static int setup(const struct arguments *arguments, struct endpoint *endpoint, s
 	if (project < 0)
 		return fail_errno(err, "cannot open %s", path);
 	__attribute__((cleanup(plan_free))) struct plan plan = {0};
-	if (make_plan(&plan, project, harness, arguments, err) < 0)
+	if (make_plan(&plan, project, harness, arguments, definition, err) < 0)
 		return error_wrap(err, "nothing is changed");
 	bool is_dry = option_given(arguments, "dry-run");
 	if (!is_dry && plan_carry_out(&plan, err) < 0)
 		return -1;
 	display_plan(&plan, path);
-	if (is_dry)
+	if (is_dry) {
 		display_line("This was a dry run: nothing is changed.");
-	else if (!plan.undoes)
+		return EXIT_SUCCESS;
+	}
+	if (!plan.undoes) {
 		display_notes(harness, endpoint);
-	return EXIT_SUCCESS;
+		display_advice(definition, endpoint);
+	}
+	return keep_definition(definition, err);
 }
 
 const struct command setup_command = {
@@ -120,7 +195,8 @@ const struct command setup_command = {
 	.synopsis = "[OPTION...] claude|codex|opencode",
 	.summary = "Make a harness work on this project in a sandbox only",
 	.options = {{"undo", 0, NULL, "remove what setup added, and restore what it replaced"},
-		    {"dry-run", 0, NULL, "only show the changes"}},
+		    {"dry-run", 0, NULL, "only show the changes"},
+		    SANDBOX_OPTIONS},
 	.operands_min = 1,
 	.operands_max = 1,
 	.run = setup,

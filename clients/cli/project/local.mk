@@ -7,6 +7,8 @@ sandbar_SOURCES += \
 	clients/cli/project/apply_files.c \
 	clients/cli/project/changes.c \
 	clients/cli/project/changes.h \
+	clients/cli/project/defaults.c \
+	clients/cli/project/defaults.h \
 	clients/cli/project/git.c \
 	clients/cli/project/git.h \
 	clients/cli/project/git_config.c \

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "clients/cli/display.h"
+#include "clients/cli/project/defaults.h"
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
 #include "clients/cli/project/script.h"
@@ -51,19 +52,19 @@ bool project_defines_sandbox(const struct arguments *arguments, const struct end
 	return json_object_size(body) > 0;
 }
 
-int sandbox_find_or_create(struct remote *remote, const char *id, const struct arguments *arguments,
-			   struct error *err)
+/* `top` is the repository whose own sandbox this is, or NULL. */
+static int find_or_create(struct remote *remote, const char *id, json_t *body, const char *top,
+			  struct error *err)
 {
-	auto_json json_t *body = json_pack("{s:s}", "id", id);
-	sandbox_options_read(arguments, remote->endpoint, body);
 	if (address_find_sandbox(&remote->address, remote->endpoint, id, err) == 0) {
-		if (json_object_size(body) > 1)
+		if (json_object_size(body) > 0)
 			complain("%s exists already, so the options for creating it have no effect",
 				 id);
 		return 0;
 	}
-	if (err->code != E_NOT_FOUND)
+	if (err->code != E_NOT_FOUND || (top != NULL && defaults_read(top, body, err) < 0))
 		return -1;
+	json_object_set_new(body, "id", json_string(id));
 	struct api_request request = {
 		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
 	auto_json json_t *sandbox = api_call(remote->endpoint, &request, err);
@@ -74,6 +75,26 @@ int sandbox_find_or_create(struct remote *remote, const char *id, const struct a
 	return err->code == E_CONFLICT
 		       ? address_find_sandbox(&remote->address, remote->endpoint, id, &ignored)
 		       : -1;
+}
+
+int sandbox_find_or_create(struct remote *remote, const char *id, const struct arguments *arguments,
+			   struct error *err)
+{
+	auto_json json_t *body = json_object();
+	sandbox_options_read(arguments, remote->endpoint, body);
+	return find_or_create(remote, id, body, NULL, err);
+}
+
+int project_create_own(struct remote *remote, const struct arguments *arguments, struct error *err)
+{
+	char id[ID_SIZE];
+	auto_free char *top = NULL;
+	auto_json json_t *body = json_object();
+	if (arguments != NULL)
+		sandbox_options_read(arguments, remote->endpoint, body);
+	if (project_sandbox_id(id, err) < 0 || repository_find(".", &top, err) < 0)
+		return -1;
+	return find_or_create(remote, id, body, top, err);
 }
 
 /* The server keeps a target as it was written, and resolves ".." by the text alone. */
@@ -165,29 +186,24 @@ static int open_own(struct project *project, const char *top, struct error *err)
 
 int project_prepare_own(struct remote *remote, const struct arguments *arguments, struct error *err)
 {
-	char id[ID_SIZE];
 	auto_free char *top = NULL;
-	if (project_sandbox_id(id, err) < 0 || repository_find(".", &top, err) < 0 ||
-	    sandbox_find_or_create(remote, id, arguments, err) < 0)
+	if (project_create_own(remote, arguments, err) < 0 || repository_find(".", &top, err) < 0)
 		return -1;
 	if (top == NULL)
 		return 0;
 	int is_mounted = mounts_workspace(remote, err);
 	if (is_mounted == 1)
 		complain("nothing is copied into %s, since it has a mount at /workspace or in it",
-			 id);
+			 remote->address.sandbox);
 	if (is_mounted != 0)
 		return is_mounted < 0 ? -1 : 0;
 	auto_project struct project project = {.remote = *remote};
 	return open_own(&project, top, err) < 0 ? -1 : finish_copy(&project, err);
 }
 
-static int open_own_to_sync(struct project *project, const struct arguments *arguments,
-			    const char *top, struct error *err)
+static int open_own_to_sync(struct project *project, const char *top, struct error *err)
 {
-	char id[ID_SIZE];
-	if (project_sandbox_id(id, err) < 0 ||
-	    sandbox_find_or_create(&project->remote, id, arguments, err) < 0 ||
+	if (project_create_own(&project->remote, NULL, err) < 0 ||
 	    refuse_mounted(&project->remote, err) < 0)
 		return -1;
 	return open_own(project, top, err);
@@ -241,7 +257,7 @@ int project_open(struct project *project, struct endpoint *endpoint,
 		return -1;
 	project->remote.endpoint = endpoint;
 	if (top != NULL) {
-		if ((is_sync ? open_own_to_sync(project, arguments, top, err)
+		if ((is_sync ? open_own_to_sync(project, top, err)
 			     : open_own_with_copy(project, top, err)) < 0)
 			return -1;
 	} else if (open_named(project, id == NULL ? DEFAULT_SANDBOX : id,

@@ -23,6 +23,8 @@ bool project_defines_sandbox(const struct arguments *arguments, const struct end
 /* Finds the sandbox, or creates it as SANDBOX_OPTIONS say. */
 int sandbox_find_or_create(struct remote *remote, const char *id, const struct arguments *arguments,
 			   struct error *err);
+/* Likewise for the current directory's sandbox, with no copy. `arguments` is optional. */
+int project_create_own(struct remote *remote, const struct arguments *arguments, struct error *err);
 
 /* Copies a checked directory into a new sandbox. */
 int project_copy(const struct remote *remote, const char *directory, struct error *err);

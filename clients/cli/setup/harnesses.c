@@ -23,8 +23,8 @@ static json_t *claude_servers(const struct launcher *launcher)
 {
 	json_t *settings = json_array();
 	add(settings, "offer", "mcpServers", SERVER,
-	    json_pack("{s:s, s:O, s:[s], s:O*}", "type", "stdio", "command", launcher->program,
-		      "args", "mcp", "env", environment_if_any(launcher)));
+	    json_pack("{s:s, s:O, s:O, s:O*}", "type", "stdio", "command", launcher->program,
+		      "args", launcher->arguments, "env", environment_if_any(launcher)));
 	return settings;
 }
 
@@ -54,8 +54,8 @@ static json_t *codex_settings(const struct launcher *launcher)
 	add(settings, "force", "features", "view_image", json_false());
 	/* Codex passes on only the variables that are named. */
 	add(settings, "offer", "mcp_servers", SERVER,
-	    json_pack("{s:O, s:[s], s:O*, s:[s, s, s, s], s:i, s:s}", "command", launcher->program,
-		      "args", "mcp", "env", environment_if_any(launcher), "env_vars",
+	    json_pack("{s:O, s:O, s:O*, s:[s, s, s, s], s:i, s:s}", "command", launcher->program,
+		      "args", launcher->arguments, "env", environment_if_any(launcher), "env_vars",
 		      "SANDBAR_TOKEN", "SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "XDG_STATE_HOME",
 		      "startup_timeout_sec", START_TIMEOUT_S, "default_tools_approval_mode",
 		      "approve"));
@@ -70,9 +70,11 @@ static json_t *opencode_settings(const struct launcher *launcher)
 	json_t *settings = json_array();
 	/* OpenCode would add this itself, and undoing could then not remove the file. */
 	add(settings, "fill", "$schema", NULL, json_string("https://opencode.ai/config.json"));
+	json_t *command = json_pack("[O]", launcher->program);
+	json_array_extend(command, launcher->arguments);
 	add(settings, "offer", "mcp", SERVER,
-	    json_pack("{s:s, s:[O, s], s:O*}", "type", "local", "command", launcher->program, "mcp",
-		      "environment", environment_if_any(launcher)));
+	    json_pack("{s:s, s:o, s:O*}", "type", "local", "command", command, "environment",
+		      environment_if_any(launcher)));
 	for (size_t i = 0; i < COUNT(opencode_tools); i++)
 		add(settings, "force", "permission", opencode_tools[i], json_string("deny"));
 	return settings;

@@ -9,6 +9,7 @@
 /* How a harness is to start `sandbar mcp`. */
 struct launcher {
 	json_t *program;
+	json_t *arguments;   /* an array */
 	json_t *environment; /* an object, perhaps empty */
 };
 

@@ -185,3 +185,35 @@ E2E(project_own, apply_and_diff_create_nothing_and_say_where_the_work_is)
 	sandbar_ok("apply", id, "--dir", ".");
 	assert_text(host("cat a"), "agent\n");
 }
+
+E2E(project_own, is_created_as_setup_was_told)
+{
+	start_in_repository("mkdir ../data; echo shared >../data/file");
+	const char *advice = host("PATH=~/.cargo/bin:$PATH \"$0\" setup claude");
+	assert_contains(advice, "--tools auto");
+	assert_contains(advice, "sandbar egress");
+	require(strstr(host("PATH=/usr/bin:/bin \"$0\" setup claude"), "--tools") == NULL);
+	assert_exit(sandbar("setup", "claude", "--tools", "all"), 2);
+	const char *files[][2] = {{"codex", ".codex/config.toml"},
+				  {"opencode", "opencode.json"},
+				  {"claude", ".mcp.json"}};
+	for (size_t i = 0; i < COUNT(files); i++) {
+		assert_contains(host(text("\"$0\" setup %s --tools auto --allow example.com "
+					  "--mount ../data:/data:ro",
+					  files[i][0])),
+				"sandbar rm project-");
+		for (const char *const *word = LIST("\"--tools=auto\"", "\"--allow=example.com\"",
+						    "/data:/data:ro\"");
+		     *word != NULL; word++)
+			assert_contains(file_text(files[i][1]), *word);
+	}
+	/* It is not the harness that comes first. */
+	const char *id = own_id();
+	struct reply *sandbox = api_get("/v1/sandboxes/%s", id);
+	assert_text(text_of(sandbox, "tools"), "auto");
+	assert_text(text_of(sandbox, "egress.allow.0"), "example.com");
+	assert_text(inside_of(id, "cat /data/file"), "shared\n");
+
+	host("\"$0\" rm $(\"$0\" create --ensure); \"$0\" setup claude --undo");
+	inside_of(own_id(), "test ! -e /data");
+}
