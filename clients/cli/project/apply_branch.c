@@ -5,6 +5,7 @@
 #include "clients/cli/project/local_files.h"
 #include "clients/cli/project/names.h"
 #include "clients/cli/project/script.h"
+#include "clients/cli/project/uncovered.h"
 
 #include <stdio.h>
 
@@ -140,6 +141,21 @@ static int set_branch(const struct project *project, const char *name, const cha
 	return record_write(project, RECORD_BRANCHES, made.data, made.length, err);
 }
 
+/* The user may merge the branch or check it out, and then sync. */
+static int remember_ignore_rules(const struct project *project, const char *commit,
+				 struct error *err)
+{
+	struct git git = {.directory = project->directory};
+	struct error unborn;
+	auto_free char *ours = git_line(&git, &unborn, "rev-parse", "--verify", "HEAD");
+	if (ours == NULL)
+		ours = git_line(&git, err, "hash-object", "-t", "tree", "/dev/null");
+	auto_changes struct changes changes = {0};
+	if (ours == NULL || changes_between(&changes, git, ours, commit, err) < 0)
+		return -1;
+	return uncovered_remember(project, git, &changes, err);
+}
+
 static int check_request(const struct project *project, const char *name, struct error *err)
 {
 	auto_free char *top = NULL;
@@ -170,7 +186,8 @@ int apply_branch(struct project *project, const char *name, const char *revision
 		result = fetch(project, revision, "whole", &offer, err);
 	if (result != 0)
 		return result < 0 ? -1 : error_wrap(err, "the sandbox's commits are refused");
-	if (set_branch(project, name, offer.commit, err) < 0)
+	if (remember_ignore_rules(project, offer.commit, err) < 0 ||
+	    set_branch(project, name, offer.commit, err) < 0)
 		return -1;
 	display_line("The branch %s is at %.12s%s", name, offer.commit,
 		     offer.is_new ? "" : ", a commit of your own");

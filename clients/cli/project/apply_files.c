@@ -118,7 +118,7 @@ int apply_files(struct project *project, struct consent consent, struct error *e
 			project->remote.address.sandbox, project->remote.address.sandbox);
 	if (!consent.harness_settings && refuse_harness_settings(&changes, err) < 0)
 		return -1;
-	int may_uncover = uncovered_remember(project, &changes, err);
+	int may_uncover = uncovered_remember(project, store_git(project), &changes, err);
 	if (may_uncover < 0)
 		return -1;
 	interrupts_catch(); /* so that Ctrl-C leaves nothing half done */

@@ -58,10 +58,10 @@ int changes_fetch(struct project *project, struct error *err)
 static struct change parse_change(const char *line, const char *path)
 {
 	struct change change = {.path = path};
-	size_t digits = strlen(EMPTY_TREE);
 	char *rest;
 	change.old.mode = (unsigned)strtoul(line + 1, &rest, 8);
 	change.new.mode = (unsigned)strtoul(rest, &rest, 8);
+	size_t digits = strcspn(rest + 1, " ");
 	text_copy(change.old.oid, digits + 1, rest + 1);
 	text_copy(change.new.oid, digits + 1, rest + 1 + digits + 1);
 	return change;
@@ -69,9 +69,14 @@ static struct change parse_change(const char *line, const char *path)
 
 int changes_list(struct changes *changes, const struct project *project, struct error *err)
 {
-	struct git git = store_git(project);
+	return changes_between(changes, store_git(project), project->base, project->seen, err);
+}
+
+int changes_between(struct changes *changes, struct git git, const char *old, const char *new,
+		    struct error *err)
+{
 	git.output = &changes->text;
-	if (git_run(&git, err, "diff-tree", "-r", "-z", project->base, project->seen) < 0)
+	if (git_run(&git, err, "diff-tree", "-r", "-z", old, new) < 0)
 		return -1;
 	size_t fields = names_count(&changes->text);
 	changes->items = mem_alloc((fields / 2 + 1) * sizeof *changes->items);

@@ -33,6 +33,9 @@ struct changes {
 int changes_fetch(struct project *project, struct error *err);
 /* From the base to that tree. */
 int changes_list(struct changes *changes, const struct project *project, struct error *err);
+/* Between any two trees or commits of a repository. */
+int changes_between(struct changes *changes, struct git git, const char *old, const char *new,
+		    struct error *err);
 void changes_free(struct changes *changes);
 #define auto_changes __attribute__((cleanup(changes_free)))
 

@@ -37,13 +37,12 @@ static int keep_rules(const char *directory, const char *path, const struct buf 
 }
 
 /* As a list of names. git follows no link here, and ends a line at a NUL. */
-static int read_lines(const struct project *project, const struct version *version,
-		      struct buf *lines, struct error *err)
+static int read_lines(struct git git, const struct version *version, struct buf *lines,
+		      struct error *err)
 {
 	if (version->mode != MODE_FILE && version->mode != MODE_PROGRAM)
 		return 0;
 	auto_buf struct buf text = {0};
-	struct git git = store_git(project);
 	git.output = &text;
 	if (git_run(&git, err, "cat-file", "blob", version->oid) < 0)
 		return -1;
@@ -91,13 +90,13 @@ static void drop_common_ends(struct buf *old, struct buf *new)
 	}
 }
 
-static int find_lost_rules(const struct project *project, const struct change *change,
-			   struct buf *rules, struct error *err)
+static int find_lost_rules(struct git git, const struct change *change, struct buf *rules,
+			   struct error *err)
 {
 	auto_buf struct buf old = {0};
 	auto_buf struct buf new = {0};
-	if (read_lines(project, &change->old, &old, err) < 0 ||
-	    read_lines(project, &change->new, &new, err) < 0)
+	if (read_lines(git, &change->old, &old, err) < 0 ||
+	    read_lines(git, &change->new, &new, err) < 0)
 		return -1;
 	drop_common_ends(&old, &new);
 	names_foreach (&old, line)
@@ -110,7 +109,7 @@ static int find_lost_rules(const struct project *project, const struct change *c
 	return 0;
 }
 
-int uncovered_remember(const struct project *project, const struct changes *changes,
+int uncovered_remember(const struct project *project, struct git git, const struct changes *changes,
 		       struct error *err)
 {
 	int result = 0;
@@ -121,7 +120,7 @@ int uncovered_remember(const struct project *project, const struct changes *chan
 		    strcasecmp(slash == NULL ? change->path : slash + 1, RULES_NAME) != 0)
 			continue;
 		auto_buf struct buf rules = {0};
-		if (find_lost_rules(project, change, &rules, err) < 0 ||
+		if (find_lost_rules(git, change, &rules, err) < 0 ||
 		    (rules.length > 0 &&
 		     keep_rules(project->directory, change->path, &rules, err) < 0))
 			return -1;

@@ -7,8 +7,9 @@
 #include "clients/cli/project/changes.h"
 #include "clients/cli/project/names.h"
 
-/* Before the changes are made. Returns 1 if they may uncover something. */
-int uncovered_remember(const struct project *project, const struct changes *changes,
+/* Before the changes are made; `git` has their contents. Returns 1 if they may uncover something.
+ */
+int uncovered_remember(const struct project *project, struct git git, const struct changes *changes,
 		       struct error *err);
 /* Adds to the set those of the project's `paths` that a kept rule covers. */
 int uncovered_find(const struct project *project, const struct buf *paths, struct map *found,

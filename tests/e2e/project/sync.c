@@ -136,3 +136,12 @@ E2E(project_sync, diff_shows_text_that_git_takes_for_binary)
 	assert_contains(patch, "+echo hidden\n+#\\x00\n");
 	require(strstr(patch, "+++ b/image") == NULL, "%s", patch);
 }
+
+E2E(project_sync, never_sends_what_a_merged_branch_uncovered)
+{
+	start_with_copy("echo secret >.env");
+	inside("git rm -q .gitignore; git commit -qm tidy");
+	host("\"$0\" apply box --branch work; git merge -q work");
+	assert_contains(sandbar_ok("sync", "box")->err, "not sent");
+	inside("test ! -e .env");
+}
