@@ -3,8 +3,10 @@
 #include "clients/cli/display.h"
 #include "clients/cli/network/proposals.h"
 #include "clients/cli/project/identity.h"
+#include "clients/cli/project/project.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* "PORT:HOST:PORT", or for a removal "PORT" alone. */
 static json_t *parse_forward(const struct arguments *arguments, const char *text, bool needs_target)
@@ -85,9 +87,19 @@ static int display_refusals(const struct arguments *arguments, struct endpoint *
 }
 
 /* It only proposes: an agent may have written those files. */
-static int propose(const struct arguments *arguments, const char *id)
+static int propose(const struct arguments *arguments, const char *id, struct error *err)
 {
+	auto_free char *here = realpath(".", NULL);
+	auto_free char *top = NULL;
+	if (repository_find(".", &top, err) < 0)
+		return -1;
 	auto_json json_t *proposals = proposals_find();
+	if (top != NULL && here != NULL && strcmp(top, here) != 0) {
+		if (chdir(top) < 0)
+			return fail_errno(err, "cannot enter %s", top);
+		auto_json json_t *more = proposals_find();
+		json_object_update_missing(proposals, more);
+	}
 	if (option_given(arguments, "json")) {
 		display_json(proposals);
 		return EXIT_SUCCESS;
@@ -108,6 +120,15 @@ static int propose(const struct arguments *arguments, const char *id)
 	return EXIT_SUCCESS;
 }
 
+/* Also when it is named, as in the command that --from-project prints. */
+static bool is_own_sandbox(const char *id)
+{
+	char own[ID_SIZE];
+	struct error ignored;
+	return project_sandbox_id(own, &ignored) == 0 && strcmp(own, id) == 0 &&
+	       strcmp(own, DEFAULT_SANDBOX) != 0;
+}
+
 static int egress(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
 	char id[ID_SIZE];
@@ -119,7 +140,11 @@ static int egress(const struct arguments *arguments, struct endpoint *endpoint, 
 	if (option_given(arguments, "from-project") && changes != NULL)
 		usage_error(arguments, "--from-project only proposes, so give it alone");
 	if (option_given(arguments, "from-project"))
-		return propose(arguments, id);
+		return propose(arguments, id, err);
+	if ((option_given(arguments, "allow") || option_given(arguments, "forward")) &&
+	    is_own_sandbox(id) &&
+	    project_create_own(&(struct remote){.endpoint = endpoint}, NULL, err) < 0)
+		return -1;
 
 	auto_free char *path =
 		mem_printf("/v1/sandboxes/%s%s", id, changes != NULL ? "/egress" : "");

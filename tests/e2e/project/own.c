@@ -217,3 +217,19 @@ E2E(project_own, is_created_as_setup_was_told)
 	host("\"$0\" rm $(\"$0\" create --ensure); \"$0\" setup claude --undo");
 	inside_of(own_id(), "test ! -e /data");
 }
+
+E2E(project_own, egress_works_before_anything_else)
+{
+	start_in_repository("echo registry=https://npm.example.com/ >.npmrc; echo '-i "
+			    "https://py.example.com' >dir/requirements.txt");
+	require(chdir("dir") == 0);
+	assert_contains(refused("egress", "mistyped", "--allow", "example.com"), "no sandbox");
+	const char *proposal =
+		strstr(sandbar_ok("egress", "--from-project")->out, "sandbar egress");
+	const char *policy = host(text("\"$0\" %s", proposal + strlen("sandbar ")));
+	assert_contains(policy, "npm.example.com");
+	assert_contains(policy, "py.example.com");
+	sandbar_ok("rm", own_id());
+	assert_contains(sandbar_ok("egress", "--allow", "example.org")->out, "example.org");
+	assert_text(inside_of(own_id(), "cat a"), "a\n");
+}
