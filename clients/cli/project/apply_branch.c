@@ -191,6 +191,10 @@ int apply_branch(struct project *project, const char *name, const char *revision
 		return -1;
 	display_line("The branch %s is at %.12s%s", name, offer.commit,
 		     offer.is_new ? "" : ", a commit of your own");
+	if (offer.is_new)
+		display_line("Run `sandbar sync %s` as soon as you have merged it, or the "
+			     "sandbox's next edits to these files count as conflicts",
+			     project->remote.address.sandbox);
 	if (offer.has_uncommitted)
 		complain("the sandbox also has changes that are not committed, and so not on the "
 			 "branch");

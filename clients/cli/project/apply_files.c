@@ -110,12 +110,14 @@ int apply_files(struct project *project, struct consent consent, struct error *e
 		return fail_errno(err, "cannot open %s", project->directory);
 	if (plan_changes(&changes, project, &listing, top, err) < 0)
 		return -1;
-	if (count_verdicts(&changes, REFUSED) > 0)
+	if (count_verdicts(&changes, REFUSED) > 0) {
+		record_hint_at_branches(project);
 		return fail(
 			err, E_CONFLICT,
 			"nothing was applied; undo one side of each, or merge what `sandbar diff "
 			"%s` shows into your files and run `sandbar sync --force %s`",
 			project->remote.address.sandbox, project->remote.address.sandbox);
+	}
 	if (!consent.harness_settings && refuse_harness_settings(&changes, err) < 0)
 		return -1;
 	int may_uncover = uncovered_remember(project, store_git(project), &changes, err);

@@ -210,6 +210,16 @@ void record_name_other_copies(const struct project *project, const char *directo
 	}
 }
 
+void record_hint_at_branches(const struct project *project)
+{
+	auto_free char *branch = peek(project->record, RECORD_BRANCHES);
+	const char *id = project->remote.address.sandbox;
+	if (branch[0] != '\0')
+		complain("if your side came from merging its branch: commit in the sandbox, run "
+			 "`sandbar apply %s --branch %s`, merge that, and run `sandbar sync %s`",
+			 id, branch, id);
+}
+
 bool record_may_exist(const char *id)
 {
 	auto_buf struct buf records = {0};

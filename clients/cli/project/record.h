@@ -53,6 +53,8 @@ bool record_may_exist(const char *id);
 /* Names on standard error the other sandboxes that hold a copy of the directory, and their servers.
  * A copy from before the repository moved counts. */
 void record_name_other_copies(const struct project *project, const char *directory);
+/* After a conflict: names the way out, if a merged branch may be the cause. */
+void record_hint_at_branches(const struct project *project);
 
 /* For git commands on the store alone. */
 static inline struct git store_git(const struct project *project)

@@ -112,6 +112,9 @@ holds_no_work() {
 set_aside() {
 	git update-ref "refs/sandbar/$1" "$2"
 	echo "${path:+$path: }the sandbox's $1 has work of its own, and stays; yours is sandbar/$1"
+	[[ $1 == HEAD || refs/heads/$1 == "$(head_name)" ]] || return 0
+	# The files have arrived already, and git merges over no uncommitted change.
+	printf '  to merge it, run there: git add -A; git commit -m Sync; git merge --no-edit %q\n' "sandbar/$1"
 }
 
 last_sent() {

@@ -105,6 +105,7 @@ static int deliver(struct project *project, const struct listing *listing, const
 	if (status == SCRIPT_CONFLICT) {
 		show_lines(&script.output,
 			   "conflict: ", " was changed both here and in the sandbox");
+		record_hint_at_branches(project);
 		return fail(
 			err, E_CONFLICT,
 			"nothing was sent; see the sandbox's side with `sandbar diff %s`, merge it "

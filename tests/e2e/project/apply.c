@@ -153,3 +153,19 @@ E2E(project_apply, brings_what_is_no_longer_ignored_the_second_time)
 	sandbar_ok("apply", "box");
 	assert_same_files();
 }
+
+E2E(project_apply, branch_says_how_to_go_on_after_a_merge)
+{
+	start_with_copy("true");
+	inside("echo 1 >a; git commit -qam one");
+	assert_contains(sandbar_ok("apply", "box", "--branch", "work")->out, "`sandbar sync box`");
+	host("git merge -q work");
+	inside("echo 2 >a");
+	for (const char *const *command = LIST("apply", "sync"); *command != NULL; command++)
+		assert_contains(refused(*command, "box"), "`sandbar apply box --branch work`");
+	inside("git commit -qam two");
+	host("\"$0\" apply box --branch work; git merge -q work; \"$0\" sync box");
+	inside("echo 3 >a");
+	sandbar_ok("apply", "box");
+	assert_text(host("cat a"), "3\n");
+}

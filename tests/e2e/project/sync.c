@@ -145,3 +145,17 @@ E2E(project_sync, never_sends_what_a_merged_branch_uncovered)
 	assert_contains(sandbar_ok("sync", "box")->err, "not sent");
 	inside("test ! -e .env");
 }
+
+E2E(project_sync, prints_steps_that_merge_the_users_branch)
+{
+	start_with_copy("true");
+	inside("echo agent >a; git commit -qam agent; echo draft >draft");
+	host("echo user | tee b new; git rm -q dir/c; git add -A; git commit -qm user");
+	const char *steps = strstr(sandbar_ok("sync", "box")->err, "run there: ");
+	require(steps != NULL);
+	inside(first_line(steps + strlen("run there: ")));
+	assert_text(inside("git merge-base --is-ancestor sandbar/main HEAD; git status -s; cat a b "
+			   "new draft"),
+		    "agent\nuser\nuser\ndraft\n");
+	assert_text(sandbar_ok("diff", "box", "--name-status")->out, "M\ta\nA\tdraft\n");
+}
