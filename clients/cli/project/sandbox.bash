@@ -128,6 +128,8 @@ update_refs() {
 		ours=$(value_of "$name")
 		if [[ -n $target ]]; then
 			git symbolic-ref "$name" "$target"
+		elif [[ $name == refs/tags/* && -n $ours && $ours != "$new" && $ours != "$(last_sent "$name")" ]]; then
+			set_aside "${name#refs/}" "$new"
 		elif [[ $name != refs/heads/* ]] ||
 			{ [[ $name != "$(head_name)" ]] && holds_no_work "$ours" "$(last_sent "$name")" "$new"; }; then
 			git update-ref "$name" "$new" "$ours" || echo "$name is not updated"
@@ -173,17 +175,37 @@ update_head() {
 	fi
 }
 
+# Makes the settings that are new since last time. Of several values for a key, the last counts.
 configure_repository() {
 	local key value
+	local -A before=() now=()
+	touch "$sent/config"
+	while IFS= read -rd '' key && IFS= read -rd '' value; do
+		[[ $key != remote.*.fetch ]] || key="$key $value"
+		before[$key]="=$value"
+	done <"$sent/config"
+	while IFS= read -rd '' key && IFS= read -rd '' value; do
+		now[$key]="=$value"
+	done <"$parcel/config"
 	while IFS= read -rd '' key && IFS= read -rd '' value; do
 		if [[ $key == remote.*.fetch ]]; then
-			git config --fixed-value --replace-all "$key" "$value" "$value"
-		else
-			git config "$key" "$value"
+			[[ -n ${before["$key $value"]-} ]] || git config --fixed-value --replace-all "$key" "$value" "$value"
+		elif [[ ${before[$key]-} != "${now[$key]}" ]]; then
+			git config --replace-all "$key" "$value"
 		fi
 	done <"$parcel/config"
-	cp "$parcel/exclude" .git/info/exclude
-	[[ ! -e $parcel/sparse-checkout ]] || cp "$parcel/sparse-checkout" .git/info/
+	cp "$parcel/config" "$sent/"
+	update_info exclude
+	update_info sparse-checkout
+}
+
+# update_info NAME: a file in .git/info follows the user's, unless it was edited here.
+update_info() {
+	[[ -e $parcel/$1 ]] || return 0
+	if [[ ! -e $sent/$1 || ! -e .git/info/$1 || $(<".git/info/$1") == "$(<"$sent/$1")" ]]; then
+		cp "$parcel/$1" .git/info/
+	fi
+	cp "$parcel/$1" "$sent/"
 }
 
 # In the repository's directory. `sent` keeps what the user's repository was like last time.
@@ -197,8 +219,8 @@ import_repository() {
 	git index-pack --stdin "${promisor[@]}" <"$parcel/pack" >/dev/null
 	{ cut -d' ' -f1 "$parcel/refs" && cut -d' ' -f2 "$parcel/head"; } | sed '/^$/d' >"$parcel/tips"
 	git rev-list --quiet --stdin --not --all <"$parcel/tips"
+	configure_repository
 	if [[ ! -s $sent/head ]]; then
-		configure_repository
 		touch $sent/refs $sent/index
 		echo >$sent/head
 		if [[ -z $(git for-each-ref --count=1) ]]; then

@@ -159,3 +159,24 @@ E2E(project_sync, prints_steps_that_merge_the_users_branch)
 		    "agent\nuser\nuser\ndraft\n");
 	assert_text(sandbar_ok("diff", "box", "--name-status")->out, "M\ta\nA\tdraft\n");
 }
+
+E2E(project_sync, sends_changed_settings_and_keeps_the_sandboxes_own)
+{
+	start_with_copy("git config user.name Local");
+	host("git tag moving; \"$0\" sync box");
+	const char *theirs = inside("git config user.name Agent; git tag v2; git rev-parse v2");
+	const char *ours =
+		host("git remote add origin https://me:secret@example.com/a.git; git config "
+		     "user.email new@example.com;"
+		     "git config --global user.name Hidden; echo '*.tmp' >.git/info/exclude;"
+		     "git commit -q --allow-empty -m two; git tag v2; git tag -f moving >&2; git "
+		     "rev-parse HEAD");
+	assert_contains(sandbar_ok("sync", "box")->err, "yours is sandbar/tags/v2");
+	assert_text(inside("git rev-parse v2 sandbar/tags/v2 moving"),
+		    text("%s%s%s", theirs, ours, ours));
+	assert_text(
+		inside("git config user.name; git config user.email; git remote get-url origin; "
+		       "git config --get-all remote.origin.fetch; git check-ignore x.tmp"),
+		"Agent\nnew@example.com\nhttps://example.com/a.git\n+refs/heads/*:refs/remotes/"
+		"origin/*\nx.tmp\n");
+}
