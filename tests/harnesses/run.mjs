@@ -46,7 +46,7 @@ function check(name, root, run) {
   const source = () => readFileSync(`${project}/src/add.sh`, "utf8");
   // The server must not start inside the harness's namespaces, which end with it.
   run(program, "ls");
-  run(program, "setup", name);
+  run(program, "setup", name, "--tools", "auto");
   const test = sandbar("shell", { command: "cd /workspace && sh test.sh" });
   const repair = sandbar("edit_file", { path: "/workspace/src/add.sh", old_string: "-", new_string: "+" });
   const model = runHarness(name, root, [...escapes(project), test, repair, test]);
@@ -56,6 +56,7 @@ function check(name, root, run) {
   assert.ok(!existsSync(`${project}/escaped`), "a built-in tool wrote a file");
   assert.equal(source(), BROKEN);
 
+  assert.equal(JSON.parse(run(program, "ls", "--json"))[0].tools, "auto");
   run(program, "apply");
   assert.equal(run("sh", "test.sh"), "PASSED\n");
   run(program, "setup", name, "--undo");
