@@ -33,13 +33,16 @@ struct changes {
 int changes_fetch(struct project *project, struct error *err);
 /* From the base to that tree. */
 int changes_list(struct changes *changes, const struct project *project, struct error *err);
+/* Between any two trees or commits of a repository. */
+int changes_between(struct changes *changes, struct git git, const char *old, const char *new,
+		    struct error *err);
 void changes_free(struct changes *changes);
 #define auto_changes __attribute__((cleanup(changes_free)))
 
 /* What the sandbox says that it holds, without fetching it. */
 struct unapplied {
 	bool has_files;
-	bool has_commits;
+	bool has_commits; /* or staged changes, in any of its repositories */
 };
 
 int changes_ask(struct project *project, struct unapplied *unapplied, struct error *err);

@@ -1,15 +1,20 @@
 /* Which of the user's files belong to the project: what git tracks or would track, in the
- * directory's repository and in those nested in it. */
+ * directory's repository and in those nested in it. The files of `sandbar setup` are about this
+ * machine, and belong only if they are tracked. */
 #pragma once
 
 #include "clients/cli/project/names.h"
 #include "clients/cli/project/record.h"
 
+/* For files of ignore rules. */
+#define RULES_BYTES_MAX (16 * MIB)
+#define BOM "\xef\xbb\xbf"
+
 /* Paths start at the project's directory. */
 struct listing {
 	struct buf files;        /* regular files and symbolic links that exist */
 	struct buf repositories; /* "" for the directory itself, and "path/" for one in it */
-	struct buf withheld;     /* left out of both lists; see RECORD_WITHHELD */
+	struct buf withheld;     /* left out of both lists; see uncovered.h */
 	char *enclosing;         /* the top of a repository that the directory is only a part of */
 };
 

@@ -7,6 +7,8 @@ sandbar_SOURCES += \
 	clients/cli/project/apply_files.c \
 	clients/cli/project/changes.c \
 	clients/cli/project/changes.h \
+	clients/cli/project/defaults.c \
+	clients/cli/project/defaults.h \
 	clients/cli/project/git.c \
 	clients/cli/project/git.h \
 	clients/cli/project/git_config.c \
@@ -33,7 +35,9 @@ sandbar_SOURCES += \
 	clients/cli/project/script.c \
 	clients/cli/project/script.h \
 	clients/cli/project/send.c \
-	clients/cli/project/send.h
+	clients/cli/project/send.h \
+	clients/cli/project/uncovered.c \
+	clients/cli/project/uncovered.h
 
 # The script becomes an array's initialiser, since assemblers differ on including a file.
 EXTRA_DIST += clients/cli/project/sandbox.bash

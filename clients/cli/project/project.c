@@ -2,15 +2,17 @@
 
 #include "base/fd.h"
 #include "clients/cli/display.h"
+#include "clients/cli/project/defaults.h"
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
-#include "clients/cli/project/names.h"
 #include "clients/cli/project/script.h"
 #include "clients/cli/project/send.h"
+#include "clients/cli/project/uncovered.h"
 #include "clients/cli/sandbox_options.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 const char *project_named_sandbox(const struct arguments *arguments)
 {
@@ -50,19 +52,19 @@ bool project_defines_sandbox(const struct arguments *arguments, const struct end
 	return json_object_size(body) > 0;
 }
 
-int sandbox_find_or_create(struct remote *remote, const char *id, const struct arguments *arguments,
-			   struct error *err)
+/* `top` is the repository whose own sandbox this is, or NULL. */
+static int find_or_create(struct remote *remote, const char *id, json_t *body, const char *top,
+			  struct error *err)
 {
-	auto_json json_t *body = json_pack("{s:s}", "id", id);
-	sandbox_options_read(arguments, remote->endpoint, body);
 	if (address_find_sandbox(&remote->address, remote->endpoint, id, err) == 0) {
-		if (json_object_size(body) > 1)
+		if (json_object_size(body) > 0)
 			complain("%s exists already, so the options for creating it have no effect",
 				 id);
 		return 0;
 	}
-	if (err->code != E_NOT_FOUND)
+	if (err->code != E_NOT_FOUND || (top != NULL && defaults_read(top, body, err) < 0))
 		return -1;
+	json_object_set_new(body, "id", json_string(id));
 	struct api_request request = {
 		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
 	auto_json json_t *sandbox = api_call(remote->endpoint, &request, err);
@@ -73,6 +75,67 @@ int sandbox_find_or_create(struct remote *remote, const char *id, const struct a
 	return err->code == E_CONFLICT
 		       ? address_find_sandbox(&remote->address, remote->endpoint, id, &ignored)
 		       : -1;
+}
+
+int sandbox_find_or_create(struct remote *remote, const char *id, const struct arguments *arguments,
+			   struct error *err)
+{
+	auto_json json_t *body = json_object();
+	sandbox_options_read(arguments, remote->endpoint, body);
+	return find_or_create(remote, id, body, NULL, err);
+}
+
+int project_create_own(struct remote *remote, const struct arguments *arguments, struct error *err)
+{
+	char id[ID_SIZE];
+	auto_free char *top = NULL;
+	auto_json json_t *body = json_object();
+	if (arguments != NULL)
+		sandbox_options_read(arguments, remote->endpoint, body);
+	if (project_sandbox_id(id, err) < 0 || repository_find(".", &top, err) < 0)
+		return -1;
+	return find_or_create(remote, id, body, top, err);
+}
+
+/* The server keeps a target as it was written, and resolves ".." by the text alone. */
+static bool is_in_workspace(const char *target)
+{
+	auto_free char *copy = mem_strdup(target);
+	size_t depth = 0;
+	bool is_inside = false;
+	for (char *rest = copy, *part; (part = strsep(&rest, "/")) != NULL;) {
+		if (strcmp(part, "..") == 0)
+			depth -= depth > 0;
+		else if (part[0] != '\0' && strcmp(part, ".") != 0 && depth++ == 0)
+			is_inside = strcmp(part, "workspace") == 0;
+	}
+	return is_inside;
+}
+
+/* Whether a directory of the host is mounted at /workspace or in it. A copy would write there. */
+static int mounts_workspace(const struct remote *remote, struct error *err)
+{
+	auto_free char *path = mem_printf("/v1/sandboxes/%s", remote->address.sandbox);
+	struct api_request request = {.method = "GET", .path = path, .uid = remote->address.uid};
+	auto_json json_t *sandbox = api_call(remote->endpoint, &request, err);
+	size_t index;
+	json_t *mount;
+	json_array_foreach (json_object_get(sandbox, "mounts"), index, mount)
+		if (is_in_workspace(
+			    json_get_text(mount, "target", json_get_text(mount, "source", ""))))
+			return 1;
+	return sandbox == NULL ? -1 : 0;
+}
+
+static int refuse_mounted(const struct remote *remote, struct error *err)
+{
+	int is_mounted = mounts_workspace(remote, err);
+	if (is_mounted == 1)
+		return fail(err, E_CONFLICT,
+			    "%s has a mount at /workspace or in it, so it works on the host's own "
+			    "files and takes no copy; for a copy, use a sandbox without that mount",
+			    remote->address.sandbox);
+	return is_mounted;
 }
 
 static int is_ready(const struct project *project, struct error *err)
@@ -96,7 +159,7 @@ static int finish_copy(struct project *project, struct error *err)
 int project_copy(const struct remote *remote, const char *directory, struct error *err)
 {
 	auto_project struct project project = {.remote = *remote};
-	if (record_open(&project, err) < 0)
+	if (refuse_mounted(remote, err) < 0 || record_open(&project, err) < 0)
 		return -1;
 	if (project.directory != NULL && strcmp(project.directory, directory) != 0)
 		return fail(err, E_CONFLICT, "%s already holds a copy of %s: choose another id",
@@ -110,51 +173,66 @@ int project_copy(const struct remote *remote, const char *directory, struct erro
 	return finish_copy(&project, err);
 }
 
-/* Someone who leaves out the sandbox after `create --copy` probably means that one. */
-static void announce(const struct project *project, const char *top)
+static int open_own(struct project *project, const char *top, struct error *err)
 {
-	const char *id = project->remote.address.sandbox;
-	complain("copying %s into its own sandbox, %s", top, id);
-	auto_buf struct buf others = {0};
-	record_find_copies(top, &others);
-	names_foreach (&others, other)
-		if (strcmp(other, id) != 0)
-			complain("it was also copied into %s; name that sandbox if you mean it",
-				 other);
-}
-
-/* Opens the record, unless the current directory is in no repository. */
-static int open_own(struct project *project, const struct arguments *arguments, struct error *err)
-{
-	char id[ID_SIZE];
-	auto_free char *top = NULL;
-	if (project_sandbox_id(id, err) < 0 || repository_find(".", &top, err) < 0 ||
-	    sandbox_find_or_create(&project->remote, id, arguments, err) < 0)
-		return -1;
-	if (top == NULL)
-		return 0;
 	if (record_open(project, err) < 0)
 		return -1;
 	if (project->directory != NULL)
 		return 0;
-	announce(project, top);
+	complain("copying %s into its own sandbox, %s", top, project->remote.address.sandbox);
+	record_name_other_copies(project, top);
 	return record_set_directory(project, top, err);
 }
 
 int project_prepare_own(struct remote *remote, const struct arguments *arguments, struct error *err)
 {
-	auto_project struct project project = {.remote = *remote};
-	if (open_own(&project, arguments, err) < 0)
+	auto_free char *top = NULL;
+	if (project_create_own(remote, arguments, err) < 0 || repository_find(".", &top, err) < 0)
 		return -1;
-	*remote = project.remote;
-	return project.record == NULL ? 0 : finish_copy(&project, err);
+	if (top == NULL)
+		return 0;
+	int is_mounted = mounts_workspace(remote, err);
+	if (is_mounted == 1)
+		complain("nothing is copied into %s, since it has a mount at /workspace or in it",
+			 remote->address.sandbox);
+	if (is_mounted != 0)
+		return is_mounted < 0 ? -1 : 0;
+	auto_project struct project project = {.remote = *remote};
+	return open_own(&project, top, err) < 0 ? -1 : finish_copy(&project, err);
+}
+
+static int open_own_to_sync(struct project *project, const char *top, struct error *err)
+{
+	if (project_create_own(&project->remote, NULL, err) < 0 ||
+	    refuse_mounted(&project->remote, err) < 0)
+		return -1;
+	return open_own(project, top, err);
+}
+
+/* A new copy would hold no work, and hide that the work is elsewhere. */
+static int open_own_with_copy(struct project *project, const char *top, struct error *err)
+{
+	char id[ID_SIZE];
+	struct remote *remote = &project->remote;
+	if (project_sandbox_id(id, err) < 0)
+		return -1;
+	bool exists = address_find_sandbox(&remote->address, remote->endpoint, id, err) == 0;
+	if (exists ? refuse_mounted(remote, err) < 0 || record_open(project, err) < 0
+		   : err->code != E_NOT_FOUND)
+		return -1;
+	if (project->directory != NULL)
+		return 0;
+	record_name_other_copies(project, top);
+	return fail(err, E_NOT_FOUND,
+		    "this repository's own sandbox has no copy of it on this server; `sandbar "
+		    "sync` makes one");
 }
 
 static int open_named(struct project *project, const char *id, bool may_be_new, struct error *err)
 {
 	struct remote *remote = &project->remote;
 	if (address_find_sandbox(&remote->address, remote->endpoint, id, err) < 0 ||
-	    record_open(project, err) < 0)
+	    refuse_mounted(remote, err) < 0 || record_open(project, err) < 0)
 		return -1;
 	if (project->directory != NULL || may_be_new)
 		return 0;
@@ -178,12 +256,16 @@ int project_open(struct project *project, struct endpoint *endpoint,
 	    (id == NULL && repository_find(".", &top, err) < 0))
 		return -1;
 	project->remote.endpoint = endpoint;
-	if (top != NULL ? open_own(project, arguments, err) < 0
-			: open_named(project, id == NULL ? DEFAULT_SANDBOX : id,
-				     is_sync && directory != NULL, err) < 0)
-		return id == NULL && top == NULL ? error_wrap(err, "this is not a git repository")
-						 : -1;
-	if (directory != NULL && record_set_directory(project, directory, err) < 0)
+	if (top != NULL) {
+		if ((is_sync ? open_own_to_sync(project, top, err)
+			     : open_own_with_copy(project, top, err)) < 0)
+			return -1;
+	} else if (open_named(project, id == NULL ? DEFAULT_SANDBOX : id,
+			      is_sync && directory != NULL, err) < 0) {
+		return id == NULL ? error_wrap(err, "this is not a git repository") : -1;
+	}
+	if (directory != NULL && (uncovered_follow(project, directory, err) < 0 ||
+				  record_set_directory(project, directory, err) < 0))
 		return -1;
 	if (script_settle(project, err) < 0)
 		return -1;

@@ -23,15 +23,17 @@ bool project_defines_sandbox(const struct arguments *arguments, const struct end
 /* Finds the sandbox, or creates it as SANDBOX_OPTIONS say. */
 int sandbox_find_or_create(struct remote *remote, const char *id, const struct arguments *arguments,
 			   struct error *err);
+/* Likewise for the current directory's sandbox, with no copy. `arguments` is optional. */
+int project_create_own(struct remote *remote, const struct arguments *arguments, struct error *err);
 
 /* Copies a checked directory into a new sandbox. */
 int project_copy(const struct remote *remote, const char *directory, struct error *err);
 /* Finds the current directory's sandbox, and creates it if need be. A repository's own then holds a
- * whole copy. */
+ * whole copy, unless it has a mount in /workspace. */
 int project_prepare_own(struct remote *remote, const struct arguments *arguments,
 			struct error *err);
 
 /* For sync, diff and apply: opens the record of the named sandbox, or else of the current
- * directory's. It makes or finishes the first copy, but leaves that to a sync. */
+ * directory's. Only a sync creates a sandbox or begins a copy; the others finish one. */
 int project_open(struct project *project, struct endpoint *endpoint,
 		 const struct arguments *arguments, bool is_sync, struct error *err);

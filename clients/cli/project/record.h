@@ -9,6 +9,8 @@
 
 /* The files of a record. */
 #define RECORD_DIRECTORY "directory"
+#define RECORD_SERVER "server"     /* SANDBAR_URL, or nothing */
+#define RECORD_TOKEN "token"       /* the repository's */
 #define RECORD_BASE "base"         /* the tree that both sides last agreed on */
 #define RECORD_SEEN "seen"         /* the sandbox's tree when it was last fetched */
 #define RECORD_INDEX "index"       /* lets git skip the files that have not changed */
@@ -16,7 +18,6 @@
 #define RECORD_READY "ready"       /* the first copy is complete */
 #define RECORD_SENDING "sending"   /* a process, and the tree that it is receiving */
 #define RECORD_TIPS "tips"         /* for each repository, the commits that were sent */
-#define RECORD_WITHHELD "withheld" /* files that only the sandbox's doing stopped being ignored */
 #define RECORD_BRANCHES "branches" /* those that `apply --branch` made */
 
 struct project {
@@ -49,8 +50,11 @@ int record_set_directory(struct project *project, const char *directory, struct 
 void record_remove(const struct process_address *sandbox);
 /* Whether any sandbox of this id, on any server, has a record. */
 bool record_may_exist(const char *id);
-/* Adds the ids of the sandboxes that the directory was copied into. */
-void record_find_copies(const char *directory, struct buf *ids);
+/* Names on standard error the other sandboxes that hold a copy of the directory, and their servers.
+ * A copy from before the repository moved counts. */
+void record_name_other_copies(const struct project *project, const char *directory);
+/* After a conflict: names the way out, if a merged branch may be the cause. */
+void record_hint_at_branches(const struct project *project);
 
 /* For git commands on the store alone. */
 static inline struct git store_git(const struct project *project)

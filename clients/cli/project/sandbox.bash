@@ -60,14 +60,14 @@ keep_existing() {
 }
 
 # snapshot BASE [INCOMING]: sets `current` to the tree of the working files. Ignored ones count if
-# they are in either tree, or tracked.
+# they are tracked, or either tree has a file or a directory in their place.
 snapshot() {
 	store read-tree --reset "$1"
 	enter_nested_repositories
 	store add -A
 	{
 		[[ ! -e .git ]] || git ls-files -zci --exclude-standard 2>/dev/null || true
-		(($# == 1)) || store diff-tree -r -z --name-only --diff-filter=A "$1" "$2"
+		(($# == 1)) || store diff-tree -r -t -z --name-only --diff-filter=A "$1" "$2"
 	} | keep_existing | store update-index -z --add --replace --stdin
 	current=$(store write-tree)
 }
@@ -86,6 +86,16 @@ merge() {
 	merged=$(store write-tree)
 }
 
+# The directories that a file is to replace, and that hold more than the snapshot does.
+endangered_directories() {
+	local path
+	while IFS= read -rd '' path; do
+		[[ -d $path && ! -L $path ]] || continue
+		(($(find "./$path" ! -type d -printf x | wc -c) == $(store ls-files ":(literal)$path" | wc -l))) ||
+			printf '%q/, with ignored files,\n' "$path"
+	done < <(store diff-tree -r -z --name-only --diff-filter=A "$current" "$merged")
+}
+
 value_of() {
 	git rev-parse -q --verify "$1" || true
 }
@@ -102,6 +112,9 @@ holds_no_work() {
 set_aside() {
 	git update-ref "refs/sandbar/$1" "$2"
 	echo "${path:+$path: }the sandbox's $1 has work of its own, and stays; yours is sandbar/$1"
+	[[ $1 == HEAD || refs/heads/$1 == "$(head_name)" ]] || return 0
+	# The files have arrived already, and git merges over no uncommitted change.
+	printf '  to merge it, run there: git add -A; git commit -m Sync; git merge --no-edit %q\n' "sandbar/$1"
 }
 
 last_sent() {
@@ -115,6 +128,8 @@ update_refs() {
 		ours=$(value_of "$name")
 		if [[ -n $target ]]; then
 			git symbolic-ref "$name" "$target"
+		elif [[ $name == refs/tags/* && -n $ours && $ours != "$new" && $ours != "$(last_sent "$name")" ]]; then
+			set_aside "${name#refs/}" "$new"
 		elif [[ $name != refs/heads/* ]] ||
 			{ [[ $name != "$(head_name)" ]] && holds_no_work "$ours" "$(last_sent "$name")" "$new"; }; then
 			git update-ref "$name" "$new" "$ours" || echo "$name is not updated"
@@ -128,10 +143,13 @@ index_digest() {
 	git ls-files -zst | git hash-object --stdin
 }
 
+has_staged_work() {
+	[[ $(index_digest) != "$(cat .git/sandbar/index 2>/dev/null)" ]] && ! git diff --cached --quiet
+}
+
 # update_index OLD_COMMIT NEW_COMMIT: fails rather than drop what was staged here.
 update_index() {
-	if [[ -e .git/index && $(index_digest) != "$(<"$sent/index")" ]] &&
-		! git diff --cached --quiet; then
+	if [[ -e .git/index ]] && has_staged_work; then
 		[[ $1 == "$2" ]] || git read-tree -i -m ${1:+"$1"} "$2" 2>/dev/null
 	elif [[ -e $parcel/index ]]; then
 		# A new index makes git read every file again, so an equal one is kept.
@@ -157,17 +175,37 @@ update_head() {
 	fi
 }
 
+# Makes the settings that are new since last time. Of several values for a key, the last counts.
 configure_repository() {
 	local key value
+	local -A before=() now=()
+	touch "$sent/config"
+	while IFS= read -rd '' key && IFS= read -rd '' value; do
+		[[ $key != remote.*.fetch ]] || key="$key $value"
+		before[$key]="=$value"
+	done <"$sent/config"
+	while IFS= read -rd '' key && IFS= read -rd '' value; do
+		now[$key]="=$value"
+	done <"$parcel/config"
 	while IFS= read -rd '' key && IFS= read -rd '' value; do
 		if [[ $key == remote.*.fetch ]]; then
-			git config --fixed-value --replace-all "$key" "$value" "$value"
-		else
-			git config "$key" "$value"
+			[[ -n ${before["$key $value"]-} ]] || git config --fixed-value --replace-all "$key" "$value" "$value"
+		elif [[ ${before[$key]-} != "${now[$key]}" ]]; then
+			git config --replace-all "$key" "$value"
 		fi
 	done <"$parcel/config"
-	cp "$parcel/exclude" .git/info/exclude
-	[[ ! -e $parcel/sparse-checkout ]] || cp "$parcel/sparse-checkout" .git/info/
+	cp "$parcel/config" "$sent/"
+	update_info exclude
+	update_info sparse-checkout
+}
+
+# update_info NAME: a file in .git/info follows the user's, unless it was edited here.
+update_info() {
+	[[ -e $parcel/$1 ]] || return 0
+	if [[ ! -e $sent/$1 || ! -e .git/info/$1 || $(<".git/info/$1") == "$(<"$sent/$1")" ]]; then
+		cp "$parcel/$1" .git/info/
+	fi
+	cp "$parcel/$1" "$sent/"
 }
 
 # In the repository's directory. `sent` keeps what the user's repository was like last time.
@@ -181,8 +219,8 @@ import_repository() {
 	git index-pack --stdin "${promisor[@]}" <"$parcel/pack" >/dev/null
 	{ cut -d' ' -f1 "$parcel/refs" && cut -d' ' -f2 "$parcel/head"; } | sed '/^$/d' >"$parcel/tips"
 	git rev-list --quiet --stdin --not --all <"$parcel/tips"
+	configure_repository
 	if [[ ! -s $sent/head ]]; then
-		configure_repository
 		touch $sent/refs $sent/index
 		echo >$sent/head
 		if [[ -z $(git for-each-ref --count=1) ]]; then
@@ -229,6 +267,7 @@ command_receive() {
 	if [[ $3 != force ]]; then
 		changed_paths "$1" "$current" >"$inbox/ours"
 		changed_paths "$current" "$merged" | comm -12 - "$inbox/ours" >"$inbox/conflicts"
+		endangered_directories >>"$inbox/conflicts"
 		if [[ -s $inbox/conflicts ]]; then
 			head -n 1000 "$inbox/conflicts"
 			exit $CONFLICT
@@ -255,14 +294,21 @@ exclude_sent_commits() {
 	sed 's/^/^/' .git/sandbar/commits 2>/dev/null || true
 }
 
-# status BASE: prints the current tree, and how many commits were made here.
+# status BASE: prints the current tree, and how many commits and staged changes were made here. An
+# ignored repository counts only if it is the user's.
 command_status() {
-	local commits=0
+	local path commits work=0
 	require_trees "$1"
 	snapshot "$1"
-	[[ ! -e .git ]] || commits=$(exclude_sent_commits |
-		git rev-list --count --ignore-missing --branches HEAD refs/stash --stdin)
-	echo "$current $commits"
+	while IFS= read -rd '' path; do
+		[[ $path == . || -d $path/.git/sandbar ]] || ! store check-ignore -q --no-index "$path" || continue
+		pushd "$path" >/dev/null
+		commits=$(exclude_sent_commits | git rev-list --count --ignore-missing --all --stdin)
+		work=$((work + commits))
+		! has_staged_work || work=$((work + 1))
+		popd >/dev/null
+	done < <(find . -name .git -prune -printf '%h\0' 2>/dev/null)
+	echo "$current $work"
 }
 
 # bundle REVISION whole|new: prints the commit, whether it is new, and whether the working files

@@ -109,3 +109,63 @@ E2E(project_apply, run_keeps_the_sandbox_only_while_it_holds_work)
 	sandbar_ok("rm", id);
 	require(strstr(host("ls $SANDBAR_STATE/projects"), id) == NULL);
 }
+
+E2E(project_apply, run_keeps_work_that_only_git_holds)
+{
+	start_in_repository("git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib;"
+			    "git submodule -q add ../lib; echo build/ >>.gitignore");
+	host("git tag -am v0 v0; echo staged >b; git add b");
+	assert_text(
+		sandbar_ok("run", "--copy", ".", "-c",
+			   "git status; git init -q build/dep; cd build/dep; touch x; git add x")
+			->err,
+		"");
+	const char *cases[] = {
+		"cd lib; git checkout -b fix; git commit --allow-empty -m x; git checkout main",
+		"git checkout --detach; git commit --allow-empty -om x; git tag v1; git checkout "
+		"main",
+		"echo x >a; git add a; echo a >a"};
+	for (size_t i = 0; i < COUNT(cases); i++)
+		assert_contains(
+			sandbar_ok("run", "--copy", ".", "-c", text("set -e; %s", cases[i]))->err,
+			"has unapplied changes");
+	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), COUNT(cases));
+}
+
+E2E(project_apply, never_does_half_of_a_rename)
+{
+	start_with_copy("echo build/ >>.gitignore");
+	inside("mkdir build; git mv dir/c build/c; echo agent >a");
+	const char *before = host(DESCRIBE);
+	assert_contains(refused("apply", "box"), "dir/c was renamed to a path that is ignored");
+	assert_text(host(DESCRIBE), before);
+	host("echo .env >.gitignore; \"$0\" apply box; \"$0\" sync box");
+	assert_same_files();
+}
+
+E2E(project_apply, brings_what_is_no_longer_ignored_the_second_time)
+{
+	start_with_copy("echo build/ >>.gitignore");
+	inside("echo .env >.gitignore; mkdir build; echo 1 >build/x");
+	assert_contains(sandbar_ok("apply", "box")->err, "ignored here: build/x");
+	assert_contains(sandbar_ok("apply", "box")->out, "A build/x");
+	inside("echo 2 >build/x");
+	sandbar_ok("apply", "box");
+	assert_same_files();
+}
+
+E2E(project_apply, branch_says_how_to_go_on_after_a_merge)
+{
+	start_with_copy("true");
+	inside("echo 1 >a; git commit -qam one");
+	assert_contains(sandbar_ok("apply", "box", "--branch", "work")->out, "`sandbar sync box`");
+	host("git merge -q work");
+	inside("echo 2 >a");
+	for (const char *const *command = LIST("apply", "sync"); *command != NULL; command++)
+		assert_contains(refused(*command, "box"), "`sandbar apply box --branch work`");
+	inside("git commit -qam two");
+	host("\"$0\" apply box --branch work; git merge -q work; \"$0\" sync box");
+	inside("echo 3 >a");
+	sandbar_ok("apply", "box");
+	assert_text(host("cat a"), "3\n");
+}

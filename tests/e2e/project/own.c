@@ -58,12 +58,12 @@ E2E(project_own, racing_commands_all_work)
 {
 	start_in_repository("true");
 	struct program *racers[] = {
-		program_start(.argv = SANDBAR("sync")), program_start(.argv = SANDBAR("diff")),
-		program_start(.argv = SANDBAR("apply")),
+		program_start(.argv = SANDBAR("sync")), program_start(.argv = SANDBAR("sync")),
+		program_start(.argv = SANDBAR("create", "--ensure")),
 		program_start(.argv = SANDBAR("create", "--ensure", "--allow", "example.com"))};
 	for (size_t i = 0; i < COUNT(racers); i++)
 		assert_exit(program_wait(racers[i]), 0);
-	assert_text(racers[1]->out, "");
+	assert_text(sandbar_ok("diff")->out, "");
 	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), 1);
 	assert_text(inside_of(own_id(), GIT_STATE ";" DESCRIBE), host(GIT_STATE ";" DESCRIBE));
 }
@@ -142,4 +142,94 @@ E2E(project_own, shell_opens_in_the_copy)
 	wait_for_output(terminal, "$ ");
 	program_write(terminal, ". ./leave\n", strlen(". ./leave\n"));
 	assert_exit(program_wait(terminal), 42);
+}
+
+E2E(project_own, nothing_is_copied_into_a_mounted_workspace)
+{
+	start_in_repository(
+		"git remote add origin https://me:token@example.com/a.git; mkdir ../other");
+	const char *state = "find . ../other -type f ! -name sandbar-id -exec cksum {} + | sort";
+	const char *before = host(state);
+	assert_contains(sandbar_ok("create", "--ensure", "--mount", ".:/workspace")->err,
+			"nothing is copied");
+	assert_text(inside_of(own_id(), "cat a"), "a\n");
+	for (const char *const *command = LIST("sync", "diff", "apply"); *command != NULL;
+	     command++)
+		assert_contains(refused(*command), "has a mount");
+	for (const char *const *target = LIST("/workspace", "//tmp/../workspace/./dir/");
+	     *target != NULL; target++)
+		assert_contains(refused("create", "--copy", ".", "--mount",
+					text("%s/other:%s", fixture.root, *target)),
+				"has a mount");
+	sandbar_ok("create", "box", "--mount", ".:/workspace");
+	assert_contains(refused("sync", "box", "--dir", "."), "has a mount");
+	assert_text(host(state), before);
+}
+
+E2E(project_own, apply_and_diff_create_nothing_and_say_where_the_work_is)
+{
+	start_in_repository("true");
+	const char *id =
+		first_line(host(text("SANDBAR_URL=%s SANDBAR_TOKEN=%s \"$0\" create --ensure",
+				     server.url, server.token)));
+	inside_of(id, "echo agent >a");
+	require(chdir("..") == 0 && rename("project", "moved") == 0 && chdir("moved") == 0);
+	for (const char *const *command = LIST("diff", "apply"); *command != NULL; command++) {
+		const char *complaint = refused(*command);
+		assert_contains(complaint, text("%s, with SANDBAR_URL=%s;", id, server.url));
+		assert_contains(complaint, "add --dir");
+	}
+	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), 1);
+	sandbar_ok("sync");
+	assert_contains(sandbar_ok("apply")->err, id);
+	sandbar_ok("apply", id, "--dir", ".");
+	assert_text(host("cat a"), "agent\n");
+}
+
+E2E(project_own, is_created_as_setup_was_told)
+{
+	start_in_repository("mkdir ../data; echo shared >../data/file");
+	const char *advice = host("PATH=~/.cargo/bin:$PATH \"$0\" setup claude");
+	assert_contains(advice, "--tools auto");
+	assert_contains(advice, "sandbar egress");
+	require(strstr(host("PATH=/usr/bin:/bin \"$0\" setup claude"), "--tools") == NULL);
+	assert_exit(sandbar("setup", "claude", "--tools", "all"), 2);
+	const char *files[][2] = {{"codex", ".codex/config.toml"},
+				  {"opencode", "opencode.json"},
+				  {"claude", ".mcp.json"}};
+	for (size_t i = 0; i < COUNT(files); i++) {
+		assert_contains(host(text("\"$0\" setup %s --tools auto --allow example.com "
+					  "--mount ../data:/data:ro",
+					  files[i][0])),
+				"sandbar rm project-");
+		for (const char *const *word = LIST("\"--tools=auto\"", "\"--allow=example.com\"",
+						    "/data:/data:ro\"");
+		     *word != NULL; word++)
+			assert_contains(file_text(files[i][1]), *word);
+	}
+	/* It is not the harness that comes first. */
+	const char *id = own_id();
+	struct reply *sandbox = api_get("/v1/sandboxes/%s", id);
+	assert_text(text_of(sandbox, "tools"), "auto");
+	assert_text(text_of(sandbox, "egress.allow.0"), "example.com");
+	assert_text(inside_of(id, "cat /data/file"), "shared\n");
+
+	host("\"$0\" rm $(\"$0\" create --ensure); \"$0\" setup claude --undo");
+	inside_of(own_id(), "test ! -e /data");
+}
+
+E2E(project_own, egress_works_before_anything_else)
+{
+	start_in_repository("echo registry=https://npm.example.com/ >.npmrc; echo '-i "
+			    "https://py.example.com' >dir/requirements.txt");
+	require(chdir("dir") == 0);
+	assert_contains(refused("egress", "mistyped", "--allow", "example.com"), "no sandbox");
+	const char *proposal =
+		strstr(sandbar_ok("egress", "--from-project")->out, "sandbar egress");
+	const char *policy = host(text("\"$0\" %s", proposal + strlen("sandbar ")));
+	assert_contains(policy, "npm.example.com");
+	assert_contains(policy, "py.example.com");
+	sandbar_ok("rm", own_id());
+	assert_contains(sandbar_ok("egress", "--allow", "example.org")->out, "example.org");
+	assert_text(inside_of(own_id(), "cat a"), "a\n");
 }

@@ -69,7 +69,7 @@ E2E(project_sync, never_sends_what_became_ignored_or_was_uncovered_by_the_agent)
 	     "echo harmless >settings; \"$0\" create box --copy .;"
 	     "echo settings >.git/info/exclude; echo secret >settings");
 	inside(": >.gitignore");
-	assert_contains(sandbar_ok("apply", "box")->err, "no longer ignored: private/, and others");
+	assert_contains(sandbar_ok("apply", "box")->err, "no longer ignored: .env, and others");
 	assert_contains(sandbar_ok("sync", "box")->err, "not sent");
 	assert_text(inside("cat settings; test ! -e .env; test ! -e private"), "harmless\n");
 	host("git add .env; \"$0\" sync box");
@@ -89,4 +89,94 @@ E2E(project_sync, diff_shows_all_changes_as_harmless_text)
 	assert_contains(stat, "4 files changed, 1 insertion(+), 1 deletion(-)");
 	const char *all = text("%s%s%s", patch, stat, sandbar_ok("apply", "box")->out);
 	require(strpbrk(all, "\033\a\x9b") == NULL, "%s", all);
+}
+
+E2E(project_sync, rules_that_a_sandbox_took_away_hold_for_later_files_and_other_sandboxes)
+{
+	start_with_copy(
+		"echo secrets/ >>.gitignore; echo '*.key' >.git/info/exclude; mkdir secrets;"
+		"echo SECRET | tee .env secrets/old dir/.env dir/a.key");
+	inside(": >.gitignore; echo '!*.key' >dir/.gitignore");
+	host("\"$0\" apply box; echo SECRET >secrets/new; touch plain");
+	const char *search = "grep -rl SECRET .; ls plain";
+	for (const char *const *directory = LIST(".", "dir"); *directory != NULL; directory++) {
+		struct program *other =
+			sandbar("run", "--copy", *directory, "-c", "grep -rl SECRET .");
+		assert_contains(assert_exit(other, 1)->err, "not sent");
+	}
+	sandbar_ok("sync", "box");
+	assert_text(sandbar_ok("exec", "box", "-c", search)->out, "plain\n");
+	require(chdir("..") == 0);
+	host("mv project moved; \"$0\" sync box --dir moved");
+	assert_text(sandbar_ok("exec", "box", "-c", search)->out, "plain\n");
+}
+
+E2E(project_sync, keeps_ignored_files_that_are_in_the_way)
+{
+	start_with_copy("true");
+	const char *theirs = inside("printf 'build/\\nout\\n!out/\\n' >>.gitignore; mkdir build;"
+				    "echo precious | tee build/p out >&2;" DESCRIBE);
+	host("ln -s /mnt/big build; mkdir out; touch out/x");
+	const char *complaint = refused("sync", "box");
+	assert_contains(complaint, "conflict: build/, with ignored files, was");
+	assert_contains(complaint, "conflict: out was");
+	assert_text(inside(DESCRIBE), theirs);
+	sandbar_ok("sync", "box", "--force");
+	assert_text(inside("readlink build; ls out"), "/mnt/big\nx\n");
+}
+
+E2E(project_sync, diff_shows_text_that_git_takes_for_binary)
+{
+	start_with_copy("true");
+	inside("{ echo padded; head -c 100 /dev/zero; } >>a; printf 'echo hidden\\n#\\0\\n' "
+	       ">new.sh;"
+	       "head -c 1000 /dev/zero >image");
+	const char *patch = sandbar_ok("diff", "box")->out;
+	assert_contains(patch, " a\n+padded\n+\\x00");
+	assert_contains(patch, "+echo hidden\n+#\\x00\n");
+	require(strstr(patch, "+++ b/image") == NULL, "%s", patch);
+}
+
+E2E(project_sync, never_sends_what_a_merged_branch_uncovered)
+{
+	start_with_copy("echo secret >.env");
+	inside("git rm -q .gitignore; git commit -qm tidy");
+	host("\"$0\" apply box --branch work; git merge -q work");
+	assert_contains(sandbar_ok("sync", "box")->err, "not sent");
+	inside("test ! -e .env");
+}
+
+E2E(project_sync, prints_steps_that_merge_the_users_branch)
+{
+	start_with_copy("true");
+	inside("echo agent >a; git commit -qam agent; echo draft >draft");
+	host("echo user | tee b new; git rm -q dir/c; git add -A; git commit -qm user");
+	const char *steps = strstr(sandbar_ok("sync", "box")->err, "run there: ");
+	require(steps != NULL);
+	inside(first_line(steps + strlen("run there: ")));
+	assert_text(inside("git merge-base --is-ancestor sandbar/main HEAD; git status -s; cat a b "
+			   "new draft"),
+		    "agent\nuser\nuser\ndraft\n");
+	assert_text(sandbar_ok("diff", "box", "--name-status")->out, "M\ta\nA\tdraft\n");
+}
+
+E2E(project_sync, sends_changed_settings_and_keeps_the_sandboxes_own)
+{
+	start_with_copy("git config user.name Local");
+	host("git tag moving; \"$0\" sync box");
+	const char *theirs = inside("git config user.name Agent; git tag v2; git rev-parse v2");
+	const char *ours =
+		host("git remote add origin https://me:secret@example.com/a.git; git config "
+		     "user.email new@example.com;"
+		     "git config --global user.name Hidden; echo '*.tmp' >.git/info/exclude;"
+		     "git commit -q --allow-empty -m two; git tag v2; git tag -f moving >&2; git "
+		     "rev-parse HEAD");
+	assert_contains(sandbar_ok("sync", "box")->err, "yours is sandbar/tags/v2");
+	assert_text(inside("git rev-parse v2 sandbar/tags/v2 moving"),
+		    text("%s%s%s", theirs, ours, ours));
+	assert_text(
+		inside("git config user.name; git config user.email; git remote get-url origin; "
+		       "git config --get-all remote.origin.fetch; git check-ignore x.tmp"),
+		"Agent\nnew@example.com\nhttps://example.com/a.git\n+refs/heads/*:refs/remotes/"
+		"origin/*\nx.tmp\n");
 }
