@@ -1,5 +1,6 @@
 /* exec and run. */
 #include "base/utf8.h"
+#include "clients/cli/creation.h"
 #include "clients/cli/display.h"
 #include "clients/cli/foreground.h"
 #include "clients/cli/project/changes.h"
@@ -158,9 +159,7 @@ const struct command exec_command = {
 static int create_throwaway(struct endpoint *endpoint, struct process_address *address,
 			    const json_t *body, struct error *err)
 {
-	struct api_request request = {
-		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
-	auto_json json_t *sandbox = api_call(endpoint, &request, err);
+	auto_json json_t *sandbox = create_sandbox(endpoint, body, err);
 	return sandbox == NULL ? -1 : address_set_sandbox(address, sandbox, err);
 }
 

@@ -1,6 +1,7 @@
 /* create, ls and rm. */
 #include "clients/cli/api.h"
 #include "clients/cli/command.h"
+#include "clients/cli/creation.h"
 #include "clients/cli/display.h"
 #include "clients/cli/project/project.h"
 #include "clients/cli/sandbox_options.h"
@@ -8,16 +9,17 @@
 static json_t *create_new(const struct arguments *arguments, struct endpoint *endpoint,
 			  const char *id, struct error *err)
 {
-	auto_json json_t *body = json_pack("{s:s*, s:o*, s:o*}", "id", id, "env",
-					   option_pairs(arguments, "env", true), "labels",
+	char random_id[ID_SIZE];
+	id_random(random_id, "s-", 12);
+	auto_json json_t *body = json_pack("{s:s, s:o*, s:o*}", "id", id != NULL ? id : random_id,
+					   "env", option_pairs(arguments, "env", true), "labels",
 					   option_pairs(arguments, "label", false));
 	sandbox_options_read(arguments, endpoint, body);
 	const char *given = option_text(arguments, "copy");
 	auto_free char *directory = given == NULL ? NULL : project_check_directory(given, err);
 	if (given != NULL && directory == NULL)
 		return NULL;
-	struct api_request request = {.method = "POST", .path = "/v1/sandboxes", .body = body};
-	auto_json json_t *sandbox = api_call(endpoint, &request, err);
+	auto_json json_t *sandbox = create_sandbox(endpoint, body, err);
 	struct remote remote = {.endpoint = endpoint};
 	if (sandbox == NULL || address_set_sandbox(&remote.address, sandbox, err) < 0)
 		return NULL;

@@ -63,6 +63,12 @@ static json_t *arguments_for_harness(const json_t *definition)
 	}
 	if (json_object_get(definition, "tools") != NULL)
 		json_array_append_new(words, json_string("--tools=auto"));
+	const char *name = json_get_text(definition, "template", NULL);
+	if (name != NULL)
+		json_array_append_new(words, json_sprintf("--template=%s", name));
+	json_object_foreach (json_object_get(definition, "limits"), name, each)
+		json_array_append_new(
+			words, json_sprintf("--limit=%s=%.15g", name, json_number_value(each)));
 	return words;
 }
 
@@ -165,7 +171,7 @@ static int setup(const struct arguments *arguments, struct endpoint *endpoint, s
 	if (strcmp(json_get_text(definition, "tools", "auto"), "auto") != 0)
 		usage_error(arguments, "--tools takes only auto");
 	if (option_given(arguments, "undo") && json_object_size(definition) > 0)
-		usage_error(arguments, "--undo does not go with --allow, --mount or --tools");
+		usage_error(arguments, "--undo does not go with the options that define a sandbox");
 	auto_free char *path = find_project(err);
 	if (path == NULL)
 		return -1;

@@ -1,6 +1,7 @@
 #include "clients/cli/project/project.h"
 
 #include "base/fd.h"
+#include "clients/cli/creation.h"
 #include "clients/cli/display.h"
 #include "clients/cli/project/defaults.h"
 #include "clients/cli/project/identity.h"
@@ -65,9 +66,7 @@ static int find_or_create(struct remote *remote, const char *id, json_t *body, c
 	if (err->code != E_NOT_FOUND || (top != NULL && defaults_read(top, body, err) < 0))
 		return -1;
 	json_object_set_new(body, "id", json_string(id));
-	struct api_request request = {
-		.method = "POST", .path = "/v1/sandboxes", .body = body, .repeats_safely = true};
-	auto_json json_t *sandbox = api_call(remote->endpoint, &request, err);
+	auto_json json_t *sandbox = create_sandbox(remote->endpoint, body, err);
 	if (sandbox != NULL)
 		return address_set_sandbox(&remote->address, sandbox, err);
 	/* Another command, with other options, may have come first. */
