@@ -206,6 +206,7 @@ static void on_connected(void *context, int fd, const struct error *err)
 		give_up_guest(sandbox, "sandbox_died", err);
 	} else {
 		log_warn("link_unavailable", "sandbox", sandbox->row.id, "error", err->message);
+		sandbox->failure = *err;
 		back_off(sandbox);
 	}
 	step_done(sandbox);
@@ -422,8 +423,10 @@ static int check_progress(const struct call *call, const struct await *await, st
 	}
 	if (call->expired)
 		return fail(err, E_UNAVAILABLE,
-			    "sandbox \"%s\" has not answered for %d s; try again", sandbox->row.id,
-			    AWAIT_MS / 1000);
+			    "sandbox \"%s\" has not answered for %d s; try again%s%s",
+			    sandbox->row.id, AWAIT_MS / 1000,
+			    sandbox->failure.code != E_NONE ? ". The last failure: " : "",
+			    sandbox->failure.message);
 	return sandbox_check_reachable(sandbox, err);
 }
 

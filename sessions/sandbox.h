@@ -45,7 +45,7 @@ struct sandbox {
 	unsigned retries;
 	unsigned violations;
 	unsigned failures;    /* counts failed boots, stops and deletes */
-	struct error failure; /* the last of them */
+	struct error failure; /* the last of them, or of a connect */
 };
 
 /* sandbox.c */

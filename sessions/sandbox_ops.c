@@ -52,8 +52,10 @@ static void repeat_creation(struct call *call, const json_t *definition)
 {
 	const struct sandbox_row *row = &call->sandbox->row;
 	if (row->state == SANDBOX_DELETING)
-		call_refuse(call, E_CONFLICT, "sandbox \"%s\" is still being deleted; try again",
-			    row->id);
+		call_refuse(call, E_CONFLICT,
+			    "sandbox \"%s\" is still being deleted; try again%s%s", row->id,
+			    call->sandbox->failures > 0 ? ". The last failure: " : "",
+			    call->sandbox->failure.message);
 	else if (!json_equal(definition, row->definition))
 		call_refuse(call, E_CONFLICT,
 			    "sandbox \"%s\" exists with another definition; delete it, or choose "

@@ -198,12 +198,14 @@ E2E(project_own, is_created_as_setup_was_told)
 				  {"opencode", "opencode.json"},
 				  {"claude", ".mcp.json"}};
 	for (size_t i = 0; i < COUNT(files); i++) {
-		assert_contains(host(text("\"$0\" setup %s --tools auto --allow example.com "
-					  "--mount ../data:/data:ro",
-					  files[i][0])),
-				"sandbar rm project-");
-		for (const char *const *word = LIST("\"--tools=auto\"", "\"--allow=example.com\"",
-						    "/data:/data:ro\"");
+		assert_contains(
+			host(text("\"$0\" setup %s --tools auto --allow example.com "
+				  "--mount ../data:/data:ro --template default --limit pids=999",
+				  files[i][0])),
+			"sandbar rm project-");
+		for (const char *const *word =
+			     LIST("\"--tools=auto\"", "\"--allow=example.com\"", "/data:/data:ro\"",
+				  "\"--template=default\"", "\"--limit=pids=999\"");
 		     *word != NULL; word++)
 			assert_contains(file_text(files[i][1]), *word);
 	}

@@ -1,5 +1,6 @@
 /* Plugins that are wrong, slow or noisy. */
 #include "tests/engines/engine.h"
+#include "tests/support/cli.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -128,6 +129,17 @@ E2E(plugin, shows_progress_and_lets_the_server_leave)
 	raw_close(raw);
 	server_stop();
 	wait_until(has_ended("starter"));
+}
+
+E2E(plugin, has_its_progress_shown_by_the_command)
+{
+	assert_status(define(plugin_with("start) echo '{\"sandbar\":1,\"progress\":\"renting\"}'; "
+					 "for i in $(seq 600); do [ -e go ] || sleep 0.1; done;;")),
+		      200);
+	struct program *create = program_start(.argv = SANDBAR("create", "box"));
+	wait_until(strstr(program_errors(create), "renting") != NULL);
+	file_create("go", "", 0);
+	assert_text(assert_exit(program_wait(create), 0)->out, "box\n");
 }
 
 E2E(plugin, takes_only_its_word_that_a_guest_is_dead)
