@@ -5,6 +5,10 @@
 
 #include "backends/backend.h"
 
+/* Where an engine that passes descriptors on finds them. */
+#define HOLDER_LISTEN_FD 3
+#define HOLDER_PASSED_FD 4
+
 struct holder {
 	/* It gets the line as its standard input and output, and the box's log as its standard
 	 * error. It is killed when the holder dies, unless it changes its credentials. */
@@ -14,7 +18,17 @@ struct holder {
 	 */
 	const char *(*prepare)(void *context);
 	void *context;
+	bool prepare_is_light;
+	const char *guest_path; /* optional: where it is after `prepare` */
 	int boot_timeout_ms;
+
+	/* Optional, for an engine whose processes would outlive it: the scratch directory of an
+	 * enclosure (guest/serial/enclosure.h), with which they all end. */
+	const char *enclosure;
+	/* Optional, in an enclosure: the engine gets the listening socket and these instead of a
+	 * line, and exits once its guest runs. */
+	const int *passed;
+	size_t passed_count;
 };
 
 /* Returns once a guest has spoken on the line. Otherwise the error has the end of the log, and the

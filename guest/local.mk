@@ -25,6 +25,8 @@ sandbar_guest_SOURCES = \
 	guest/options.h \
 	guest/processes/descendants.c \
 	guest/processes/descendants.h \
+	guest/processes/filter.c \
+	guest/processes/filter.h \
 	guest/processes/input.c \
 	guest/processes/input.h \
 	guest/processes/keeper.c \

@@ -1,6 +1,7 @@
 #include "guest/options.h"
 
 #include "base/unix_socket.h"
+#include "guest/processes/filter.h"
 #include "guest/processes/keeper_main.h"
 #include "guest/processes/oom.h"
 
@@ -20,6 +21,7 @@ enum {
 	SPOOL_BYTES,
 	PIDS,
 	OOM_FD,
+	FILTER,
 	OPTION_COUNT
 };
 
@@ -59,6 +61,7 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 		{"spool-bytes", required_argument, NULL, SPOOL_BYTES},
 		{"pids", required_argument, NULL, PIDS},
 		{"oom-fd", required_argument, NULL, OOM_FD},
+		{"filter", required_argument, NULL, FILTER},
 		{0},
 	};
 	const char *given[OPTION_COUNT] = {0};
@@ -82,7 +85,7 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 			    "usage: sandbar-guest (--listen-fd N | --listen-path PATH | "
 			    "--serial-fd N)\n"
 			    "  (--spool-fd N | --spool-directory PATH) --spool-bytes N\n"
-			    "  [--pids N] [--oom-fd N]\n"
+			    "  [--pids N] [--oom-fd N] [--filter PATH]\n"
 			    "sandbard starts this program inside each sandbox.");
 	if (given[SPOOL_DIRECTORY] != NULL &&
 	    (options->spool_fd = open_spool(given[SPOOL_DIRECTORY], err)) < 0)
@@ -92,5 +95,5 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 		return -1;
 	keepers_limit_pids((uint64_t)pids);
 	oom_init((int)number_of(given[OOM_FD], INT_MAX));
-	return 0;
+	return given[FILTER] != NULL ? filter_install(given[FILTER], err) : 0;
 }

@@ -1,5 +1,7 @@
 /* Operations on the server as a whole. */
+#include "backends/limits/limits.h"
 #include "backends/run.h"
+#include "base/net/blocking.h"
 #include "sessions/api.h"
 #include "sessions/handlers.h"
 #include "sessions/sandbox.h"
@@ -22,6 +24,7 @@ void get_openapi(struct call *call)
 struct survey {
 	size_t next;
 	json_t *items;
+	json_t *unenforced; /* on this machine */
 	struct box box;
 };
 
@@ -38,9 +41,10 @@ static void on_probed(void *context, int fd, const struct error *err)
 	json_t *reason =
 		err == NULL ? json_null() : json_from_bytes(err->message, strlen(err->message));
 	json_array_append_new(survey->items,
-			      json_pack("{s:s, s:b, s:o, s:o}", "name", backend->name, "available",
-					err == NULL, "reason", reason, "capabilities",
-					capabilities));
+			      json_pack("{s:s, s:b, s:o, s:o, s:O*}", "name", backend->name,
+					"available", err == NULL, "reason", reason, "capabilities",
+					capabilities, "unenforced_limits",
+					backend->keeps_files_here ? survey->unenforced : NULL));
 	probe_next(call);
 }
 
@@ -51,6 +55,7 @@ static void probe_next(struct call *call)
 	const struct backend_settings *settings = &sessions_settings->backend;
 	free(survey->box.directory);
 	if (backend == NULL) {
+		json_decref(survey->unenforced);
 		call_succeed_page(call, survey->items, 0);
 		return;
 	}
@@ -62,11 +67,22 @@ static void probe_next(struct call *call)
 	backend_run(backend, TASK_PROBE, &survey->box, on_probed, call);
 }
 
+static void survey_limits(void *context)
+{
+	struct survey *survey = ((struct call *)context)->state;
+	survey->unenforced = limits_unenforced(&sessions_settings->backend);
+}
+
+static void on_limits_surveyed(void *call)
+{
+	probe_next(call);
+}
+
 void list_backends(struct call *call)
 {
 	struct survey *survey = call_new_state(call, sizeof *survey);
 	survey->items = json_array();
-	probe_next(call);
+	blocking_run(survey_limits, on_limits_surveyed, call);
 }
 
 /* Each turn stops them all again, since another caller may have woken one. */

@@ -132,6 +132,8 @@ json_t *limits_unenforced(const struct backend_settings *settings)
 	struct error err;
 	for (const struct controller *each = controllers; each->name != NULL; each++) {
 		struct hierarchy hierarchy;
+		if (each->kind == LIMIT_PIDS && geteuid() != 0 && kernel_counts_per_box())
+			continue;
 		if (hierarchy_open(each->name, settings->cgroup_parent, &hierarchy, &err) < 0)
 			add_reason(reasons, each->limit, &err);
 	}

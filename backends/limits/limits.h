@@ -56,5 +56,6 @@ void disk_reattach(const struct box *box);
 void disk_hold_room(const struct box *box);
 void disk_release_room(const struct box *box);
 
-/* Blocks. Maps each limit that this machine cannot enforce to the reason and the remedy. */
+/* Blocks. Maps each limit for which this machine has no cgroup or disk to the reason and the
+ * remedy. `pids` is left out where a guest can do without the cgroup. */
 json_t *limits_unenforced(const struct backend_settings *settings);

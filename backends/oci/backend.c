@@ -1,17 +1,62 @@
-#include "backends/backend.h"
+/* A box is laid out as bubblewrap's is with an image. Only the program that confines it differs. */
+#include "backends/box_files.h"
+#include "backends/bubblewrap/in_image.h"
+#include "backends/bubblewrap/sharing.h"
+#include "backends/oci/launch.h"
+#include "backends/record.h"
+
+#include <unistd.h>
 
 static int check(const json_t *definition, struct error *err)
 {
-	return fail(err, E_UNSUPPORTED, "not built yet");
+	if (image_check(definition, err) < 0)
+		return -1;
+	if (!image_wanted(definition))
+		return fail(err, E_INVALID,
+			    "the oci backend needs an image other than host, such as tar:PATH; the "
+			    "bubblewrap backend runs on the host's system");
+	if (json_object_get(definition, "tools") != NULL)
+		return fail(
+			err, E_INVALID,
+			"the oci backend cannot share the host's tools; install them in the image");
+	/* Only root can hand the runtime the very directory that was checked. */
+	if (geteuid() != 0 && json_array_size(json_object_get(definition, "mounts")) > 0)
+		return fail(
+			err, E_INVALID,
+			"the oci backend has mounts only when the server runs as root; use --copy, "
+			"or the bubblewrap backend");
+	return runtime_check(definition, err);
 }
 
-static int refuse(const struct box *box, struct error *err)
+static int create(const struct box *box, struct error *err)
 {
-	return check(NULL, err);
+	struct runtime runtime;
+	struct cgroups cgroups;
+	if (runtime_find(box->definition, &runtime, err) < 0 ||
+	    cgroups_open(box, launch_limits(box, &runtime), &cgroups, err) < 0)
+		return -1;
+	cgroups_close(&cgroups);
+	auto_image struct image image = {0};
+	return in_image_create(box, &image, err) < 0 ? -1 : sharing_check(box, &image, err);
 }
 
-const struct backend oci_backend = {.name = "oci",
-				    .capabilities = (const char *const[]){NULL},
-				    .check = check,
-				    .probe = refuse,
-				    .stop = refuse};
+static int stop(const struct box *box, struct error *err)
+{
+	return record_stop(box, err) < 0 ? -1 : cgroups_remove(box, err);
+}
+
+const struct backend oci_backend = {
+	.name = "oci",
+	.capabilities =
+		(const char *const[]){"image", "mounts", "memory_limit", "cpu_limit", "pids_limit",
+				      "disk_limit", "oom_reason", "rootless", NULL},
+	.interior = &image_interior,
+	.keeps_files_here = true,
+	.check = check,
+	.probe = runtime_probe,
+	.create = create,
+	.start = launch_runtime,
+	.connect = box_connect,
+	.stop = stop,
+	.destroy = root_destroy,
+};

@@ -9,7 +9,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+/* Too large to worry a program that reads it. */
+#define MARK_BASE ((rlim_t)1 << 50)
 
 struct task {
 	pid_t pid;
@@ -101,12 +105,31 @@ static void choose_children(pid_t parent)
 		choose(i);
 }
 
+/* The mark is a resource limit, since those survive setsid, exec and a cleared environment. No
+ * kernel enforces this one. */
+int descendants_mark(void)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_RSS, &limit) < 0)
+		return -1;
+	limit.rlim_cur = MARK_BASE + (rlim_t)getpid();
+	return setrlimit(RLIMIT_RSS, &limit);
+}
+
+static bool has_mark(pid_t pid, pid_t mark)
+{
+	struct rlimit limit;
+	return mark > 0 && prlimit(pid, RLIMIT_RSS, NULL, &limit) == 0 &&
+	       limit.rlim_cur == MARK_BASE + (rlim_t)mark;
+}
+
 static void choose_family(struct family family)
 {
 	if (family.ancestor > 0)
 		choose_children(family.ancestor);
 	for (size_t i = 0; family.session > 0 && i < census.count; i++)
-		if (census.tasks[i].session == family.session)
+		if (census.tasks[i].session == family.session ||
+		    has_mark(census.tasks[i].pid, family.mark))
 			choose(i);
 	for (size_t i = 0; i < census.chosen_count; i++)
 		choose_children(census.tasks[census.chosen[i]].pid);
@@ -139,7 +162,8 @@ int descendants_signal(struct family family, int signal, struct error *err)
 		task->is_chosen = false;
 		/* What looks like a zombie may still have threads. */
 		signal_with_group(task, signal, &signalled);
-		alive += !task->is_zombie;
+		/* Where only scans tell, it may also have forked during this one. */
+		alive += !task->is_zombie || family.mark > 0;
 	}
 	map_clear(&signalled);
 	return alive;

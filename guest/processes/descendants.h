@@ -10,7 +10,11 @@
 struct family {
 	pid_t ancestor;
 	pid_t session;
+	pid_t mark; /* with a session: and those marked by this process */
 };
+
+/* Marks the calling process and all that will descend from it. Fails with -1 and errno. */
+int descendants_mark(void);
 
 /* Signals parents before their children, so that none reacts to a child's death first. Returns how
  * many were alive. Signal 0 only counts. */

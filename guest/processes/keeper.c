@@ -40,6 +40,7 @@ static void record_status(struct keeper *keeper, const siginfo_t *status)
 
 static void apply_report(struct keeper *keeper, const struct report *report)
 {
+	keeper->loses_orphans = report->loses_orphans;
 	switch (report->kind) {
 	case REPORT_FORKED:
 		keeper->leader_pid = report->leader;
@@ -63,7 +64,10 @@ static void apply_report(struct keeper *keeper, const struct report *report)
 		watch_set(&keeper->reports, 0);
 		if (keeper->self.pid > 0)
 			keeper_pool_return(&keeper->self, fd_take(&keeper->reports.fd));
-		finish(keeper);
+		if (keeper->loses_orphans)
+			timer_start(&keeper->session_poll, 0);
+		else
+			finish(keeper);
 		break;
 	}
 }
@@ -176,7 +180,9 @@ int keeper_signal(struct keeper *keeper, int signal, struct error *err)
 	if (keeper->stage == KEEPER_DONE)
 		return 0;
 	struct family family = {.ancestor = keeper->self.pid};
-	if (family.ancestor == 0)
+	if (keeper->loses_orphans)
+		family.mark = keeper->leader_pid;
+	if (family.ancestor == 0 || keeper->loses_orphans)
 		family.session = keeper->leader_pid;
 	return descendants_signal(family, signal, err);
 }

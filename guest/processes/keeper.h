@@ -2,7 +2,10 @@
  * the ancestor of all its descendants. That needs neither root nor cgroups.
  *
  * The workload can kill a keeper. The guest then inherits the leader and learns its status all the
- * same, and knows the descendants by their session. */
+ * same, and knows the descendants by their session.
+ *
+ * Older releases of gVisor have no subreapers. Orphans are then known by their session or a mark.
+ */
 #pragma once
 
 #include "base/json.h"
@@ -23,6 +26,7 @@ enum keeper_stage {
 struct keeper {
 	enum keeper_stage stage;
 	pid_t leader_pid;
+	bool loses_orphans;
 	bool has_status;
 	int exit_code;
 	int signal;            /* that ended the leader, or 0 */

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/link.h"
 #include "base/spawn.h"
+#include "guest/processes/descendants.h"
 #include "guest/processes/program.h"
 #include "guest/shell/script.h"
 
@@ -19,6 +20,7 @@
 #define WORKLOAD_OOM_SCORE "1000"
 
 static rlim_t workload_pids;
+static bool loses_orphans;
 
 void keepers_limit_pids(uint64_t count)
 {
@@ -37,6 +39,7 @@ static int limit_pids(void)
 
 static void send_report(struct report report)
 {
+	report.loses_orphans = loses_orphans;
 	fd_write_all(KEEPER_SOCKET_FD, &report, sizeof report);
 }
 
@@ -57,6 +60,8 @@ static const char *prepare_leader(void *keeper_pid)
 	/* If the keeper died before that report, the guest has already called the start failed. */
 	if (getppid() != *(pid_t *)keeper_pid)
 		_exit(EXIT_FAILURE);
+	if (loses_orphans && descendants_mark() < 0)
+		return "keep track of descendants";
 	go_first_when_memory_runs_out();
 	if (workload_pids > 0 && limit_pids() < 0)
 		return "limit processes";
@@ -69,8 +74,6 @@ static const char *prepare_leader(void *keeper_pid)
 
 static pid_t start_leader(int request_fd, const int given[KEEPER_FDS], struct error *err)
 {
-	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
-		return fail_errno(err, "cannot keep track of descendants");
 	auto_buf struct buf text = {0};
 	if (lseek(request_fd, 0, SEEK_SET) < 0 ||
 	    fd_read_all(request_fd, &text, LINK_SERVER_PAYLOAD_MAX) < 0)
@@ -175,6 +178,7 @@ void keeper_main(void)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "sandbar-keeper");
+	loses_orphans = prctl(PR_SET_CHILD_SUBREAPER, 1) < 0;
 	for (;;)
 		keep_one_process();
 }

@@ -29,11 +29,12 @@ enum report_kind {
 	REPORT_STARTED,  /* the program was executed */
 	REPORT_EXITED,   /* before the leader is reaped, so that its status cannot get lost */
 	REPORT_OUTLIVED, /* the leader has left descendants */
-	REPORT_ALONE,    /* last: no descendant is left */
+	REPORT_ALONE,    /* last: it has no child left */
 };
 
 struct report {
 	enum report_kind kind;
+	bool loses_orphans; /* the keeper is no subreaper, so the leader is marked */
 	union {
 		pid_t leader;       /* FORKED, STARTED */
 		struct error error; /* FAILED */

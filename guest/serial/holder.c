@@ -5,9 +5,11 @@
 #include "guest/children.h"
 #include "guest/loop.h"
 #include "guest/serial/bridge.h"
+#include "guest/serial/enclosure.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -93,17 +95,39 @@ static int start(char **argv, struct error *err)
 	return bridge_start(ends[0], NULL, err);
 }
 
-int holder_main(char **argv)
+/* Takes the option and its value off the front, if it is there and a program follows. */
+static const char *take_option(char ***argv, const char *name)
 {
+	char **words = *argv;
+	if (strcmp(words[0], name) != 0 || words[1] == NULL || words[2] == NULL)
+		return NULL;
+	*argv += 2;
+	return words[1];
+}
+
+/* Returns 0 if there is nothing more to say. */
+static int hold(char **argv, struct error *err)
+{
+	const char *scratch = take_option(&argv, "--enclose");
+	const char *passed = scratch != NULL ? take_option(&argv, "--pass") : NULL;
+	if (scratch != NULL && enclosure_enter(scratch, err) < 0)
+		return -1;
 	char byte;
-	struct error err;
-	signal(SIGPIPE, SIG_IGN);
 	if (read(STDIN_FILENO, &byte, 1) != 1)
-		return EXIT_FAILURE;
-	if (start(argv, &err) < 0) {
-		fprintf(stderr, "%s\n", err.message);
-		return EXIT_FAILURE;
-	}
+		return 0;
+	if (passed != NULL)
+		return enclosure_run(argv, (int)strtol(passed, NULL, 10), err);
+	if (start(argv, err) < 0)
+		return -1;
 	for (;;)
 		loop_run_once();
+}
+
+int holder_main(char **argv)
+{
+	struct error err;
+	signal(SIGPIPE, SIG_IGN);
+	if (hold(argv, &err) < 0)
+		fprintf(stderr, "%s\n", err.message);
+	return EXIT_FAILURE;
 }

@@ -1,5 +1,7 @@
 sandbar_guest_SOURCES += \
 	guest/serial/bridge.c \
 	guest/serial/bridge.h \
+	guest/serial/enclosure.c \
+	guest/serial/enclosure.h \
 	guest/serial/holder.c \
 	guest/serial/holder.h

@@ -48,21 +48,58 @@ static bool check_server(json_t *checks, struct endpoint *endpoint)
 	return note(checks, "server", true, detail);
 }
 
+/* Sandboxes can run all the same. */
+static void remark(json_t *checks, const char *name, const char *detail)
+{
+	note(checks, name, false, detail);
+	json_object_set_new(json_array_get(checks, json_array_size(checks) - 1), "optional",
+			    json_true());
+}
+
+static void check_limits(json_t *checks, json_t *unenforced)
+{
+	const char *limit;
+	const json_t *reason;
+	json_object_foreach (unenforced, limit, reason) {
+		auto_free char *name = mem_printf("limit %s", limit);
+		auto_free char *detail =
+			mem_printf("%s: %s",
+				   strcmp(limit, "pids") == 0
+					   ? "no cgroup stops a fork bomb, by default or on request"
+					   : "cannot be enforced",
+				   json_get_text(unenforced, limit, ""));
+		remark(checks, name, detail);
+	}
+}
+
+/* The first backend is the default, and the others are optional. */
 static bool check_backends(json_t *checks, struct endpoint *endpoint)
 {
 	struct error err;
 	auto_json json_t *backends = api_list(endpoint, "/v1/backends", &err);
 	if (backends == NULL)
 		return note(checks, "backends", false, err.message);
-	bool any = false;
 	size_t index;
 	json_t *backend;
 	json_array_foreach (backends, index, backend) {
 		auto_free char *name = mem_printf("backend %s", json_get_text(backend, "name", ""));
-		any |= note(checks, name, json_get_bool(backend, "available"),
-			    json_get_text(backend, "reason", "available"));
+		bool available = json_get_bool(backend, "available");
+		const char *detail = json_get_text(backend, "reason", "available");
+		if (available || index == 0)
+			note(checks, name, available, detail);
+		else
+			remark(checks, name, detail);
 	}
-	return any;
+	const json_t *usual = json_array_get(backends, 0);
+	check_limits(checks, json_object_get(usual, "unenforced_limits"));
+	return json_get_bool(usual, "available");
+}
+
+static const char *verdict_of(const json_t *check)
+{
+	if (json_get_bool(check, "ok"))
+		return "ok";
+	return json_get_bool(check, "optional") ? "note" : "FAIL";
 }
 
 static void display_tool(const json_t *tool)
@@ -89,8 +126,8 @@ static void display_checks(const json_t *checks, const json_t *tools, bool ok)
 	size_t index;
 	json_t *check;
 	json_array_foreach (checks, index, check)
-		display_line("%-4s  %s: %s", json_get_bool(check, "ok") ? "ok" : "FAIL",
-			     json_get_text(check, "name", ""), json_get_text(check, "detail", ""));
+		display_line("%-4s  %s: %s", verdict_of(check), json_get_text(check, "name", ""),
+			     json_get_text(check, "detail", ""));
 	json_t *tool;
 	json_array_foreach (tools, index, tool)
 		display_tool(tool);
