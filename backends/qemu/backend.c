@@ -39,23 +39,29 @@ static int create(const struct box *box, struct error *err)
 	return confinement_open(box, &machine, &confinement, err);
 }
 
+static int reach_holder(const struct box *box, struct error *err)
+{
+	int link = box_connect(box, err);
+	return link < 0 && err->code == E_NOT_FOUND ? console_explain(box, err) : link;
+}
+
 /* A server that died may have left the machine booting, and that boot needs a deadline too. */
 static int connect_when_booted(const struct box *box, struct error *err)
 {
-	auto_fd int link = box_connect(box, err);
+	auto_fd int link = reach_holder(box, err);
 	if (link < 0)
-		return err->code == E_NOT_FOUND ? console_explain(box, err) : -1;
+		return -1;
 	if (control_await_boot(box, link, machine_of(box->definition).boot_timeout_ms, err) == 0) {
 		control_send_time(box);
 		return fd_take(&link);
 	}
-	struct error cause = *err;
-	if ((cause.code != E_TIMEOUT && cause.code != E_NOT_FOUND) || vm_kill(box, err) < 0)
+	enum error_code cause = err->code;
+	if ((cause != E_TIMEOUT && cause != E_NOT_FOUND) || vm_kill(box, err) < 0)
 		return -1;
-	auto_buf struct buf tail = {0};
-	box_log_tail(box, &tail);
-	return fail(err, E_NOT_FOUND, "%s%s%s", cause.message, tail.length > 0 ? ": " : "",
-		    buf_text(&tail));
+	/* Nothing listens now, so this only finds the machine's last words. */
+	fd_close(&link);
+	link = reach_holder(box, err);
+	return cause == E_TIMEOUT ? error_wrap(err, "the guest did not boot in time") : -1;
 }
 
 static int destroy(const struct box *box, struct error *err)

@@ -55,7 +55,7 @@ int control_await_boot(const struct box *box, int link, int timeout_ms, struct e
 	int64_t deadline = clock_steady_ms() + timeout_ms;
 	while ((poll_now(fd, POLLIN) & POLLIN) == 0) {
 		if (poll_now(link, 0) != 0)
-			return fail(err, E_NOT_FOUND, "the virtual machine ended while booting");
+			return fail(err, E_NOT_FOUND, "the virtual machine has ended");
 		if (clock_steady_ms() >= deadline)
 			return fail(err, E_TIMEOUT, "the guest did not boot in time");
 		if (wait_pause(BOOT_CHECK_MS, err) < 0)

@@ -118,7 +118,10 @@ static void check_limits(void)
 	assert_number(number_from("nproc"), 1);
 	int64_t memory_mb = number_from("free -m | awk '/Mem/ { print $2 }'");
 	require(memory_mb > 64 && memory_mb <= 128);
-	assert_text(text_of(box_run("exec tail /dev/zero"), "reason"), "oom");
+	/* More than is free, but not so much that the kernel refuses outright. */
+	const char *hog =
+		text("exec dd if=/dev/zero of=/dev/null bs=%dM count=1", (int)memory_mb - 4);
+	assert_text(text_of(box_run(hog), "reason"), "oom");
 	assert_contains(text_of(box_run("echo max >/sys/fs/cgroup/pids.max"), "stderr"),
 			"not permitted");
 	box_start("many", "exec busybox sh -c 'for i in $(seq 40); do sleep 99 & done'");
