@@ -89,7 +89,9 @@ E2E(cli_shell, has_job_control_and_follows_the_window)
 	keys("one", "C-z");
 	wait_shown("one", "Stopped");
 	enter("one", "fg");
-	enter("one", "it");
+	/* Not Enter: until bash has restored the terminal, that stays a carriage return. */
+	keys("one", "it");
+	keys("one", "C-j");
 	wait_shown("one", "got it");
 	enter("one", "until [ \"$(stty size)\" = '15 70' ]; do sleep 0.02; done; exit 7");
 	tmux("resize-window", "-t", "one", "-x", "70", "-y", "15");
