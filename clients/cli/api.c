@@ -1,5 +1,6 @@
 #include "clients/cli/api.h"
 
+#include "base/clock.h"
 #include "base/url.h"
 #include "clients/cli/retry.h"
 #include "clients/cli/wait.h"
@@ -21,6 +22,7 @@ struct api_call {
 	char *headers;
 	struct buf body;
 	uint64_t silence_ms;
+	int64_t sent_at_ms;
 	struct http_call *http;
 	int status;
 	struct buf response;
@@ -87,9 +89,12 @@ static void on_done(void *context, const struct error *failure)
 	call->http = NULL;
 	struct error err = failure != NULL ? *failure : (struct error){0};
 	auto_json json_t *result = failure != NULL ? NULL : parse_response(call, &err);
+	/* A refusal that was slow to come is a boot that failed, and would be as slow again. */
+	if (failure == NULL && clock_steady_ms() - call->sent_at_ms > SILENCE_MS)
+		call->unavailable_count = UNAVAILABLE_RETRIES_MAX;
 	bool final = result != NULL ||
 		     (failure == NULL && (err.code != E_UNAVAILABLE ||
-					  call->unavailable_count++ == UNAVAILABLE_RETRIES_MAX));
+					  call->unavailable_count++ >= UNAVAILABLE_RETRIES_MAX));
 	if (final || !retry_later(&call->retry, call->endpoint, call->next_try, &err))
 		finish(call, result, &err);
 }
@@ -105,6 +110,7 @@ static void send_request(void *context)
 					    .body = &call->body,
 					    .silence_ms = call->silence_ms};
 	call->response.length = 0;
+	call->sent_at_ms = clock_steady_ms();
 	call->http = http_call_start(call->endpoint->http, &request, &events, call);
 }
 
