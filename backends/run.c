@@ -4,15 +4,17 @@
 #include "backends/tree.h"
 #include "backends/wait.h"
 #include "base/fd.h"
+#include "base/map.h"
 #include "base/net/blocking.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
 
-/* More wait their turn. */
-#define RUNNING_MAX 128
+/* Of one task on one backend. More wait their turn, and hold up nothing else. */
+#define RUNNING_MAX 64
 
 struct run {
+	struct lane *lane;
 	const struct backend *backend;
 	enum backend_task task;
 	const struct box *box;
@@ -23,8 +25,23 @@ struct run {
 	STAILQ_ENTRY(run) entry;
 };
 
-static STAILQ_HEAD(, run) queue = STAILQ_HEAD_INITIALIZER(queue);
-static size_t running;
+struct lane {
+	STAILQ_HEAD(, run) queue;
+	size_t running;
+};
+
+static struct lane *lane_for(const struct backend *backend, enum backend_task task)
+{
+	static struct map lanes;
+	uintptr_t key[] = {(uintptr_t)backend, task};
+	struct lane *lane = map_get(&lanes, key, sizeof key);
+	if (lane == NULL) {
+		lane = mem_alloc(sizeof *lane);
+		STAILQ_INIT(&lane->queue);
+		map_put(&lanes, key, sizeof key, lane);
+	}
+	return lane;
+}
 
 static int make_directory(const struct box *box, struct error *err)
 {
@@ -110,22 +127,22 @@ static void work(void *context)
 	box_report(run->box, "%s", "");
 }
 
-static void start_waiting(void);
+static void start_waiting(struct lane *lane);
 
 static void finish(void *context)
 {
 	auto_free struct run *run = context;
-	running--;
-	start_waiting();
+	run->lane->running--;
+	start_waiting(run->lane);
 	run->done(run->context, run->task == TASK_CONNECT ? run->result : -1,
 		  run->result < 0 ? &run->err : NULL);
 }
 
-static void start_waiting(void)
+static void start_waiting(struct lane *lane)
 {
-	for (; running < RUNNING_MAX && !STAILQ_EMPTY(&queue); running++) {
-		struct run *run = STAILQ_FIRST(&queue);
-		STAILQ_REMOVE_HEAD(&queue, entry);
+	for (; lane->running < RUNNING_MAX && !STAILQ_EMPTY(&lane->queue); lane->running++) {
+		struct run *run = STAILQ_FIRST(&lane->queue);
+		STAILQ_REMOVE_HEAD(&lane->queue, entry);
 		blocking_run(work, finish, run);
 	}
 }
@@ -134,8 +151,12 @@ void backend_run(const struct backend *backend, enum backend_task task, const st
 		 backend_done_fn *done, void *context)
 {
 	struct run *run = mem_alloc(sizeof *run);
-	*run = (struct run){
-		.backend = backend, .task = task, .box = box, .done = done, .context = context};
-	STAILQ_INSERT_TAIL(&queue, run, entry);
-	start_waiting();
+	*run = (struct run){.lane = lane_for(backend, task),
+			    .backend = backend,
+			    .task = task,
+			    .box = box,
+			    .done = done,
+			    .context = context};
+	STAILQ_INSERT_TAIL(&run->lane->queue, run, entry);
+	start_waiting(run->lane);
 }

@@ -92,6 +92,9 @@ static void stop_sandboxes(struct call *call)
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
 		sandbox_stop(sandbox, "the server was shut down");
+		/* The next server finishes a delete that has been failing. */
+		if (sandbox->row.state == SANDBOX_DELETING && sandbox->retries > 0)
+			continue;
 		if (!sandbox_is_stopped(sandbox) || sandbox->busy ||
 		    !TAILQ_EMPTY(&sandbox->processes))
 			unsettled = sandbox;

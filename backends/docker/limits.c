@@ -1,11 +1,12 @@
 #include "backends/docker/limits.h"
 
 #include "backends/docker/api.h"
+#include "backends/limits/limits.h"
+#include "base/log.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define PIDS_DEFAULT 4096
 #define CPU_PERIOD_US 100000
 #define DISK_REFUSAL                                                                               \
 	"limits.disk_mb cannot be enforced; leave it out, or put the engine's storage on XFS "     \
@@ -93,6 +94,8 @@ json_t *docker_limits(const struct box *box, const json_t *image, struct error *
 	set_number(config, "CpuQuota", (int64_t)(cpus * CPU_PERIOD_US));
 	if (can_enforce(info.json, "PidsLimit"))
 		set_number(config, "PidsLimit", json_get_int(limits, "pids", PIDS_DEFAULT));
+	else
+		log_warn("no_process_limit", "reason", "the engine lacks the pids controller");
 	if (disk_mb > 0)
 		json_object_set_new(
 			config, "StorageOpt",

@@ -19,11 +19,22 @@
 /* Single uids come from this many at the start if they can, which leaves whole ranges free. */
 #define SINGLES_SPREAD (16 * UIDS_IN_RANGE)
 
+/* After the host has restarted, a box's own disk is not mounted until the box is next used. */
+static bool is_on_unmounted_disk(const char *claim)
+{
+	char token[PATH_MAX] = {0};
+	char *name = readlink(claim, token, sizeof token - 1) > 0 ? strrchr(token, '/') : NULL;
+	auto_free char *disk =
+		mem_printf("%.*s.disk", name != NULL ? (int)(name - token) : 0, token);
+	return name != NULL && access(disk, F_OK) == 0;
+}
+
 static bool is_claimed(const char *kind, uid_t uid)
 {
 	auto_free char *claim = mem_printf("%s%u", kind, uid);
 	struct stat status;
-	return stat(claim, &status) == 0 ? status.st_uid == uid : errno != ENOENT;
+	return stat(claim, &status) == 0 ? status.st_uid == uid
+					 : errno != ENOENT || is_on_unmounted_disk(claim);
 }
 
 /* Searching from a random place finds a free uid at once, and rarely a recent one. */

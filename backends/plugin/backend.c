@@ -85,7 +85,7 @@ static int create(const struct box *box, struct error *err)
 
 static int start(const struct box *box, struct error *err)
 {
-	return perform(box, "start", err);
+	return perform(box, "start", err) < 0 ? -1 : box_mark_has_run(box, err);
 }
 
 static int connect_to_guest(const struct box *box, struct error *err)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define BOX_PROVIDED "provided"
+#define BOX_HAS_RUN "has-run"
 #define LINE_BYTES_MAX (64 * KIB)
 #define IGNORED_BYTES_MAX (256 * KIB)
 #define ERRORS_KEPT 220
@@ -23,18 +24,33 @@ char *remote_program_path(const struct backend_settings *settings)
 	return mem_printf("%.*ssandbar-remote", length, settings->guest_path);
 }
 
+static int mark(const struct box *box, const char *name, struct error *err)
+{
+	auto_fd int directory = open(box->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	auto_fd int file = openat(directory, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (file < 0 || fsync(directory) < 0)
+		return fail_errno(err, "cannot write in %s", box->directory);
+	return 0;
+}
+
+static bool is_marked(const struct box *box, const char *name)
+{
+	auto_free char *path = box_path_of(box, name);
+	return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
 json_t *protocol_request(const struct box *box, const char *action, json_t *options)
 {
 	const struct backend_settings *settings = box->settings;
 	json_t *limits = json_object_get(box->definition, "limits");
-	return json_pack("{s:i, s:s, s:s, s:s, s:O, s:o, s:s*, s:I, s:I, s:I}", PROTOCOL_MARK,
+	return json_pack("{s:i, s:s, s:s, s:s, s:O, s:o, s:s*, s:I, s:I, s:I, s:b}", PROTOCOL_MARK,
 			 PROTOCOL_VERSION, "action", action, "name", box->name, "hostname",
 			 box->hostname, "options", options, "limits",
 			 limits != NULL ? json_deep_copy(limits) : json_object(), "image",
 			 json_get_text(box->definition, "image", NULL), "spool_bytes",
 			 (json_int_t)settings->spool_bytes, "first_uid",
 			 (json_int_t)settings->first_uid, "uid_count",
-			 (json_int_t)settings->uid_count);
+			 (json_int_t)settings->uid_count, "has_run", is_marked(box, BOX_HAS_RUN));
 }
 
 void protocol_keep_errors(struct buf *errors, const void *data, size_t length)
@@ -135,15 +151,15 @@ json_t *protocol_await(const struct box *box, struct provider *provider, struct 
 
 int box_mark_provided(const struct box *box, struct error *err)
 {
-	auto_fd int directory = open(box->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	auto_fd int mark = openat(directory, BOX_PROVIDED, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	if (mark < 0 || fsync(directory) < 0)
-		return fail_errno(err, "cannot write in %s", box->directory);
-	return 0;
+	return mark(box, BOX_PROVIDED, err);
 }
 
 bool box_is_provided(const struct box *box)
 {
-	auto_free char *path = box_path_of(box, BOX_PROVIDED);
-	return access(path, F_OK) == 0 || errno != ENOENT;
+	return is_marked(box, BOX_PROVIDED);
+}
+
+int box_mark_has_run(const struct box *box, struct error *err)
+{
+	return mark(box, BOX_HAS_RUN, err);
 }

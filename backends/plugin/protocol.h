@@ -36,3 +36,5 @@ void protocol_keep_errors(struct buf *errors, const void *data, size_t length);
  * destroy, so a wrong template never leaves a sandbox that cannot be deleted. */
 box_action box_mark_provided;
 bool box_is_provided(const struct box *box);
+/* After a start. Later requests then say that there must be files to find. */
+box_action box_mark_has_run;

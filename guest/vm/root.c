@@ -5,6 +5,7 @@
 #include "guest/vm/devices.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -47,8 +48,9 @@ static int mount_disk(struct error *err)
 	if (root < 0 || fstatfs(root, &status) < 0)
 		return fail_errno(err, "cannot examine the disk");
 	uint64_t blocks = (uint64_t)lseek(disk, 0, SEEK_END) / (uint64_t)status.f_bsize;
+	/* One with errors cannot be grown, and its files must stay within reach. */
 	if (ioctl(root, EXT4_IOC_RESIZE_FS, &blocks) < 0)
-		return fail_errno(err, "cannot grow the file system");
+		perror("sandbar-guest: cannot grow the file system");
 	return 0;
 }
 

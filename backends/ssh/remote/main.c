@@ -104,13 +104,17 @@ static const struct action *find_action(const char *name, struct error *err)
 static int carry_out(const struct action *action, struct site *site, struct error *err)
 {
 	const char *directory = site->settings.state_dir;
+	if (action->run == create && site->has_run && access(site->box.directory, F_OK) < 0)
+		return fail(err, E_UNAVAILABLE,
+			    "its files are missing from %s; bring them back, or delete the sandbox",
+			    directory);
 	if (action->run == create && directory_create(directory, 0700) < 0)
 		return fail(err, E_INVALID,
 			    "cannot create %s: %s; choose another options.directory", directory,
 			    strerror(errno));
 	auto_free char *boxes = mem_printf("%s/boxes", directory);
 	if (action->run != create && access(boxes, F_OK) < 0 &&
-	    (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
+	    (errno == ENOENT || errno == ENOTDIR || (errno == EACCES && !site->has_run)))
 		return fail(err, E_NOT_FOUND, "there is no sandbox in %s", directory);
 	if (site_lock(site, err) < 0)
 		return -1;

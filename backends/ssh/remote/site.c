@@ -56,6 +56,7 @@ int site_open(struct site *site, const json_t *request, struct error *err)
 			    PROTOCOL_VERSION);
 	if (site->backend == NULL)
 		return fail(err, E_INVALID, "options.isolation must be bubblewrap or none");
+	site->has_run = json_get_bool(request, "has_run");
 	if (read_settings(&site->settings, request, err) < 0)
 		return -1;
 	site->box = (struct box){

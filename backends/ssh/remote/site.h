@@ -8,6 +8,7 @@ struct site {
 	const struct backend *backend;
 	struct backend_settings settings;
 	struct box box;
+	bool has_run; /* so its directory must be there */
 	int lock;
 };
 

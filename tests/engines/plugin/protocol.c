@@ -142,6 +142,44 @@ E2E(plugin, has_its_progress_shown_by_the_command)
 	assert_text(assert_exit(program_wait(create), 0)->out, "box\n");
 }
 
+E2E(plugin, does_not_boot_an_empty_sandbox_when_the_files_are_away)
+{
+	json_t *template = plugin_engine.template();
+	const char *directory =
+		json_get_text(json_object_get(template, "options"), "directory", NULL);
+	assert_status(define(template), 200);
+	box_create();
+	box_output("echo kept >file");
+	sandbar_ok("down");
+	server_wait_exit();
+	require(rename(directory, "away") == 0);
+	server_start_again();
+	assert_error(api_get(BOX "/files?path=file"), 503, "unavailable", "files are missing");
+	require(rename("away", directory) == 0);
+	assert_text(box_output("cat file"), "kept\n");
+	engine_remove(&plugin_engine, "box");
+}
+
+E2E(plugin, that_is_stuck_holds_up_neither_another_backend_nor_down)
+{
+	assert_status(
+		define(plugin_with(
+			"create) for i in $(seq 60); do [ -e go ] || sleep 1; done; exit 1;;\n"
+			"describe|stop) echo '{\"sandbar\":1,\"ok\":true}'; exit;;\ndestroy) exit "
+			"1;;")),
+		200);
+	for (int i = 0; i < 65; i++)
+		raw_send_head(raw_connect(), "POST", "/v1/sandboxes", "");
+	wait_until(json_array_size(json_of(api_get("/v1/sandboxes"), "items")) == 65);
+	sandbar_ok("template", "rm", "default");
+	box_create();
+	assert_text(text_of(api_get("/v1/sandboxes"), "items.0.state"), "starting");
+	file_create("go", "", 0);
+	wait_until(strstr(api_get("/v1/sandboxes")->text, "starting") == NULL);
+	sandbar_ok("down");
+	server_wait_exit();
+}
+
 E2E(plugin, takes_only_its_word_that_a_guest_is_dead)
 {
 	assert_status(define(plugin_with("connect) [ -e down ] && exit 1; echo $$ >relay; "
