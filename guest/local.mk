@@ -43,6 +43,8 @@ sandbar_guest_SOURCES = \
 	guest/processes/process.h \
 	guest/processes/program.c \
 	guest/processes/program.h \
+	guest/processes/signaller.c \
+	guest/processes/signaller.h \
 	guest/processes/spool.c \
 	guest/processes/spool.h \
 	guest/processes/stdio.c \

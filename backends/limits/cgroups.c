@@ -7,11 +7,16 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 /* For the guest's keepers and jobs, and the engine's own processes. */
 #define PIDS_HEADROOM 64
+#define EMULATED_PIDS_DEFAULT 256
+/* Generous, as gVisor dies when it is refused a thread. It takes about 8. */
+#define THREADS_PER_EMULATED_PID 24
+#define PIDS_MAX 4194304
 
 /* Root gives each box uids of its own. Otherwise the count is a user namespace's since 5.14. */
 static bool kernel_counts_per_box(void)
@@ -31,6 +36,12 @@ int64_t guest_pids(const struct box *box)
 {
 	const json_t *limits = json_object_get(box->definition, "limits");
 	return kernel_counts_per_box() ? json_get_int(limits, "pids", PIDS_DEFAULT) : 0;
+}
+
+int64_t emulated_pids(const struct box *box)
+{
+	return json_get_int(json_object_get(box->definition, "limits"), "pids",
+			    EMULATED_PIDS_DEFAULT);
 }
 
 /* On v1, a thread that moves only itself does not wait for the kernel's lock on all forks, which
@@ -63,8 +74,11 @@ static int add_limit(const struct box *box, const struct controller *controller,
 }
 
 /* 0 if no cgroup is needed. */
-static double pids_for_cgroup(double asked, unsigned kinds)
+static double pids_for_cgroup(const struct box *box, double asked, unsigned kinds)
 {
+	if (kinds & LIMIT_EMULATED)
+		return (double)MIN((emulated_pids(box) + PIDS_HEADROOM) * THREADS_PER_EMULATED_PID,
+				   PIDS_MAX);
 	double pids = asked > 0 ? asked : PIDS_DEFAULT;
 	if (!(kinds & LIMIT_IN_GUEST) || !kernel_counts_per_box())
 		return pids;
@@ -89,7 +103,8 @@ int cgroups_open(const struct box *box, unsigned kinds, struct cgroups *cgroups,
 	const json_t *limits = json_object_get(box->definition, "limits");
 	for (const struct controller *each = controllers; each->name != NULL; each++) {
 		double asked = json_number_value(json_object_get(limits, each->limit));
-		double amount = each->kind == LIMIT_PIDS ? pids_for_cgroup(asked, kinds) : asked;
+		double amount =
+			each->kind == LIMIT_PIDS ? pids_for_cgroup(box, asked, kinds) : asked;
 		if (!(kinds & each->kind) || amount == 0 ||
 		    add_limit(box, each, amount, cgroups, err) == 0 || asked == 0)
 			continue;

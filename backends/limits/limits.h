@@ -27,6 +27,9 @@ enum limit_kind {
 	LIMIT_IN_GUEST = 1 << 3,
 	/* Besides, the workload has only one uid. The guest's limit then needs no cgroup. */
 	LIMIT_ONE_USER = 1 << 4,
+	/* The guest gets emulated_pids(), and each of its processes takes many of the host's
+	 * threads. */
+	LIMIT_EMULATED = 1 << 5,
 };
 
 /* Makes the box's cgroups for those `kinds`, with the defaults where they can be had. Harmless to
@@ -45,6 +48,8 @@ unsigned limits_for_guest(const struct box *box);
 /* For the --pids of a guest in a user namespace of its own. 0 where the kernel would count
  * processes outside the box too. */
 int64_t guest_pids(const struct box *box);
+/* The same under gVisor, whose default is lower. */
+int64_t emulated_pids(const struct box *box);
 
 /* For a backend that `keeps_files_here`, backend_run calls these: with `disk_mb`, the box's
  * directory is a file system of that size. */

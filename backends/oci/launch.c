@@ -28,7 +28,7 @@ static void add(struct command *command, const char *const *words)
 
 unsigned launch_limits(const struct box *box, const struct runtime *runtime)
 {
-	return limits_for_guest(box);
+	return runtime->kind == RUNTIME_GVISOR ? LIMIT_ALL | LIMIT_EMULATED : limits_for_guest(box);
 }
 
 static int open_spool(const struct box *box, struct error *err)

@@ -5,19 +5,30 @@
 #include "backends/bubblewrap/in_image.h"
 #include "base/log.h"
 
+/* gVisor lets the workload open the guest's files through /proc, so there the spool takes nothing.
+ * It is in memory because a checkpoint cannot hold a deleted file of the host. */
+static json_t *gvisor_arguments(const struct box *box)
+{
+	return json_pack("[s, s, s, s, s, s, s, s]", "--serial-fd", "0", "--spool-directory",
+			 "/dev/shm", "--spool-bytes", "0", "--pids",
+			 LOG_NUMBER(emulated_pids(box)));
+}
+
+static json_t *native_arguments(const struct box *box)
+{
+	return json_pack(
+		"[s, s, s, s, s, s, s, s, s, s]", "--listen-fd", LOG_NUMBER(HOLDER_LISTEN_FD),
+		"--spool-fd", LOG_NUMBER(HOLDER_PASSED_FD + PASSED_SPOOL), "--spool-bytes",
+		LOG_NUMBER(box->settings->spool_bytes), "--pids", LOG_NUMBER(guest_pids(box)),
+		"--oom-fd", LOG_NUMBER(HOLDER_PASSED_FD + PASSED_OOM_COUNTER));
+}
+
 static json_t *arguments_of(const struct box *box, const struct runtime *runtime)
 {
-	json_t *arguments = json_pack(
-		"[s, s, s, s, s, s, s]", GUEST_INSIDE, "--filter", FILTER_INSIDE, "--spool-bytes",
-		LOG_NUMBER(box->settings->spool_bytes), "--pids", LOG_NUMBER(guest_pids(box)));
-	auto_json json_t *link =
-		runtime->kind == RUNTIME_GVISOR
-			? json_pack("[s, s, s, s]", "--serial-fd", "0", "--spool-directory", "/tmp")
-			: json_pack("[s, s, s, s, s, s]", "--listen-fd",
-				    LOG_NUMBER(HOLDER_LISTEN_FD), "--spool-fd",
-				    LOG_NUMBER(HOLDER_PASSED_FD + PASSED_SPOOL), "--oom-fd",
-				    LOG_NUMBER(HOLDER_PASSED_FD + PASSED_OOM_COUNTER));
-	json_array_extend(arguments, link);
+	json_t *arguments = json_pack("[s, s, s]", GUEST_INSIDE, "--filter", FILTER_INSIDE);
+	auto_json json_t *rest =
+		runtime->kind == RUNTIME_GVISOR ? gvisor_arguments(box) : native_arguments(box);
+	json_array_extend(arguments, rest);
 	return arguments;
 }
 

@@ -1,7 +1,5 @@
 #include "guest/processes/input.h"
 
-#include "guest/processes/terminal.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -33,8 +31,11 @@ static void stop_taking(struct input *input, const char *reason)
 static void write_pending(struct input *input)
 {
 	if (input->pending.length > 0) {
-		ssize_t written =
-			write(input->watch.fd, input->pending.data, input->pending.length);
+		ssize_t written = input->terminal != NULL
+					  ? terminal_type(input->terminal, input->pending.data,
+							  input->pending.length)
+					  : write(input->watch.fd, input->pending.data,
+						  input->pending.length);
 		if (written >= 0) {
 			buf_consume(&input->pending, (size_t)written);
 		} else if (errno != EAGAIN) {
@@ -113,7 +114,7 @@ static void type_eof(struct delivery *delivery)
 static void complete(struct delivery *delivery)
 {
 	struct input *input = delivery->input;
-	if (delivery->closes && !input->is_terminal)
+	if (delivery->closes && input->terminal == NULL)
 		stop_taking(input, "a writer has closed it");
 	else if (delivery->closes && input->closed_because == NULL)
 		type_eof(delivery);
@@ -266,10 +267,11 @@ json_t *input_describe_writers(const struct input *input)
 	return NULL;
 }
 
-void input_open(struct input *input, int fd, bool is_terminal, const void *first, size_t length)
+void input_open(struct input *input, int fd, const struct terminal *terminal, const void *first,
+		size_t length)
 {
 	input->watch.fd = fd;
-	input->is_terminal = is_terminal;
+	input->terminal = terminal;
 	input->closed_because = NULL;
 	buf_append(&input->pending, first, length);
 	write_pending(input);
@@ -279,7 +281,7 @@ void input_close(struct input *input, const char *reason)
 {
 	stop_taking(input, reason);
 	/* Nothing would tell us that a terminal's last reader has gone. */
-	if (input->is_terminal)
+	if (input->terminal != NULL)
 		buf_free(&input->pending);
 	pump(input);
 }

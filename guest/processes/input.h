@@ -4,6 +4,7 @@
 
 #include "guest/calls/call.h"
 #include "guest/loop.h"
+#include "guest/processes/terminal.h"
 #include "guest/processes/writers.h"
 
 #define INPUT_NOT_REQUESTED "the process was started without \"stdin\": true"
@@ -12,8 +13,8 @@ struct delivery;
 
 struct input {
 	struct watch watch;
-	bool is_terminal;
-	const char *closed_because; /* NULL while new bytes are taken */
+	const struct terminal *terminal; /* NULL for a pipe */
+	const char *closed_because;      /* NULL while new bytes are taken */
 	struct buf pending;
 	struct writers writers;
 	/* Those that serve one request and its repeats: a one-off writer, or the key of a call that
@@ -28,7 +29,8 @@ void input_init(struct input *input);
 /* Fails the calls that are still under way. */
 void input_free(struct input *input);
 /* Takes `fd`, which must not block, and writes `first` to it, however long that is. */
-void input_open(struct input *input, int fd, bool is_terminal, const void *first, size_t length);
+void input_open(struct input *input, int fd, const struct terminal *terminal, const void *first,
+		size_t length);
 /* Takes no more. A pipe still gets what was taken. `reason` must be a literal. */
 void input_close(struct input *input, const char *reason);
 

@@ -158,7 +158,7 @@ void keeper_init(struct keeper *keeper, void (*changed)(struct keeper *))
 	};
 }
 
-int keeper_start(struct keeper *keeper, json_t *request, const int stdio[3],
+int keeper_start(struct keeper *keeper, json_t *request, const int stdio[STDIO_ENDS],
 		 const struct shell_session *session, struct error *err)
 {
 	auto_json json_t *work = json_copy(request);
@@ -167,7 +167,8 @@ int keeper_start(struct keeper *keeper, json_t *request, const int stdio[3],
 			    session->save_path != NULL ? json_string(session->save_path)
 						       : json_null());
 	int fds[KEEPER_FDS] = {stdio[0], stdio[1],
-			       stdio[2], [KEEPER_BASELINE] = session->baseline_fd};
+			       stdio[2], [KEEPER_BASELINE] = session->baseline_fd,
+			       [KEEPER_SIGNALLER] = stdio[STDIO_SIGNALLER]};
 	keeper->reports.fd = keeper_pool_assign(&keeper->self, work, fds, err);
 	if (keeper->reports.fd < 0)
 		return -1;

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "guest/children.h"
 #include "guest/loop.h"
+#include "guest/processes/stdio.h"
 #include "guest/shell/session.h"
 
 #define EXIT_SIGNAL_BASE 128
@@ -42,7 +43,7 @@ struct keeper {
 /* `changed` runs from the loop after the stage may have advanced, and must not free the keeper. */
 void keeper_init(struct keeper *keeper, void (*changed)(struct keeper *));
 /* `stdio` stays the caller's, and may hold -1 for /dev/null. */
-int keeper_start(struct keeper *keeper, json_t *request, const int stdio[3],
+int keeper_start(struct keeper *keeper, json_t *request, const int stdio[STDIO_ENDS],
 		 const struct shell_session *session, struct error *err);
 /* Records that the leader could not be started. Does not call `changed`. */
 void keeper_fail(struct keeper *keeper, const struct error *err);

@@ -5,6 +5,7 @@
 #include "base/spawn.h"
 #include "guest/processes/descendants.h"
 #include "guest/processes/program.h"
+#include "guest/processes/signaller.h"
 #include "guest/shell/script.h"
 
 #include <fcntl.h>
@@ -54,14 +55,23 @@ static void go_first_when_memory_runs_out(void)
 		fd_write_all(fd, WORKLOAD_OOM_SCORE, strlen(WORKLOAD_OOM_SCORE));
 }
 
-static const char *prepare_leader(void *keeper_pid)
+struct leader {
+	pid_t keeper;
+	const int *given;
+};
+
+static const char *prepare_leader(void *context)
 {
+	const struct leader *leader = context;
 	send_report((struct report){.kind = REPORT_FORKED, .leader = getpid()});
 	/* If the keeper died before that report, the guest has already called the start failed. */
-	if (getppid() != *(pid_t *)keeper_pid)
+	if (getppid() != leader->keeper)
 		_exit(EXIT_FAILURE);
 	if (loses_orphans && descendants_mark() < 0)
 		return "keep track of descendants";
+	int requests = leader->given[KEEPER_SIGNALLER];
+	if (requests >= 0 && signaller_start(leader->given[STDIN_FILENO], requests) < 0)
+		return "set up the terminal";
 	go_first_when_memory_runs_out();
 	if (workload_pids > 0 && limit_pids() < 0)
 		return "limit processes";
@@ -93,7 +103,6 @@ static pid_t start_leader(int request_fd, const int given[KEEPER_FDS], struct er
 		     [SCRIPT_BASELINE_FD] = given[KEEPER_BASELINE],
 		     [PROGRAM_SCRIPT_FD] = program.script_fd};
 	int last_fd = save_path != NULL ? SCRIPT_BASELINE_FD : STDERR_FILENO;
-	pid_t keeper_pid = getpid();
 	struct spawn leader = {
 		.argv = program.argv,
 		.env = (const char *const *)program.env,
@@ -101,10 +110,11 @@ static pid_t start_leader(int request_fd, const int given[KEEPER_FDS], struct er
 		.fds = fds,
 		.fd_count = 1 + (program.script_fd >= 0 ? PROGRAM_SCRIPT_FD : last_fd),
 		.new_session = true,
-		.controlling_terminal = json_is_object(json_object_get(request, "tty")),
+		.controlling_terminal = json_is_object(json_object_get(request, "tty")) &&
+					given[KEEPER_SIGNALLER] < 0,
 		.prepare = prepare_leader,
-		.context = &keeper_pid,
-		.prepare_is_light = true,
+		.context = &(struct leader){getpid(), given},
+		.prepare_is_light = given[KEEPER_SIGNALLER] < 0,
 	};
 	return spawn(&leader, err);
 }

@@ -8,9 +8,11 @@
 
 /* To the guest. Assignments come on it, one at a time, and reports go. */
 #define KEEPER_SOCKET_FD 3
-/* For the leader: its descriptors 0 to 2, and in a session the one for its first dump. */
-#define KEEPER_FDS 4
+/* For the leader: its descriptors 0 to 2, in a session the one for its first dump, and the
+ * pipe for a signaller. */
+#define KEEPER_FDS 5
 #define KEEPER_BASELINE 3
+#define KEEPER_SIGNALLER 4
 
 /* It carries a file with the request, and then those of the leader's descriptors that it has. The
  * request of a command in a session has a "save_path". */

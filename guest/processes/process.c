@@ -112,6 +112,8 @@ static void advance(struct process *process)
 		process->stage = STAGE_EXITED;
 		report_exit(process);
 	}
+	if (process->stage == STAGE_EXITED && process->keeper.stage == KEEPER_DONE)
+		stdio_all_exited(&process->stdio);
 	if (process->stage == STAGE_EXITED && !output_is_open(output)) {
 		process->stage = STAGE_CLOSED;
 		terminal_close(&process->stdio.terminal);
@@ -173,7 +175,7 @@ void processes_stop(void)
 
 static int launch(struct process *process, json_t *request, struct error *err)
 {
-	int ends[3] = {-1, -1, -1};
+	int ends[STDIO_ENDS] = {-1, -1, -1, -1};
 	int result = stdio_open(&process->stdio, request, ends, err);
 	if (result == 0)
 		result = shell_session_open(&process->session, request, err);

@@ -1,6 +1,7 @@
 #include "guest/processes/stdio.h"
 
 #include "base/fd.h"
+#include "guest/processes/signaller.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@ void stdio_init(struct stdio *stdio, uint32_t channel, void (*stream_ended)(stru
 {
 	input_init(&stdio->input);
 	output_init(&stdio->output, channel, stream_ended);
-	stdio->terminal = (struct terminal){.master = -1, .slave = -1};
+	stdio->terminal = (struct terminal){.master = -1, .slave = -1, .signaller = -1};
 }
 
 void stdio_free(struct stdio *stdio)
@@ -53,16 +54,17 @@ static int attach_input(struct stdio *stdio, const json_t *first, int fd)
 {
 	if (fd < 0)
 		return -1;
-	input_open(&stdio->input, fd, stdio->terminal.master >= 0, json_string_value(first),
-		   json_string_length(first));
+	input_open(&stdio->input, fd, stdio->terminal.master >= 0 ? &stdio->terminal : NULL,
+		   json_string_value(first), json_string_length(first));
 	return 0;
 }
 
-static int open_terminal(struct stdio *stdio, const json_t *request, int far_ends[3],
+static int open_terminal(struct stdio *stdio, const json_t *request, int far_ends[STDIO_ENDS],
 			 struct error *err)
 {
 	struct terminal *terminal = &stdio->terminal;
-	if (terminal_open(terminal, json_object_get(request, "tty"), err) < 0)
+	if (terminal_open(terminal, json_object_get(request, "tty"), err) < 0 ||
+	    terminal_open_signaller(terminal, &far_ends[STDIO_SIGNALLER], err) < 0)
 		return -1;
 	for (int i = 0; i < 3; i++) {
 		far_ends[i] = duplicate(terminal->slave, err);
@@ -75,7 +77,7 @@ static int open_terminal(struct stdio *stdio, const json_t *request, int far_end
 			    duplicate(terminal->master, err));
 }
 
-static int open_pipes(struct stdio *stdio, const json_t *request, int far_ends[3],
+static int open_pipes(struct stdio *stdio, const json_t *request, int far_ends[STDIO_ENDS],
 		      struct error *err)
 {
 	const json_t *first = json_object_get(request, "input");
@@ -93,7 +95,8 @@ static int open_pipes(struct stdio *stdio, const json_t *request, int far_ends[3
 	return far_ends[2] < 0 ? -1 : 0;
 }
 
-int stdio_open(struct stdio *stdio, const json_t *request, int far_ends[3], struct error *err)
+int stdio_open(struct stdio *stdio, const json_t *request, int far_ends[STDIO_ENDS],
+	       struct error *err)
 {
 	bool wants_terminal = json_is_object(json_object_get(request, "tty"));
 	stdio->is_merged = wants_terminal || json_get_bool(request, "merge_stderr");
@@ -113,6 +116,16 @@ void stdio_explain_failure(struct stdio *stdio, const char *message)
 void stdio_leader_exited(struct stdio *stdio)
 {
 	input_close(&stdio->input, "the process has exited");
+	fd_close(&stdio->terminal.signaller);
 	fd_close(&stdio->terminal.slave);
 	output_drain(&stdio->output);
+}
+
+/* A terminal that sends no signals does not report its end either. */
+void stdio_all_exited(struct stdio *stdio)
+{
+	if (stdio->terminal.master < 0 || !signaller_is_needed())
+		return;
+	output_drain(&stdio->output);
+	output_close(&stdio->output);
 }

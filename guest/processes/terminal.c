@@ -1,9 +1,11 @@
 #include "guest/processes/terminal.h"
 
 #include "base/fd.h"
+#include "guest/processes/signaller.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -30,6 +32,41 @@ int terminal_open(struct terminal *terminal, const json_t *size, struct error *e
 	return terminal_resize(terminal, size, err) < 0 ? -1 : 0;
 }
 
+int terminal_open_signaller(struct terminal *terminal, int *far_end, struct error *err)
+{
+	if (signaller_is_needed() && (fd_pipe(far_end, &terminal->signaller) < 0 ||
+				      fd_set_nonblocking(terminal->signaller) < 0))
+		return fail_errno(err, "cannot make a pipe");
+	return 0;
+}
+
+static int signal_of(const struct termios *modes, uint8_t key)
+{
+	if (key == _POSIX_VDISABLE)
+		return 0;
+	if (key == modes->c_cc[VINTR])
+		return SIGINT;
+	if (key == modes->c_cc[VQUIT])
+		return SIGQUIT;
+	return key == modes->c_cc[VSUSP] ? SIGTSTP : 0;
+}
+
+ssize_t terminal_type(const struct terminal *terminal, const uint8_t *keys, size_t length)
+{
+	struct termios modes;
+	if (terminal->signaller < 0 || tcgetattr(terminal->master, &modes) < 0 ||
+	    !(modes.c_lflag & ISIG))
+		return write(terminal->master, keys, length);
+	size_t plain = 0;
+	while (plain < length && signal_of(&modes, keys[plain]) == 0)
+		plain++;
+	if (plain > 0 || length == 0)
+		return write(terminal->master, keys, plain);
+	signaller_ask(terminal->signaller, signal_of(&modes, keys[0]),
+		      (char)(modes.c_lflag & ECHO ? keys[0] : 0));
+	return 1;
+}
+
 int terminal_resize(struct terminal *terminal, const json_t *size, struct error *err)
 {
 	int64_t rows = json_get_int(size, "rows", 0);
@@ -40,6 +77,8 @@ int terminal_resize(struct terminal *terminal, const json_t *size, struct error 
 	if (ioctl(terminal->master, TIOCSWINSZ, &window) < 0)
 		return fail_errno(err, "cannot resize the terminal");
 	bool changed = rows != terminal->rows || cols != terminal->cols;
+	if (changed && terminal->signaller >= 0)
+		signaller_ask(terminal->signaller, SIGWINCH, 0);
 	terminal->rows = window.ws_row;
 	terminal->cols = window.ws_col;
 	return changed;
@@ -52,6 +91,7 @@ json_t *terminal_size(const struct terminal *terminal)
 
 void terminal_close(struct terminal *terminal)
 {
+	fd_close(&terminal->signaller);
 	fd_close(&terminal->slave);
 	fd_close(&terminal->master);
 }
