@@ -67,9 +67,8 @@ static int add_limit(const struct box *box, const struct controller *controller,
 	if (cgroup == NULL || controller->set(cgroup, hierarchy.unified, amount, err) < 0)
 		return -1;
 	if (controller->kind == LIMIT_MEMORY)
-		cgroups->oom_counter =
-			mem_printf("%s/%s", cgroup,
-				   hierarchy.unified ? "memory.events" : "memory.oom_control");
+		cgroups->oom_counter = mem_printf(
+			"%s/%s", cgroup, hierarchy.unified ? OOM_COUNTER_V2 : OOM_COUNTER_V1);
 	return open_members(cgroup, hierarchy.unified, cgroups, err);
 }
 

@@ -17,6 +17,7 @@
 
 #define TEXT_MAX (64 * MIB)
 #define RETRY_MS 5
+#define KILL_COUNT "\noom_kill "
 
 static char *name_of(const struct box *box)
 {
@@ -108,4 +109,25 @@ int cgroups_remove(const struct box *box, struct error *err)
 	}
 	unlink(path);
 	return 0;
+}
+
+static bool counts_a_kill(const char *cgroup, const char *file)
+{
+	auto_free char *path = mem_printf("%s/%s", cgroup, file);
+	auto_buf struct buf text = {0};
+	file_read_all(path, &text, TEXT_MAX);
+	const char *count = strstr(buf_text(&text), KILL_COUNT);
+	return count != NULL && count[strlen(KILL_COUNT)] != '0';
+}
+
+bool cgroups_ran_out_of_memory(const struct box *box)
+{
+	auto_free char *path = box_path_of(box, BOX_CGROUPS);
+	auto_buf struct buf listed = {0};
+	file_read_all(path, &listed, TEXT_MAX);
+	for (char *rest = (char *)buf_text(&listed), *line; (line = strsep(&rest, "\n")) != NULL;)
+		if (*line != '\0' &&
+		    (counts_a_kill(line, OOM_COUNTER_V1) || counts_a_kill(line, OOM_COUNTER_V2)))
+			return true;
+	return false;
 }

@@ -40,6 +40,8 @@ int cgroups_enter(const struct cgroups *cgroups);
 /* Opens `oom_counter`. -1 if there is none. */
 int cgroups_open_oom_counter(const struct cgroups *cgroups);
 void cgroups_close(struct cgroups *cgroups);
+/* Whether the kernel has killed something in them for lack of memory, since the boot. */
+bool cgroups_ran_out_of_memory(const struct box *box);
 /* For `stop`. Kills what is still in them. */
 box_action cgroups_remove;
 

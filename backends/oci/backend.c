@@ -40,6 +40,15 @@ static int create(const struct box *box, struct error *err)
 	return in_image_create(box, &image, err) < 0 ? -1 : sharing_check(box, &image, err);
 }
 
+/* Under gVisor, the kernel's victim is the sandbox itself. */
+static int connect_guest(const struct box *box, struct error *err)
+{
+	int fd = box_connect(box, err);
+	if (fd < 0 && err->code == E_NOT_FOUND && cgroups_ran_out_of_memory(box))
+		return error_wrap(err, "it exceeded limits.memory_mb");
+	return fd;
+}
+
 static int stop(const struct box *box, struct error *err)
 {
 	return record_stop(box, err) < 0 ? -1 : cgroups_remove(box, err);
@@ -56,7 +65,7 @@ const struct backend oci_backend = {
 	.probe = runtime_probe,
 	.create = create,
 	.start = launch_runtime,
-	.connect = box_connect,
+	.connect = connect_guest,
 	.stop = stop,
 	.destroy = root_destroy,
 };

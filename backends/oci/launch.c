@@ -4,6 +4,7 @@
 #include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/layout.h"
 #include "backends/bubblewrap/sharing.h"
+#include "backends/oci/accounts.h"
 #include "backends/oci/bundle.h"
 #include "backends/tool.h"
 #include "base/fd.h"
@@ -94,7 +95,8 @@ int launch_runtime(const struct box *box, struct error *err)
 	if (runtime_find(box->definition, &runtime, err) < 0 ||
 	    identity_load(&identity, box->directory, box->settings->guest_path, err) < 0 ||
 	    in_image_open(box, &root, &identity, err) < 0 ||
-	    sharing_open(box, &identity, &shares, err) < 0)
+	    sharing_open(box, &identity, &shares, err) < 0 ||
+	    (runtime.kind != RUNTIME_GVISOR && accounts_make_readable(&root, err) < 0))
 		return -1;
 	identity.shares = &shares;
 	if (bundle_write(box, &runtime, &identity, err) < 0 ||

@@ -1,4 +1,6 @@
 libbackends_a_SOURCES += \
+	backends/oci/accounts.c \
+	backends/oci/accounts.h \
 	backends/oci/backend.c \
 	backends/oci/bundle.c \
 	backends/oci/bundle.h \

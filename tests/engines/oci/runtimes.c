@@ -40,6 +40,7 @@ static void check_mounts(const char *runtime)
 
 	box_output(text("touch /owned; chown 7:8 /owned; rm -r /etc/ssh; ln -s %s /etc/ssh",
 			host_path("shared")));
+	box_output("rm /etc/passwd /etc/group; mkdir /etc/passwd; ln -s /dev/zero /etc/group");
 	box_halt();
 	assert_text(box_output("busybox stat -c %u:%g /owned"), "7:8\n");
 	assert_text(on_host("ls shared"), "made\n");
@@ -81,6 +82,14 @@ E2E(oci, limits_hold)
 	check_disk_limit(&runc_engine);
 	engine_use(&gvisor_engine);
 	check_pids_limit(&gvisor_engine);
+
+	box_create_limited("{s:i}", "memory_mb", 128);
+	require_own_pid_namespace();
+	assert_text(box_cgroup_text("memory.memsw.limit_in_bytes", "memory.max"), "134217728\n");
+	box_start("hog", "tail -c 300M <(head -c 300M /dev/zero)");
+	assert_text(text_of(box_wait("hog"), "state"), "lost");
+	assert_contains(text_of(api_get(BOX), "reason"), "limits.memory_mb");
+	assert_text(box_output("echo again"), "again\n");
 }
 
 E2E(oci, gvisor_finds_orphans_and_signals_a_terminals_job)
