@@ -10,8 +10,8 @@
 #define HOLDER_PASSED_FD 4
 
 struct holder {
-	/* It gets the line as its standard input and output, and the box's log as its standard
-	 * error. It is killed when the holder dies, unless it changes its credentials. */
+	/* It gets the line as its standard input and output, and a pipe to the box's log as its
+	 * standard error. It is killed when the holder dies, unless it changes its credentials. */
 	const char *const *argv;
 	const char *const *env;
 	/* Optional, as in spawn. It runs before the holder does, so the engine inherits all of it.

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #ifdef WITH_SERVER
+#include <dirent.h>
 #include <sys/syscall.h>
 #else
 extern char **environ;
@@ -29,10 +30,30 @@ struct failure {
 	int number;
 };
 
+#ifdef WITH_SERVER
+/* For gVisor, which lacks close_range, and takes seconds to try every number. */
+static bool close_listed_from(int first)
+{
+	auto_fd int listing = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	_Alignas(struct dirent64) char entries[4 * KIB];
+	ssize_t length;
+	while ((length = getdents64(listing, entries, sizeof entries)) > 0) {
+		for (ssize_t at = 0; at < length;) {
+			const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+			int fd = (int)strtol(entry->d_name, NULL, 10);
+			if (entry->d_name[0] != '.' && fd >= first && fd != listing)
+				close(fd);
+			at += entry->d_reclen;
+		}
+	}
+	return length == 0;
+}
+#endif
+
 void close_descriptors_from(int first)
 {
 #if defined(WITH_SERVER) && defined(SYS_close_range)
-	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+	if (syscall(SYS_close_range, first, ~0U, 0) == 0 || close_listed_from(first))
 		return;
 #endif
 	for (int fd = first, end = getdtablesize(); fd < end; fd++)
