@@ -7,6 +7,6 @@
 
 /* The process exits when the line ends, or carries nonsense. `opened` takes the descriptor of each
  * connection that the other end opens; it is NULL at the end that opens them. */
-int bridge_start(int line, void (*opened)(int fd), struct error *err);
+int bridge_start(int fd, void (*opened)(int fd), struct error *err);
 /* Takes `fd`, which must not block, and drops the connection before it. */
 void bridge_open(int fd);
