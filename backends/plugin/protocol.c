@@ -163,3 +163,10 @@ int box_mark_has_run(const struct box *box, struct error *err)
 {
 	return mark(box, BOX_HAS_RUN, err);
 }
+
+int box_take_down(const struct box *box, perform_fn *perform, const char *action, struct error *err)
+{
+	if (!box_is_provided(box) || perform(box, action, err) == 0)
+		return 0;
+	return err->code == E_NOT_FOUND ? 0 : -1;
+}

@@ -38,3 +38,8 @@ box_action box_mark_provided;
 bool box_is_provided(const struct box *box);
 /* After a start. Later requests then say that there must be files to find. */
 box_action box_mark_has_run;
+
+typedef int perform_fn(const struct box *box, const char *action, struct error *err);
+/* For "stop" and "destroy": where there is nothing to find, there is nothing left to do. */
+int box_take_down(const struct box *box, perform_fn *perform, const char *action,
+		  struct error *err);

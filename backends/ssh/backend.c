@@ -51,21 +51,14 @@ static int connect_to_guest(const struct box *box, struct error *err)
 	return ssh == NULL ? -1 : pump_start(ssh, box->name, err);
 }
 
-static int take_down(const struct box *box, const char *action, struct error *err)
-{
-	if (!box_is_provided(box) || perform(box, action, err) == 0)
-		return 0;
-	return err->code == E_NOT_FOUND ? 0 : -1;
-}
-
 static int stop(const struct box *box, struct error *err)
 {
-	return take_down(box, "stop", err);
+	return box_take_down(box, perform, "stop", err);
 }
 
 static int destroy(const struct box *box, struct error *err)
 {
-	return take_down(box, "destroy", err);
+	return box_take_down(box, perform, "destroy", err);
 }
 
 const struct backend ssh_backend = {
