@@ -81,7 +81,8 @@ static void receive(struct watch *watch)
 	}
 }
 
-int connection_listen(const struct guest_options *options, const struct connection_handler *new_handler, struct error *err)
+int connection_listen(const struct guest_options *options,
+		      const struct connection_handler *new_handler, struct error *err)
 {
 	handler = new_handler;
 	if (options->serial_fd >= 0)

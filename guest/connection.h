@@ -20,7 +20,8 @@ struct sender {
 	TAILQ_ENTRY(sender) entry;
 };
 
-int connection_listen(const struct guest_options *options, const struct connection_handler *handler, struct error *err);
+int connection_listen(const struct guest_options *options, const struct connection_handler *handler,
+		      struct error *err);
 
 /* Frames appended here go out at the next flush. Only for use while there is a connection. */
 struct buf *connection_outgoing(void);

@@ -28,7 +28,8 @@ static const json_t *find(const char *name, struct error *err)
 {
 	const json_t *template = json_object_get(templates, name);
 	if (template == NULL)
-		fail(err, E_NOT_FOUND, "there is no template \"%s\"; `sandbar template` lists them", name);
+		fail(err, E_NOT_FOUND, "there is no template \"%s\"; `sandbar template` lists them",
+		     name);
 	return template;
 }
 
@@ -37,7 +38,8 @@ static int check(const json_t *settings, struct error *err)
 	const char *name = json_get_text(settings, "backend", "");
 	const struct backend *backend = backend_find(name);
 	if (backend == NULL)
-		return fail(err, E_INVALID, "there is no backend \"%.64s\"; `sandbar doctor` lists them", name);
+		return fail(err, E_INVALID,
+			    "there is no backend \"%.64s\"; `sandbar doctor` lists them", name);
 	if (backend->check(settings, err) < 0)
 		return error_wrap(err, "the %s backend", name);
 	return sandbox_check_settings(settings, err);
@@ -142,7 +144,8 @@ void put_template(struct call *call)
 	if (check(template, &err) < 0)
 		call_fail(call, &err);
 	else if (is_new && json_object_size(templates) >= TEMPLATES_MAX)
-		call_refuse(call, E_LIMIT_REACHED, "there are %d templates; delete one", TEMPLATES_MAX);
+		call_refuse(call, E_LIMIT_REACHED, "there are %d templates; delete one",
+			    TEMPLATES_MAX);
 	else
 		store_change(call, template);
 }

@@ -1,5 +1,5 @@
-/* Templates: a backend with its image and options, and defaults for a sandbox's settings. All of them
- * are in memory. */
+/* Templates: a backend with its image and options, and defaults for a sandbox's settings. All of
+ * them are in memory. */
 #pragma once
 
 #include "base/json.h"
