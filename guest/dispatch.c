@@ -4,6 +4,7 @@
 #include "guest/calls/call.h"
 #include "guest/calls/results.h"
 #include "guest/connection.h"
+#include "guest/processes/keeper_pool.h"
 #include "guest/processes/output.h"
 #include "guest/processes/process.h"
 
@@ -21,6 +22,7 @@ static int greet(uint32_t channel, json_t *hello, struct error *err)
 		json_pack("{s:i, s:s}", "version", LINK_VERSION, "epoch", epoch);
 	connection_send_json(LINK_WELCOME, 0, welcome);
 	processes_announce();
+	keeper_pool_prepare();
 	link_append(connection_outgoing(), LINK_READY, 0, NULL, 0);
 	return 0;
 }

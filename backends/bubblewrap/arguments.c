@@ -36,11 +36,11 @@ static const char *const shared_configuration[] = {
 	"/etc/ca-certificates/extracted",
 	"/etc/fonts",
 	"/etc/java-*-openjdk",
-	"/etc/maven/m2.conf",
 };
 
 const char *const copied_configuration[COPIES] = {"/etc/ld.so.cache", "/etc/ssl/openssl.cnf",
-						  "/etc/protocols", "/etc/services"};
+						  "/etc/protocols", "/etc/services",
+						  "/etc/maven/m2.conf"};
 
 static void add_all(struct arguments *arguments, const char *const *items)
 {

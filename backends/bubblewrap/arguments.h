@@ -5,7 +5,7 @@
 #include "backends/bubblewrap/identity.h"
 
 /* Files of the host that the sandbox gets a copy of, which is quicker than a mount. */
-#define COPIES 4
+#define COPIES 5
 extern const char *const copied_configuration[COPIES];
 
 /* The descriptors that bubblewrap starts with. It passes on only the first six. */

@@ -64,6 +64,19 @@ static int fork_spare(struct error *err)
 	return 0;
 }
 
+static void fork_ahead(struct timer *timer)
+{
+	struct error ignored;
+	if (spare_socket < 0 && fork_spare(&ignored) == 0)
+		timer_start(&expiry, SPARE_MS);
+}
+
+void keeper_pool_prepare(void)
+{
+	static struct timer soon = {.fire = fork_ahead};
+	timer_start(&soon, 0);
+}
+
 static int send_assignment(int request_fd, const int fds[KEEPER_FDS])
 {
 	struct assignment assignment = {0};

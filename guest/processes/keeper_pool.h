@@ -12,3 +12,5 @@ int keeper_pool_assign(struct child *self, const json_t *request, const int fds[
 /* For one that has reported that it is alone. Takes `socket`, and ends the watch. */
 void keeper_pool_return(struct child *self, int socket);
 void keeper_pool_clear(void);
+/* Forks a spare in the loop's next turn, for a command that is likely to come. */
+void keeper_pool_prepare(void);
