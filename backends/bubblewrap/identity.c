@@ -146,9 +146,8 @@ static const char *make_reachable(const struct identity *identity)
 	    attach_shares(identity->shares) < 0 ||
 	    mount(".", UIDS_REACHABLE, NULL, MS_BIND | MS_REC, NULL) < 0)
 		return "mount the sandbox's directory";
-	/* Bubblewrap reads the whole list of mounts for each that it makes, and needs none of
-	 * these. */
-	umount2("/sys", MNT_DETACH);
+	if (identity->without_sys)
+		umount2("/sys", MNT_DETACH);
 	return NULL;
 }
 

@@ -21,6 +21,9 @@ struct identity {
 	/* With an image: identity_assume becomes root of its user namespace. Otherwise NULL. */
 	const struct root *root;
 	struct cgroups cgroups; /* for identity_assume to enter */
+	/* Bubblewrap reads the whole list of mounts for each that it makes, and needs none of those
+	 * under /sys. With a separate uid, identity_assume detaches them. */
+	bool without_sys;
 };
 
 /* Makes the sandbox's own directories in `directory`, and gives them to the box's uid. */

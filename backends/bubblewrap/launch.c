@@ -177,6 +177,7 @@ static int spawn_bubblewrap(struct launch *launch, struct error *err)
 	    sharing_open(launch->box, &identity, &shares, err) < 0)
 		return -1;
 	identity.shares = &shares;
+	identity.without_sys = true;
 	int fds[SPAWN_FDS_MAX];
 	size_t fd_count = FD_SHARES + shares.count;
 	if (fd_count > COUNT(fds))
