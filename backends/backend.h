@@ -36,6 +36,9 @@ struct box {
 /* Returns -1 after filling `err`. */
 typedef int box_action(const struct box *box, struct error *err);
 
+/* A snapshot is a box that never runs. It has the definition of the box that it was taken from. */
+typedef int snapshot_action(const struct box *box, const struct box *snapshot, struct error *err);
+
 struct backend {
 	const char *name;
 	const char *const *capabilities; /* ends with NULL */
@@ -61,6 +64,29 @@ struct backend {
 	/* Removes what a stopped box has outside its directory, and any mount in it. Fine if part
 	 * or all of that is missing. */
 	box_action *destroy;
+
+	/* Optional, with the next two. On the loop: whether such a box's memory can be saved. */
+	bool (*saves_memory)(const json_t *definition);
+	/* Saves the memory of a box whose workload is frozen and whose link is closed, and ends its
+	 * processes. Fine if that is done already. After a failure the box runs on, if it can.
+	 * `stop` discards the image. */
+	box_action *hibernate;
+	/* Continues from the image and then deletes it, so that it is used once. Fine if the box
+	 * runs already. E_NOT_FOUND means that the memory is lost; other errors keep the image. */
+	box_action *wake;
+
+	/* Optional, with the next three. Copies the files of a box, which is stopped, hibernating
+	 * or frozen with its writes synced, into a new snapshot. Never the memory or the spool. */
+	snapshot_action *save;
+	/* Puts a copy of the snapshot beside the box's files, in place of any earlier one. The box
+	 * may be running, or may never have been created. `create` discards such a copy. */
+	snapshot_action *stage;
+	/* Replaces the files of a stopped box with the staged copy. Fine if that is done already.
+	 */
+	box_action *commit;
+	/* Removes what a snapshot, or part of one, has outside its directory. Boxes that were made
+	 * from it go on working. */
+	box_action *discard;
 };
 
 extern const struct backend bubblewrap_backend, oci_backend, docker_backend, qemu_backend,

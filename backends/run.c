@@ -18,6 +18,7 @@ struct run {
 	const struct backend *backend;
 	enum backend_task task;
 	const struct box *box;
+	const struct box *snapshot;
 	backend_done_fn *done;
 	void *context;
 	int result;
@@ -75,16 +76,40 @@ static int connect_to(const struct backend *backend, const struct box *box, stru
 	return fd;
 }
 
-static int destroy(const struct backend *backend, const struct box *box, struct error *err)
+static int remove_directory(const struct box *box, struct error *err)
 {
-	if (backend->stop(box, err) < 0 || backend->destroy(box, err) < 0 ||
-	    (backend->keeps_files_here && disk_remove(box, err) < 0))
-		return -1;
 	int left;
 	while ((left = tree_remove_slice(box->directory, err)) > 0)
 		if (wait_pause(0, err) < 0)
 			return -1;
 	return left;
+}
+
+static int destroy(const struct backend *backend, const struct box *box, struct error *err)
+{
+	if (backend->stop(box, err) < 0 || backend->destroy(box, err) < 0 ||
+	    (backend->keeps_files_here && disk_remove(box, err) < 0))
+		return -1;
+	return remove_directory(box, err);
+}
+
+static int save(const struct run *run, struct error *err)
+{
+	if (make_directory(run->snapshot, err) < 0)
+		return -1;
+	return run->backend->save(run->box, run->snapshot, err);
+}
+
+static int stage(const struct run *run, struct error *err)
+{
+	if (make_directory(run->box, err) < 0)
+		return -1;
+	return run->backend->stage(run->box, run->snapshot, err);
+}
+
+static int discard(const struct backend *backend, const struct box *snapshot, struct error *err)
+{
+	return backend->discard(snapshot, err) < 0 ? -1 : remove_directory(snapshot, err);
 }
 
 /* Probes take turns, so each clears away what an interrupted one left. */
@@ -115,6 +140,18 @@ static int carry_out(const struct run *run, struct error *err)
 		return connect_to(run->backend, run->box, err);
 	case TASK_STOP:
 		return run->backend->stop(run->box, err);
+	case TASK_HIBERNATE:
+		return run->backend->hibernate(run->box, err);
+	case TASK_WAKE:
+		return run->backend->wake(run->box, err);
+	case TASK_SAVE:
+		return save(run, err);
+	case TASK_STAGE:
+		return stage(run, err);
+	case TASK_COMMIT:
+		return run->backend->commit(run->box, err);
+	case TASK_DISCARD:
+		return discard(run->backend, run->box, err);
 	default:
 		return destroy(run->backend, run->box, err);
 	}
@@ -147,16 +184,23 @@ static void start_waiting(struct lane *lane)
 	}
 }
 
-void backend_run(const struct backend *backend, enum backend_task task, const struct box *box,
-		 backend_done_fn *done, void *context)
+void backend_run_with(const struct backend *backend, enum backend_task task, const struct box *box,
+		      const struct box *snapshot, backend_done_fn *done, void *context)
 {
 	struct run *run = mem_alloc(sizeof *run);
 	*run = (struct run){.lane = lane_for(backend, task),
 			    .backend = backend,
 			    .task = task,
 			    .box = box,
+			    .snapshot = snapshot,
 			    .done = done,
 			    .context = context};
 	STAILQ_INSERT_TAIL(&run->lane->queue, run, entry);
 	start_waiting(run->lane);
+}
+
+void backend_run(const struct backend *backend, enum backend_task task, const struct box *box,
+		 backend_done_fn *done, void *context)
+{
+	backend_run_with(backend, task, box, NULL, done, context);
 }

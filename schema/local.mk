@@ -4,7 +4,15 @@ libschema_a_SOURCES = schema/schema.c schema/schema.h
 
 schema_documents = \
 	schema/migrations/1.sql \
-	schema/openapi.json \
+	schema/migrations/2.sql \
+	schema/migrations/3.sql \
+	schema/migrations/4.sql \
+	schema/openapi/access.json \
+	schema/openapi/audit.json \
+	schema/openapi/core.json \
+	schema/openapi/lifecycle.json \
+	schema/openapi/metrics.json \
+	schema/openapi/secrets.json \
 	schema/tools.json
 
 EXTRA_DIST += $(schema_documents)

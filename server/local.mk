@@ -1,9 +1,6 @@
 bin_PROGRAMS += sandbard
 
 sandbard_SOURCES = \
-	server/access/access.h \
-	server/access/origin.c \
-	server/access/token.c \
 	server/attach/attach.c \
 	server/attach/attachment.h \
 	server/attach/from_client.c \
@@ -25,5 +22,7 @@ sandbard_LDADD = libhttp.a libmcp.a libsessions.a libbackends.a libschema.a libn
 	$(UV_LIBS) $(WEBSOCKETS_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS) $(SQLITE_LIBS) \
 	$(JANSSON_LIBS) $(CRYPTO_LIBS) $(SECCOMP_LIBS) $(PCRE2_LIBS) $(VTERM_LIBS) $(SSH_LIBS)
 
+include server/access/local.mk
 include server/egress/local.mk
+include server/metrics/local.mk
 include server/ports/local.mk

@@ -116,9 +116,9 @@ static void add_route(const char *path, const json_t *path_item, const char *met
 
 int api_load(struct error *err)
 {
-	document = json_parse(schema_openapi, strlen(schema_openapi), JSON_DEPTH_DEFAULT, err);
+	document = schema_openapi();
 	if (document == NULL)
-		return error_wrap(err, "the OpenAPI document");
+		return fail(err, E_INTERNAL, "a part of the OpenAPI document is not JSON");
 	const char *path;
 	json_t *path_item;
 	json_object_foreach (json_object_get(document, "paths"), path, path_item) {

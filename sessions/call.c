@@ -29,8 +29,10 @@ static int read_request(struct call *call, const struct call_request *request, s
 	if (key != NULL && (key[0] == '\0' || strlen(key) > KEY_LENGTH_MAX))
 		return fail(err, E_INVALID, "an Idempotency-Key has 1 to %d characters",
 			    KEY_LENGTH_MAX);
-	if (key != NULL)
-		digest_text(call->key, "", key);
+	if (key != NULL) {
+		auto_free char *scoped = mem_printf("%s/%s", call->caller.tenant, key);
+		digest_text(call->key, "", scoped);
+	}
 	if (request->sandbox_uid != NULL && !id_is_valid(request->sandbox_uid))
 		return fail(err, E_INVALID, "Sandbar-Uid must be the uid of a sandbox");
 	if (request->sandbox_uid != NULL)

@@ -5,17 +5,27 @@
  * runs from inside one of these functions. */
 #pragma once
 
+#include "base/id.h"
 #include "base/json.h"
 #include "sessions/log_stream.h"
 
+#define TENANT_DEFAULT "default"
+
+/* Each may do all that those before it may. */
 enum role {
 	ROLE_ANONYMOUS,
+	ROLE_VIEWER,
+	ROLE_USER,
+	ROLE_ADMIN,
 	ROLE_OPERATOR,
 	ROLE_SERVER, /* its operations have no route, and their arguments are not checked */
 };
 
 struct caller {
 	enum role role;
+	char tenant[ID_SIZE];      /* where its ids are looked up */
+	char token[ID_SIZE];       /* the id of its token, if it has one */
+	char sandbox_uid[ID_SIZE]; /* the only sandbox that it may use, if it is so limited */
 };
 
 /* A part of a streamed reply. */

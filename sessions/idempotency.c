@@ -158,7 +158,8 @@ static void take_turn(struct call *call)
 	text_copy(claim->row.key, sizeof claim->row.key, call->key);
 	auto_json json_t *request = json_pack("[s, O]", call->operation->name, call->args);
 	digest_json(claim->row.fingerprint, request);
-	const struct sandbox *sandbox = sandbox_find(json_get_text(call->args, "sandbox", ""));
+	const struct sandbox *sandbox =
+		sandbox_find(call->caller.tenant, json_get_text(call->args, "sandbox", ""));
 	if (sandbox != NULL)
 		text_copy(claim->row.sandbox_uid, sizeof claim->row.sandbox_uid, sandbox->row.uid);
 	map_put(&claims, TEXT_KEY(call->key), claim);

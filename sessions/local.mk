@@ -8,6 +8,7 @@ libsessions_a_SOURCES = \
 	sessions/call.h \
 	sessions/digest.c \
 	sessions/digest.h \
+	sessions/dispatch.c \
 	sessions/drain.c \
 	sessions/drain.h \
 	sessions/excerpt.c \
@@ -68,7 +69,11 @@ libsessions_a_SOURCES = \
 	sessions/validate.c \
 	sessions/validate.h
 
+include sessions/access/local.mk
+include sessions/audit/local.mk
+include sessions/lifecycle/local.mk
 include sessions/network/local.mk
 include sessions/screen/local.mk
+include sessions/secrets/local.mk
 include sessions/shell/local.mk
 include sessions/templates/local.mk

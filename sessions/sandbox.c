@@ -13,8 +13,20 @@
 #define URGENT_BYTES (8 * MIB)
 
 static TAILQ_HEAD(, sandbox) sandboxes = TAILQ_HEAD_INITIALIZER(sandboxes);
-static struct map by_id;
+static struct map by_name;
+static struct map by_uid;
 static struct map by_key;
+
+struct name {
+	char text[2 * ID_SIZE];
+};
+
+static struct name name_of(const char *tenant, const char *id)
+{
+	struct name name;
+	snprintf(name.text, sizeof name.text, "%s/%s", tenant, id);
+	return name;
+}
 
 struct sandbox *sandbox_add(const struct sandbox_row *row)
 {
@@ -33,7 +45,9 @@ struct sandbox *sandbox_add(const struct sandbox_row *row)
 	TAILQ_INIT(&sandbox->waiters);
 	TAILQ_INIT(&sandbox->processes);
 	TAILQ_INSERT_TAIL(&sandboxes, sandbox, entry);
-	map_put(&by_id, TEXT_KEY(row->id), sandbox);
+	struct name name = name_of(row->tenant, row->id);
+	map_put(&by_name, TEXT_KEY(name.text), sandbox);
+	map_put(&by_uid, TEXT_KEY(row->uid), sandbox);
 	if (row->key != 0)
 		sandbox_set_key(sandbox, row->key);
 	return sandbox;
@@ -49,15 +63,23 @@ void sandbox_remove(struct sandbox *sandbox)
 {
 	sandbox->removed = true;
 	TAILQ_REMOVE(&sandboxes, sandbox, entry);
-	map_remove(&by_id, TEXT_KEY(sandbox->row.id));
+	struct name name = name_of(sandbox->row.tenant, sandbox->row.id);
+	map_remove(&by_name, TEXT_KEY(name.text));
+	map_remove(&by_uid, TEXT_KEY(sandbox->row.uid));
 	map_remove(&by_key, NUMBER_KEY(sandbox->row.key));
 	waiters_wake(&sandbox->waiters);
 	sandbox_release(sandbox);
 }
 
-struct sandbox *sandbox_find(const char *id)
+struct sandbox *sandbox_find(const char *tenant, const char *id)
 {
-	return map_get(&by_id, TEXT_KEY(id));
+	struct name name = name_of(tenant, id);
+	return map_get(&by_name, TEXT_KEY(name.text));
+}
+
+struct sandbox *sandbox_find_by_uid(const char *uid)
+{
+	return map_get(&by_uid, TEXT_KEY(uid));
 }
 
 struct sandbox *sandbox_find_by_key(int64_t key)
@@ -77,7 +99,7 @@ struct sandbox *sandbox_next(const struct sandbox *sandbox)
 
 size_t sandbox_count(void)
 {
-	return by_id.count;
+	return by_uid.count;
 }
 
 struct sandbox *sandbox_retain(struct sandbox *sandbox)

@@ -53,7 +53,8 @@ struct sandbox {
 /* Takes the row's JSON. */
 struct sandbox *sandbox_add(const struct sandbox_row *row);
 void sandbox_remove(struct sandbox *sandbox);
-struct sandbox *sandbox_find(const char *id);
+struct sandbox *sandbox_find(const char *tenant, const char *id);
+struct sandbox *sandbox_find_by_uid(const char *uid);
 struct sandbox *sandbox_find_by_key(int64_t key);
 void sandbox_set_key(struct sandbox *sandbox, int64_t key);
 /* Oldest first. */

@@ -74,7 +74,8 @@ void create_sandbox(struct call *call)
 	auto_json json_t *definition = json_copy(call->args);
 	json_object_del(definition, "id");
 
-	struct sandbox *existing = sandbox_find(row.id);
+	text_copy(row.tenant, sizeof row.tenant, call->caller.tenant);
+	struct sandbox *existing = sandbox_find(row.tenant, row.id);
 	if (existing != NULL) {
 		call->sandbox = sandbox_retain(existing);
 		repeat_creation(call, definition);
@@ -106,7 +107,8 @@ void list_sandboxes(struct call *call)
 	json_t *items = json_array();
 	for (const struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
-		if (sandbox->row.key <= after)
+		if (sandbox->row.key <= after ||
+		    strcmp(sandbox->row.tenant, call->caller.tenant) != 0)
 			continue;
 		if (json_array_size(items) == call_page_size(call)) {
 			call_succeed_page(call, items, after);

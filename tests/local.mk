@@ -60,6 +60,8 @@ tests_unit_tests_SOURCES += tests/unit/utf8.c
 tests_e2e_tests_CPPFLAGS = $(tests_cppflags)
 tests_e2e_tests_LDADD = $(tests_ldadd)
 tests_e2e_tests_SOURCES =
+include tests/e2e/access/local.mk
+include tests/e2e/audit/local.mk
 include tests/e2e/backends/local.mk
 include tests/e2e/cli/local.mk
 include tests/e2e/core/local.mk
@@ -67,10 +69,14 @@ include tests/e2e/files/local.mk
 include tests/e2e/guest/local.mk
 include tests/e2e/http/local.mk
 include tests/e2e/laptop/local.mk
+include tests/e2e/lifecycle/local.mk
 include tests/e2e/mcp/local.mk
+include tests/e2e/metrics/local.mk
 include tests/e2e/network/local.mk
 include tests/e2e/project/local.mk
+include tests/e2e/secrets/local.mk
 include tests/e2e/terminal/local.mk
+include tests/e2e/tls/local.mk
 
 tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)
 tests_sandbar_bench_LDADD = $(tests_ldadd)

@@ -7,7 +7,8 @@ CREATE TABLE templates (
 
 CREATE TABLE sandboxes (
     key        INTEGER PRIMARY KEY AUTOINCREMENT,
-    id         TEXT NOT NULL UNIQUE,
+    tenant     TEXT NOT NULL,
+    id         TEXT NOT NULL,
     uid        TEXT NOT NULL,
     backend    TEXT NOT NULL,
     -- As the caller sent it, and that over its template.
@@ -21,7 +22,8 @@ CREATE TABLE sandboxes (
     -- Members that replace those of the settings.
     changes    TEXT,
     -- What egress last refused it, oldest first: [{target, reason, count, time}].
-    refusals   TEXT
+    refusals   TEXT,
+    UNIQUE (tenant, id)
 ) STRICT;
 
 CREATE TABLE processes (

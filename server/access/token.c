@@ -62,5 +62,6 @@ int token_identify(const struct http_request *request, struct caller *caller, st
 			    "this token is not valid; the server's is in the file \"token\" in its "
 			    "state directory");
 	caller->role = trusted || authorization != NULL ? ROLE_OPERATOR : ROLE_ANONYMOUS;
+	text_copy(caller->tenant, sizeof caller->tenant, TENANT_DEFAULT);
 	return 0;
 }

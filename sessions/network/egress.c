@@ -74,9 +74,9 @@ static void add_refusal(struct sandbox *sandbox, const char *target, const char 
 void egress_record_refusal(const char *id, const char *uid, const struct target *target,
 			   const char *reason)
 {
-	struct sandbox *sandbox = sandbox_find(id);
+	struct sandbox *sandbox = sandbox_find_by_uid(uid);
 	char text[TARGET_TEXT_SIZE];
-	if (sandbox != NULL && strcmp(sandbox->row.uid, uid) == 0)
+	if (sandbox != NULL)
 		add_refusal(sandbox, target_format(target, text), reason);
 }
 

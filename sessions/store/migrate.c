@@ -28,7 +28,7 @@ int migrate(struct db *db, const char *path, struct error *err)
 		db_script(db, FORMAT);
 	for (; version < known; version++) {
 		auto_free char *script =
-			mem_printf("BEGIN; %s; PRAGMA user_version = %lld; COMMIT",
+			mem_printf("BEGIN; %s\n; PRAGMA user_version = %lld; COMMIT",
 				   schema_migrations[version], (long long)version + 1);
 		db_script(db, script);
 	}

@@ -16,10 +16,9 @@ const char *sandbox_state_name(enum sandbox_state state)
 
 void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *row))
 {
-	sqlite3_stmt *rows = db_query(
-		db,
-		"SELECT key, id, uid, backend, definition, state, reason,"
-		" created_at, stopped_at, changes, refusals, settings FROM sandboxes ORDER BY key");
+	sqlite3_stmt *rows = db_query(db, "SELECT key, id, uid, backend, definition, state, reason,"
+					  " created_at, stopped_at, changes, refusals, settings, "
+					  "tenant FROM sandboxes ORDER BY key");
 	while (db_next(db, rows)) {
 		struct sandbox_row row = {
 			.key = sqlite3_column_int64(rows, 0),
@@ -36,6 +35,7 @@ void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *ro
 		db_column_copy(rows, 2, row.uid, sizeof row.uid);
 		db_column_copy(rows, 3, row.backend, sizeof row.backend);
 		db_column_copy(rows, 6, row.reason, sizeof row.reason);
+		db_column_copy(rows, 12, row.tenant, sizeof row.tenant);
 		visit(&row);
 	}
 }
@@ -45,9 +45,10 @@ int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const c
 {
 	db_run(db,
 	       "INSERT INTO sandboxes (id, uid, backend, definition, state, reason, created_at,"
-	       " stopped_at, settings) VALUES (?, ?, ?, ?, ?, '', ?, 0, ?)",
+	       " stopped_at, settings, tenant) VALUES (?, ?, ?, ?, ?, '', ?, 0, ?, ?)",
 	       DB_TEXT(row->id), DB_TEXT(row->uid), DB_TEXT(row->backend), DB_TEXT(definition),
-	       DB_TEXT(state_names[row->state]), DB_INT(row->created_at), DB_TEXT(settings));
+	       DB_TEXT(state_names[row->state]), DB_INT(row->created_at), DB_TEXT(settings),
+	       DB_TEXT(row->tenant));
 	return sqlite3_last_insert_rowid(db->sqlite);
 }
 

@@ -17,6 +17,7 @@ enum sandbox_state {
 
 struct sandbox_row {
 	int64_t key; /* 0 until it is first saved */
+	char tenant[ID_SIZE];
 	char id[ID_SIZE];
 	char uid[ID_SIZE];
 	char backend[ID_SIZE];

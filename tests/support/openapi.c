@@ -9,7 +9,7 @@ static json_t *document(void)
 {
 	static json_t *parsed;
 	if (parsed == NULL)
-		parsed = json_loads(schema_openapi, 0, NULL);
+		parsed = schema_openapi();
 	return parsed;
 }
 

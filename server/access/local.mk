@@ -1,0 +1,4 @@
+sandbard_SOURCES += \
+	server/access/access.h \
+	server/access/origin.c \
+	server/access/token.c

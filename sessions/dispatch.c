@@ -1,0 +1,62 @@
+/* The way that every call takes to its operation. */
+#include "sessions/api.h"
+#include "sessions/idempotency.h"
+#include "sessions/process.h"
+#include "sessions/validate.h"
+
+#include <string.h>
+
+static void run_on_process(struct call *call)
+{
+	if (call->process != NULL)
+		call->operation->run(call);
+	else
+		call_refuse(
+			call, E_NOT_FOUND,
+			"sandbox \"%s\" has no process \"%s\"; list its processes to see their ids",
+			call->sandbox->row.id, json_get_text(call->args, "process", ""));
+}
+
+static int find_sandbox(struct call *call, const char *id, struct error *err)
+{
+	struct sandbox *sandbox = call->caller.role == ROLE_SERVER
+					  ? sandbox_find_by_uid(call->pinned_uid)
+					  : sandbox_find(call->caller.tenant, id);
+	if (sandbox == NULL)
+		return fail(err, E_NOT_FOUND,
+			    "there is no sandbox \"%s\"; create it, or list the sandboxes", id);
+	if (call->pinned_uid[0] != '\0' && strcmp(call->pinned_uid, sandbox->row.uid) != 0)
+		return fail(err, E_NOT_FOUND,
+			    "the sandbox with uid %s is gone; \"%s\" is now another one",
+			    call->pinned_uid, id);
+	call->sandbox = sandbox_retain(sandbox);
+	return 0;
+}
+
+static void find_targets(struct call *call)
+{
+	const char *sandbox = json_get_text(call->args, "sandbox", NULL);
+	const char *process = json_get_text(call->args, "process", NULL);
+	struct error err;
+	if (sandbox != NULL && find_sandbox(call, sandbox, &err) < 0)
+		call_fail(call, &err);
+	else if (process != NULL)
+		process_look_up(call, process, run_on_process);
+	else
+		call->operation->run(call);
+}
+
+void operations_dispatch(struct call *call)
+{
+	const struct operation *operation = call->operation;
+	struct error err;
+	if (call->caller.role < operation->role)
+		call_refuse(call, E_FORBIDDEN, "this caller may not use %s", operation->name);
+	else if (operation->role != ROLE_SERVER &&
+		 validate(api_find(operation->name)->arguments, call->args, &err) < 0)
+		call_fail(call, &err);
+	else if (call->key[0] != '\0' && (operation->flags & OPERATION_CHANGES))
+		idempotency_claim(call, find_targets);
+	else
+		find_targets(call);
+}
