@@ -10,6 +10,8 @@
 #define BOX_LOG "guest.log"
 /* See record.h. */
 #define BOX_RECORD "pid"
+/* Files from a snapshot, on their way to replace the box's. */
+#define BOX_NEXT "next"
 
 /* The caller frees it. */
 char *box_path_of(const struct box *box, const char *name);

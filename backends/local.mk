@@ -30,4 +30,5 @@ include backends/mounts/local.mk
 include backends/oci/local.mk
 include backends/plugin/local.mk
 include backends/qemu/local.mk
+include backends/snapshots/local.mk
 include backends/ssh/local.mk

@@ -76,21 +76,12 @@ static int connect_to(const struct backend *backend, const struct box *box, stru
 	return fd;
 }
 
-static int remove_directory(const struct box *box, struct error *err)
-{
-	int left;
-	while ((left = tree_remove_slice(box->directory, err)) > 0)
-		if (wait_pause(0, err) < 0)
-			return -1;
-	return left;
-}
-
 static int destroy(const struct backend *backend, const struct box *box, struct error *err)
 {
 	if (backend->stop(box, err) < 0 || backend->destroy(box, err) < 0 ||
 	    (backend->keeps_files_here && disk_remove(box, err) < 0))
 		return -1;
-	return remove_directory(box, err);
+	return tree_remove(box->directory, err);
 }
 
 static int save(const struct run *run, struct error *err)
@@ -109,7 +100,7 @@ static int stage(const struct run *run, struct error *err)
 
 static int discard(const struct backend *backend, const struct box *snapshot, struct error *err)
 {
-	return backend->discard(snapshot, err) < 0 ? -1 : remove_directory(snapshot, err);
+	return backend->discard(snapshot, err) < 0 ? -1 : tree_remove(snapshot->directory, err);
 }
 
 /* Probes take turns, so each clears away what an interrupted one left. */

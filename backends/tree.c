@@ -1,5 +1,6 @@
 #include "backends/tree.h"
 
+#include "backends/wait.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/id.h"
@@ -87,4 +88,19 @@ int tree_remove_slice(const char *path, struct error *err)
 		return 1;
 	errno = pass.failure;
 	return fail_errno(err, "cannot remove %s", path);
+}
+
+int tree_remove(const char *path, struct error *err)
+{
+	int left;
+	while ((left = tree_remove_slice(path, err)) > 0)
+		if (wait_pause(0, err) < 0)
+			return -1;
+	return left;
+}
+
+int directory_sync(const char *path, struct error *err)
+{
+	auto_fd int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 || fsync(fd) < 0 ? fail_errno(err, "cannot sync %s", path) : 0;
 }

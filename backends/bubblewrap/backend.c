@@ -7,6 +7,7 @@
 #include "backends/limits/limits.h"
 #include "backends/options.h"
 #include "backends/record.h"
+#include "backends/snapshots/snapshots.h"
 
 static int check(const json_t *definition, struct error *err)
 {
@@ -25,7 +26,8 @@ static int create(const struct box *box, struct error *err)
 	struct cgroups cgroups;
 	auto_image struct image image = {0};
 	bool in_image = image_wanted(box->definition);
-	if ((in_image ? in_image_create(box, &image, err)
+	if (snapshot_settle(box, err) < 0 ||
+	    (in_image ? in_image_create(box, &image, err)
 		      : identity_create(box->directory, box->settings, err)) < 0 ||
 	    cgroups_open(box, limits_for_guest(box), &cgroups, err) < 0)
 		return -1;
@@ -51,9 +53,9 @@ static int destroy(const struct box *box, struct error *err)
 
 const struct backend bubblewrap_backend = {
 	.name = "bubblewrap",
-	.capabilities =
-		(const char *const[]){"image", "mounts", "tools", "memory_limit", "cpu_limit",
-				      "pids_limit", "disk_limit", "oom_reason", "rootless", NULL},
+	.capabilities = (const char *const[]){"image", "mounts", "tools", "memory_limit",
+					      "cpu_limit", "pids_limit", "disk_limit", "oom_reason",
+					      "rootless", "snapshots", NULL},
 	.interior = &bubblewrap_interior,
 	.keeps_files_here = true,
 	.check = check,
@@ -63,4 +65,8 @@ const struct backend bubblewrap_backend = {
 	.connect = box_connect,
 	.stop = stop,
 	.destroy = destroy,
+	.save = snapshot_save,
+	.stage = snapshot_stage,
+	.commit = snapshot_commit,
+	.discard = snapshot_discard,
 };

@@ -2,6 +2,7 @@
 
 #include "backends/images/source.h"
 #include "backends/images/store.h"
+#include "backends/tree.h"
 #include "base/fd.h"
 #include "base/log.h"
 
@@ -82,7 +83,7 @@ static int fill(struct source *source, const char *directory, struct error *err)
 	source->scratch = scratch;
 	source->environment = environment;
 	if (kind_of(source->name)->fetch(source, err) < 0 || refuse_packed_image(root, err) < 0 ||
-	    store_remove(scratch, err) < 0)
+	    tree_remove(scratch, err) < 0)
 		return -1;
 	box_report(source->box, "saving %s", source->name);
 	auto_buf struct buf text = {0};
@@ -99,12 +100,12 @@ static int unpack_if_missing(struct source *source, struct error *err)
 	auto_free char *partial = store_path(source->box, "%s" STORE_PARTIAL, source->id);
 	if (access(whole, F_OK) == 0)
 		return 0;
-	int status = store_remove(partial, err) < 0 ? -1 : fill(source, partial, err);
+	int status = tree_remove(partial, err) < 0 ? -1 : fill(source, partial, err);
 	if (status == 0 && rename(partial, whole) < 0)
 		status = fail_errno(err, "cannot create %s", whole);
 	struct error ignored;
 	if (status < 0)
-		store_remove(partial, &ignored);
+		tree_remove(partial, &ignored);
 	else
 		log_info("image_unpacked", "image", source->name, "id", source->id);
 	return status;
@@ -144,6 +145,18 @@ int image_prepare(const struct box *box, struct image *image, struct error *err)
 			    image->directory, strerror(errno));
 	image->environment = json_parse(text.data, text.length, JSON_DEPTH_DEFAULT, err);
 	return image->environment == NULL ? error_wrap(err, "cannot read %s", path) : 0;
+}
+
+bool image_id_of(const struct box *box, char id[IMAGE_ID_SIZE])
+{
+	auto_free char *note = store_path(box, "users/%s", box->name);
+	return store_read_note(note, id);
+}
+
+int image_use(const struct box *box, const char *id, struct error *err)
+{
+	auto_free char *note = store_path(box, "users/%s", box->name);
+	return store_write_note(note, id, err);
 }
 
 int image_release(const struct box *box, struct error *err)

@@ -23,6 +23,10 @@ int image_check(const json_t *definition, struct error *err);
 /* For `create`, and again for `start`. The first call for a box fetches and unpacks the image if
  * need be, and reports progress. Every later one gives that very image, at once. */
 int image_prepare(const struct box *box, struct image *image, struct error *err);
+/* Returns whether the box has its image yet. */
+bool image_id_of(const struct box *box, char id[IMAGE_ID_SIZE]);
+/* Gives a stopped box, or a snapshot, an image that another has or lately had. */
+int image_use(const struct box *box, const char *id, struct error *err);
 /* For `destroy`, which must call it: lets go of the box's image, and removes those long unused. */
 box_action image_release;
 void image_free(struct image *image);

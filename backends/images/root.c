@@ -16,13 +16,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* In the box's directory. The token's owner is the box's first id. */
-#define OVERLAY "overlay"
-#define TOKEN OVERLAY "/ids"
-#define LOWER OVERLAY "/lower"
-#define UPPER OVERLAY "/upper"
-#define WORK OVERLAY "/work"
-#define LAYERS "lowerdir=" LOWER ",upperdir=" UPPER ",workdir=" WORK ",index=off,metacopy=off"
+/* In the box's directory. */
+#define LOWER BOX_OVERLAY "/lower"
+#define WORK BOX_OVERLAY "/work"
+#define LAYERS "lowerdir=" LOWER ",upperdir=" BOX_UPPER ",workdir=" WORK ",index=off,metacopy=off"
 #define STACK_BYTES (256 * KIB)
 
 /* Shared with the helper process that mounts. */
@@ -46,7 +43,7 @@ static int load_ids(const struct box *box, struct id_range *ids, struct error *e
 	*ids = (struct id_range){geteuid(), getegid(), 1};
 	if (is_rootless())
 		return 0;
-	auto_free char *token = box_path_of(box, TOKEN);
+	auto_free char *token = box_path_of(box, BOX_IDS);
 	struct stat status;
 	if (stat(token, &status) < 0)
 		return fail_errno(err, "cannot find %s", token);
@@ -58,7 +55,8 @@ static int load_ids(const struct box *box, struct id_range *ids, struct error *e
 
 int root_create(const struct box *box, struct id_range *ids, struct error *err)
 {
-	static const char *const directories[] = {OVERLAY, TOKEN, LOWER, UPPER, WORK, BOX_ROOT};
+	static const char *const directories[] = {BOX_OVERLAY, BOX_IDS, LOWER,
+						  BOX_UPPER,   WORK,    BOX_ROOT};
 	auto_fd int fd = open(box->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	for (size_t i = 0; i < COUNT(directories); i++)
 		if (mkdirat(fd, directories[i], 0700) < 0 && errno != EEXIST)
@@ -66,23 +64,15 @@ int root_create(const struct box *box, struct id_range *ids, struct error *err)
 					  directories[i]);
 	if (load_ids(box, ids, err) < 0)
 		return -1;
-	if (fchownat(fd, UPPER, ids->uid, ids->gid, 0) < 0 || fchmodat(fd, UPPER, 0755, 0) < 0 ||
-	    (!is_rootless() && fchmod(fd, 0711) < 0))
+	if (fchownat(fd, BOX_UPPER, ids->uid, ids->gid, 0) < 0 ||
+	    fchmodat(fd, BOX_UPPER, 0755, 0) < 0 || (!is_rootless() && fchmod(fd, 0711) < 0))
 		return fail_errno(err, "cannot give %s to uid %u", box->directory, ids->uid);
 	return 0;
 }
 
-static int write_text(const char *path, const char *text)
-{
-	auto_fd int fd = open(path, O_WRONLY | O_CLOEXEC);
-	return fd < 0 ? -1 : fd_write_all(fd, text, strlen(text));
-}
-
 static int enter_user_namespace(struct mounting *mounting)
 {
-	if (unshare(CLONE_NEWUSER) < 0 || write_text("/proc/self/setgroups", "deny") < 0 ||
-	    write_text("/proc/self/uid_map", mounting->uid_map) < 0 ||
-	    write_text("/proc/self/gid_map", mounting->gid_map) < 0)
+	if (idmap_enter_own(mounting->uid_map, mounting->gid_map) < 0)
 		return -1;
 	return mounting->root.user_namespace = open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
 }
@@ -203,7 +193,7 @@ void root_close(struct root *root)
 
 int root_destroy(const struct box *box, struct error *err)
 {
-	auto_free char *token = box_path_of(box, TOKEN);
+	auto_free char *token = box_path_of(box, BOX_IDS);
 	uids_release(token);
 	return image_release(box, err);
 }

@@ -10,6 +10,11 @@
 
 /* Its mount point, in the box's directory. */
 #define BOX_ROOT "root"
+#define BOX_OVERLAY "overlay"
+/* What the box has changed. */
+#define BOX_UPPER BOX_OVERLAY "/upper"
+/* Its owner is the box's first id. */
+#define BOX_IDS BOX_OVERLAY "/ids"
 
 /* The host's ids that are the box's from 0 on. Under root there are 65,536 of the box's own.
  * Otherwise there is one: the server's user. */

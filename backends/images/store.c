@@ -56,15 +56,6 @@ int store_write_note(const char *path, const char *id, struct error *err)
 	return 0;
 }
 
-int store_remove(const char *path, struct error *err)
-{
-	int left;
-	while ((left = tree_remove_slice(path, err)) > 0)
-		if (wait_pause(0, err) < 0)
-			return -1;
-	return left;
-}
-
 /* If it is taken, `progress` becomes the holder's, or NULL. */
 static bool try_turn(struct turn *turn, json_t **progress)
 {
@@ -120,7 +111,7 @@ static int sweep_image(const struct box *box, const char *id, struct error *err)
 	auto_free char *whole = store_path(box, "%s", id);
 	auto_free char *partial = store_path(box, "%s" STORE_PARTIAL, id);
 	struct stat status;
-	if (store_remove(partial, err) < 0)
+	if (tree_remove(partial, err) < 0)
 		return -1;
 	if (stat(whole, &status) < 0 || time(NULL) - status.st_mtime < UNUSED_SECONDS_MAX ||
 	    has_user(box, id))
@@ -128,7 +119,7 @@ static int sweep_image(const struct box *box, const char *id, struct error *err)
 	if (rename(whole, partial) < 0)
 		return fail_errno(err, "cannot remove %s", whole);
 	log_info("image_removed", "id", id);
-	return store_remove(partial, err);
+	return tree_remove(partial, err);
 }
 
 void store_sweep(const struct box *box)

@@ -17,7 +17,6 @@ char *store_path(const struct box *box, const char *format, ...) PRINTF(2, 3);
 /* A note is one of those symlinks. Returns whether it is there. */
 bool store_read_note(const char *path, char id[IMAGE_ID_SIZE]);
 int store_write_note(const char *path, const char *id, struct error *err);
-int store_remove(const char *path, struct error *err);
 
 /* Only the holder of an image's turn makes it, removes it, or gives it a user. */
 struct turn {

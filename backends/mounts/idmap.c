@@ -167,3 +167,17 @@ int idmap_attach(int tree, const char *path)
 {
 	return (int)syscall(SYS_move_mount, tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
 }
+
+static int write_text(const char *path, const char *text)
+{
+	auto_fd int fd = open(path, O_WRONLY | O_CLOEXEC);
+	return fd < 0 ? -1 : fd_write_all(fd, text, strlen(text));
+}
+
+int idmap_enter_own(const char *uid_map, const char *gid_map)
+{
+	if (unshare(CLONE_NEWUSER) < 0 || write_text("/proc/self/setgroups", "deny") < 0 ||
+	    write_text("/proc/self/uid_map", uid_map) < 0)
+		return -1;
+	return write_text("/proc/self/gid_map", gid_map);
+}

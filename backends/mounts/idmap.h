@@ -16,3 +16,5 @@ int idmap_attach(int tree, const char *path);
 int idmap_namespace(const char *uid_map, const char *gid_map);
 /* A read-only mount, attached nowhere yet, whose ids on disk count as those inside `namespace`: */
 int idmap_directory(const char *path, int namespace);
+/* Moves this process, which has one thread, into a new user namespace that maps its own ids. */
+int idmap_enter_own(const char *uid_map, const char *gid_map);

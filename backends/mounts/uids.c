@@ -1,5 +1,6 @@
 #include "backends/mounts/uids.h"
 
+#include "backends/box_files.h"
 #include "backends/mounts/layouts.h"
 #include "base/fd.h"
 
@@ -19,22 +20,29 @@
 /* Single uids come from this many at the start if they can, which leaves whole ranges free. */
 #define SINGLES_SPREAD (16 * UIDS_IN_RANGE)
 
-/* After the host has restarted, a box's own disk is not mounted until the box is next used. */
-static bool is_on_unmounted_disk(const char *claim)
+/* A token is away while the box's disk is not mounted, as after the host has restarted, and while
+ * files from a snapshot take its place. It lies one or two levels into the box's directory. */
+static bool is_away(const char *claim)
 {
-	char token[PATH_MAX] = {0};
-	char *name = readlink(claim, token, sizeof token - 1) > 0 ? strrchr(token, '/') : NULL;
-	auto_free char *disk =
-		mem_printf("%.*s.disk", name != NULL ? (int)(name - token) : 0, token);
-	return name != NULL && access(disk, F_OK) == 0;
+	char path[PATH_MAX] = {0};
+	if (readlink(claim, path, sizeof path - 1) < 0)
+		return false;
+	char *slash;
+	for (int level = 0; level < 2 && (slash = strrchr(path, '/')) != NULL; level++) {
+		*slash = '\0';
+		auto_free char *disk = mem_printf("%s.disk", path);
+		auto_free char *next = mem_printf("%s/" BOX_NEXT, path);
+		if (access(disk, F_OK) == 0 || access(next, F_OK) == 0)
+			return true;
+	}
+	return false;
 }
 
 static bool is_claimed(const char *kind, uid_t uid)
 {
 	auto_free char *claim = mem_printf("%s%u", kind, uid);
 	struct stat status;
-	return stat(claim, &status) == 0 ? status.st_uid == uid
-					 : errno != ENOENT || is_on_unmounted_disk(claim);
+	return stat(claim, &status) == 0 ? status.st_uid == uid : errno != ENOENT || is_away(claim);
 }
 
 /* Searching from a random place finds a free uid at once, and rarely a recent one. */

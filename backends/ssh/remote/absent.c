@@ -24,6 +24,17 @@ int image_prepare(const struct box *box, struct image *image, struct error *err)
 	return fail(err, E_INVALID, "sandbar-remote takes no image");
 }
 
+bool image_id_of(const struct box *box, char id[IMAGE_ID_SIZE])
+{
+	*id = '\0';
+	return false;
+}
+
+int image_use(const struct box *box, const char *id, struct error *err)
+{
+	return 0;
+}
+
 int image_release(const struct box *box, struct error *err)
 {
 	return 0;

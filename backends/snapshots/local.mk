@@ -1,0 +1,11 @@
+libbackends_a_SOURCES += \
+	backends/snapshots/attributes.c \
+	backends/snapshots/attributes.h \
+	backends/snapshots/content.c \
+	backends/snapshots/content.h \
+	backends/snapshots/copy.c \
+	backends/snapshots/copy.h \
+	backends/snapshots/snapshots.c \
+	backends/snapshots/snapshots.h \
+	backends/snapshots/walk.c \
+	backends/snapshots/walk.h
