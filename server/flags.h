@@ -30,6 +30,7 @@ struct flags {
 	uint64_t json_values_max;
 	uint64_t json_total_bytes_max;
 	uint64_t sandboxes_max;
+	uint64_t snapshots_max;
 	uint64_t processes_max;
 	uint64_t log_bytes;
 	uint64_t log_head_bytes;

@@ -113,6 +113,7 @@ static int open_sessions(const char *state, struct error *err)
 		.backend.cgroup_parent = flags.cgroup_parent,
 		.sync_full = strcmp(flags.sync, "full") == 0,
 		.sandboxes_max = flags.sandboxes_max,
+		.snapshots_max = flags.snapshots_max,
 		.processes_max = flags.processes_max,
 		.log_bytes = flags.log_bytes,
 		.log_head_bytes = flags.log_head_bytes,

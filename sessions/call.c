@@ -3,6 +3,8 @@
 #include "base/net/loop.h"
 #include "sessions/digest.h"
 #include "sessions/idempotency.h"
+#include "sessions/lifecycle/lifecycle.h"
+#include "sessions/lifecycle/snapshot.h"
 #include "sessions/process.h"
 
 #include <stdarg.h>
@@ -173,6 +175,8 @@ void call_deliver(struct call *call, const struct outcome *outcome)
 	if (!call->abandoned)
 		call->events->done(call->context, outcome);
 	timer_free(call->deadline);
+	hold_release(call);
+	snapshot_let_go(call->snapshot);
 	process_release(call->process);
 	sandbox_release(call->sandbox);
 	json_decref(call->args);

@@ -1,8 +1,10 @@
 #include "sessions/guest_call.h"
 
+#include "base/clock.h"
 #include "sessions/api.h"
 #include "sessions/handlers.h"
 #include "sessions/idempotency.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/channel.h"
 #include "sessions/link/link.h"
 #include "sessions/sandbox.h"
@@ -70,6 +72,20 @@ static int check_wanted(struct call *call, struct relay *relay, struct error *er
 	return call->expired ? fail(err, E_UNAVAILABLE, "the caller left") : 0;
 }
 
+/* The server's own calls keep no sandbox awake. */
+static void count_call(const struct call *call, int change)
+{
+	struct sandbox *sandbox = call->sandbox;
+	if (call->caller.role == ROLE_SERVER)
+		return;
+	sandbox->open_calls += (size_t)change;
+	if (!(call->operation->flags & (OPERATION_TUNNEL | OPERATION_ENDLESS)))
+		sandbox->brief_calls += (size_t)change;
+	sandbox->used_at = clock_steady_ms();
+	if (sandbox->holder != NULL)
+		call_wake(sandbox->holder);
+}
+
 static void finish(struct call *call, struct channel *channel, const struct error *err)
 {
 	struct error cause;
@@ -84,6 +100,7 @@ static void finish(struct call *call, struct channel *channel, const struct erro
 				 ? json_incref(channel->result)
 				 : NULL;
 	channel_close(channel);
+	count_call(call, -1);
 	if (err != NULL)
 		call_fail(call, err);
 	else
@@ -133,6 +150,7 @@ void guest_call(struct call *call, const char *method, json_t *args, unsigned fl
 		call->body_ended = true;
 	struct relay *relay = call_new_state(call, sizeof *relay);
 	relay->channel = channel;
+	count_call(call, 1);
 	pump(call);
 }
 

@@ -10,7 +10,15 @@ call_step list_tools;
 /* templates/templates.c */
 call_step list_templates, get_template, put_template, delete_template;
 /* sandbox_ops.c */
-call_step create_sandbox, list_sandboxes, get_sandbox, delete_sandbox;
+call_step list_sandboxes, get_sandbox, delete_sandbox, delete_sandboxes;
+/* sandbox_create.c */
+call_step create_sandbox, fork_sandbox;
+/* lifecycle/suspend.c */
+call_step suspend_sandbox, resume_sandbox, suspend_if_idle;
+/* lifecycle/snapshot_ops.c */
+call_step create_snapshot, list_snapshots, get_snapshot, delete_snapshot;
+/* lifecycle/rollback.c */
+call_step roll_back_sandbox;
 /* sandbox_update.c */
 call_step update_sandbox, change_egress;
 /* network/egress.c */

@@ -9,8 +9,6 @@ libsessions_a_SOURCES = \
 	sessions/digest.c \
 	sessions/digest.h \
 	sessions/dispatch.c \
-	sessions/drain.c \
-	sessions/drain.h \
 	sessions/excerpt.c \
 	sessions/excerpt.h \
 	sessions/guest_call.c \
@@ -18,7 +16,8 @@ libsessions_a_SOURCES = \
 	sessions/handlers.h \
 	sessions/idempotency.c \
 	sessions/idempotency.h \
-	sessions/lifecycle.c \
+	sessions/labels.c \
+	sessions/labels.h \
 	sessions/link/channel.c \
 	sessions/link/channel.h \
 	sessions/link/connection.h \
@@ -39,6 +38,7 @@ libsessions_a_SOURCES = \
 	sessions/retention.h \
 	sessions/sandbox.c \
 	sessions/sandbox.h \
+	sessions/sandbox_create.c \
 	sessions/sandbox_ops.c \
 	sessions/sandbox_update.c \
 	sessions/server_ops.c \

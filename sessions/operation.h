@@ -24,6 +24,8 @@ enum operation_flag {
 	OPERATION_REMOVES = 1 << 2,
 	/* Raw bytes pass both ways, and each way ends by itself. */
 	OPERATION_TUNNEL = 1 << 3,
+	/* It goes on until its caller leaves. */
+	OPERATION_ENDLESS = 1 << 4,
 };
 
 struct operation {
@@ -46,6 +48,9 @@ struct call {
 	/* A digest of the Idempotency-Key, or empty. */
 	char key[ID_SIZE];
 	struct claim *claim;
+	/* These two are let go of when the call ends. */
+	struct hold *hold;
+	struct snapshot *snapshot;
 
 	struct buf body;
 	bool body_ended;

@@ -30,6 +30,7 @@ void process_unlist(struct process *process)
 	if (!process->listed)
 		return;
 	process->listed = false;
+	sandbox->used_at = clock_steady_ms();
 	TAILQ_REMOVE(&sandbox->processes, process, entry);
 	map_remove(&sandbox->processes_by_id, TEXT_KEY(process->row.id));
 	waiters_wake(&process->waiters);

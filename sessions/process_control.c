@@ -3,6 +3,7 @@
 #include "base/signals.h"
 #include "sessions/guest_call.h"
 #include "sessions/handlers.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/link.h"
 #include "sessions/process.h"
 
@@ -20,6 +21,8 @@ static void await_guest_or_end(struct call *call)
 	struct error err;
 	if (sandbox_check_reachable(call->sandbox, &err) < 0) {
 		call_fail(call, &err);
+	} else if (process->row.status.active && sandbox_is_paused(call->sandbox)) {
+		sandbox_await_running(call, call->operation->run);
 	} else if (!process->row.status.active ||
 		   (link_is_ready(call->sandbox->link) && process->channel != 0)) {
 		call_clear_deadline(call);

@@ -3,6 +3,7 @@
  */
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/link.h"
 #include "sessions/network/egress.h"
 #include "sessions/process.h"
@@ -271,7 +272,8 @@ static bool add_exit(struct batch *batch, const json_t *body, int64_t time_ms)
 	/* The guest's clock may differ from ours, and it may lie. */
 	int64_t ended_at = MAX(MIN(time_ms, clock_wall_ms()), batch->process->row.started_at);
 	if (strcmp(reason, LINK_REASON_STOPPED) == 0) {
-		set_ended(batch, PROCESS_LOST, reason, ended_at);
+		set_ended(batch, PROCESS_LOST, sandbox_stop_reason(batch->process->sandbox),
+			  ended_at);
 	} else {
 		set_ended(batch, PROCESS_EXITED, reason, ended_at);
 		batch->status.exit_code = (int)exit_code;

@@ -1,6 +1,7 @@
 /* Getting, waiting for and listing processes. */
 #include "sessions/excerpt.h"
 #include "sessions/handlers.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/process.h"
 #include "sessions/store/store.h"
 
@@ -96,9 +97,19 @@ void process_reply(struct call *call, bool created)
 	await_exit(call);
 }
 
-void get_process(struct call *call)
+static void reply_found(struct call *call)
 {
 	process_reply(call, false);
+}
+
+/* A wait for a suspended process would never end. */
+void get_process(struct call *call)
+{
+	if (json_get_int(call->args, "wait_ms", 0) > 0 &&
+	    !process_has_ended(&call->process->row.status) && sandbox_is_paused(call->sandbox))
+		sandbox_await_running(call, reply_found);
+	else
+		reply_found(call);
 }
 
 struct page {

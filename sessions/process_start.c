@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "sessions/digest.h"
 #include "sessions/handlers.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/link.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
@@ -88,6 +89,9 @@ json_t *process_start_message(const struct process *process, const json_t *defin
 	json_object_update(env, json_object_get(definition, "env"));
 	json_object_set_new(message, "env", env);
 	json_object_set_new(message, "id", json_string(process->row.id));
+	if (json_object_get(message, "timeout_ms") == NULL)
+		json_object_set(message, "timeout_ms",
+				sandbox_setting(process->sandbox, "max_timeout_ms"));
 	json_object_set(message, "note", process->row.note);
 	return message;
 }
@@ -137,6 +141,8 @@ static void on_inserted(void *context, const struct error *err)
 	struct start *start = context;
 	struct call *call = start->call;
 	call->sandbox->starts_being_recorded--;
+	if (call->sandbox->holder != NULL)
+		call_wake(call->sandbox->holder);
 	struct error unreachable;
 	if (err == NULL && sandbox_check_reachable(call->sandbox, &unreachable) < 0)
 		err = &unreachable;
@@ -238,10 +244,20 @@ static int check_request(const json_t *args, struct error *err)
 	return process_check_env(args, err);
 }
 
+static int check_timeout(const struct call *call, struct error *err)
+{
+	json_int_t longest = json_integer_value(sandbox_setting(call->sandbox, "max_timeout_ms"));
+	if (longest != 0 && json_get_int(call->args, "timeout_ms", 0) > longest)
+		return fail(err, E_INVALID,
+			    "timeout_ms may be at most %lld, the template's max_timeout_ms",
+			    longest);
+	return 0;
+}
+
 void start_process(struct call *call)
 {
 	struct error err;
-	if (check_request(call->args, &err) < 0) {
+	if (check_request(call->args, &err) < 0 || check_timeout(call, &err) < 0) {
 		call_fail(call, &err);
 	} else if (json_object_get(call->args, "id") == NULL && call->key[0] == '\0') {
 		sandbox_await_running(call, record_start);

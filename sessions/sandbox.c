@@ -7,8 +7,10 @@
 #include "sessions/sessions.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define SETTINGS_BYTES_MAX MIB
+#define IDLE_SUSPEND_DEFAULT_S 300
 /* More than a guest holds without its spool file. */
 #define URGENT_BYTES (8 * MIB)
 
@@ -16,14 +18,11 @@ static TAILQ_HEAD(, sandbox) sandboxes = TAILQ_HEAD_INITIALIZER(sandboxes);
 static struct map by_name;
 static struct map by_uid;
 static struct map by_key;
+static size_t expired_count;
 
-struct name {
-	char text[2 * ID_SIZE];
-};
-
-static struct name name_of(const char *tenant, const char *id)
+struct scoped_id scoped_id(const char *tenant, const char *id)
 {
-	struct name name;
+	struct scoped_id name;
 	snprintf(name.text, sizeof name.text, "%s/%s", tenant, id);
 	return name;
 }
@@ -33,6 +32,7 @@ struct sandbox *sandbox_add(const struct sandbox_row *row)
 	struct sandbox *sandbox = mem_alloc(sizeof *sandbox);
 	sandbox->row = *row;
 	sandbox->references = 1;
+	sandbox->used_at = clock_steady_ms();
 	sandbox->backend = backend_find(row->backend);
 	sandbox->box = (struct box){
 		.settings = &sessions_settings->backend,
@@ -45,11 +45,13 @@ struct sandbox *sandbox_add(const struct sandbox_row *row)
 	TAILQ_INIT(&sandbox->waiters);
 	TAILQ_INIT(&sandbox->processes);
 	TAILQ_INSERT_TAIL(&sandboxes, sandbox, entry);
-	struct name name = name_of(row->tenant, row->id);
+	struct scoped_id name = scoped_id(row->tenant, row->id);
 	map_put(&by_name, TEXT_KEY(name.text), sandbox);
 	map_put(&by_uid, TEXT_KEY(row->uid), sandbox);
 	if (row->key != 0)
 		sandbox_set_key(sandbox, row->key);
+	if (row->state == SANDBOX_EXPIRED)
+		sandbox_count_as_expired(sandbox);
 	return sandbox;
 }
 
@@ -62,8 +64,9 @@ void sandbox_set_key(struct sandbox *sandbox, int64_t key)
 void sandbox_remove(struct sandbox *sandbox)
 {
 	sandbox->removed = true;
+	expired_count -= sandbox->counts_as_expired;
 	TAILQ_REMOVE(&sandboxes, sandbox, entry);
-	struct name name = name_of(sandbox->row.tenant, sandbox->row.id);
+	struct scoped_id name = scoped_id(sandbox->row.tenant, sandbox->row.id);
 	map_remove(&by_name, TEXT_KEY(name.text));
 	map_remove(&by_uid, TEXT_KEY(sandbox->row.uid));
 	map_remove(&by_key, NUMBER_KEY(sandbox->row.key));
@@ -73,7 +76,7 @@ void sandbox_remove(struct sandbox *sandbox)
 
 struct sandbox *sandbox_find(const char *tenant, const char *id)
 {
-	struct name name = name_of(tenant, id);
+	struct scoped_id name = scoped_id(tenant, id);
 	return map_get(&by_name, TEXT_KEY(name.text));
 }
 
@@ -99,7 +102,13 @@ struct sandbox *sandbox_next(const struct sandbox *sandbox)
 
 size_t sandbox_count(void)
 {
-	return by_uid.count;
+	return by_uid.count - expired_count;
+}
+
+void sandbox_count_as_expired(struct sandbox *sandbox)
+{
+	sandbox->counts_as_expired = true;
+	expired_count++;
 }
 
 struct sandbox *sandbox_retain(struct sandbox *sandbox)
@@ -121,9 +130,49 @@ void sandbox_release(struct sandbox *sandbox)
 	free(sandbox);
 }
 
+static void ignore_outcome(void *context, const struct outcome *outcome)
+{
+}
+
+struct call *sandbox_call(const struct sandbox *sandbox, const char *operation, json_t *args,
+			  const struct call_events *events, void *context)
+{
+	static const struct call_events unheard = {.done = ignore_outcome};
+	auto_json json_t *all = args != NULL ? args : json_object();
+	json_object_set_new(all, "sandbox", json_string(sandbox->row.id));
+	struct call_request request = {.operation = operation,
+				       .args = all,
+				       .caller.role = ROLE_SERVER,
+				       .sandbox_uid = sandbox->row.uid};
+	return call_start(&request, events != NULL ? events : &unheard, context);
+}
+
+enum sandbox_state sandbox_shown_state(const struct sandbox *sandbox)
+{
+	enum sandbox_state state = sandbox->row.state;
+	bool in_passing =
+		(state == SANDBOX_RUNNING && sandbox->parking) ||
+		(state != SANDBOX_EXPIRED && sandbox_is_stopped(sandbox) && sandbox->expiring);
+	return in_passing ? SANDBOX_SUSPENDING : state;
+}
+
 bool sandbox_is_stopped(const struct sandbox *sandbox)
 {
-	return sandbox->row.state == SANDBOX_SUSPENDED || sandbox->row.state == SANDBOX_FAILED;
+	const struct sandbox_row *row = &sandbox->row;
+	return (row->state == SANDBOX_SUSPENDED && row->mode == SUSPEND_DISK) ||
+	       row->state == SANDBOX_FAILED || row->state == SANDBOX_EXPIRED;
+}
+
+bool sandbox_is_parked(const struct sandbox *sandbox)
+{
+	return sandbox->row.state == SANDBOX_SUSPENDED && sandbox->row.mode != SUSPEND_DISK;
+}
+
+bool sandbox_can_suspend(const struct sandbox *sandbox, enum suspend_mode mode)
+{
+	const struct backend *backend = sandbox->backend;
+	return mode != SUSPEND_MEMORY ||
+	       (backend->saves_memory != NULL && backend->saves_memory(sandbox->row.settings));
 }
 
 int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err)
@@ -132,6 +181,19 @@ int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err)
 		return fail(err, E_NOT_FOUND, "sandbox \"%s\" was deleted", sandbox->row.id);
 	if (sessions_are_stopping())
 		return fail(err, E_UNAVAILABLE, "the server is shutting down; try again");
+	return 0;
+}
+
+int sandbox_check_alive(const struct sandbox *sandbox, struct error *err)
+{
+	if (sandbox_check_reachable(sandbox, err) < 0)
+		return -1;
+	if (sandbox->expiring || sandbox->row.state == SANDBOX_EXPIRED)
+		return fail(
+			err, E_GONE,
+			"sandbox \"%s\" has expired, and only its logs are left; create another, "
+			"or delete it to use its id again",
+			sandbox->row.id);
 	return 0;
 }
 
@@ -151,9 +213,46 @@ int sandbox_check_settings(const json_t *settings, struct error *err)
 	if (json_text_length(settings) > SETTINGS_BYTES_MAX)
 		return fail(err, E_TOO_LARGE,
 			    "a sandbox's env and labels may take 1 MiB; put more in a file");
+	int64_t longest = json_get_int(settings, "max_ttl_s", 0);
+	int64_t ttl = json_get_int(settings, "ttl_s", longest);
+	if (longest != 0 && (ttl == 0 || ttl > longest))
+		return fail(err, E_INVALID,
+			    "ttl_s must be from 1 to %lld, the template's max_ttl_s",
+			    (long long)longest);
 	if (policy_check(json_object_get(settings, "egress"), err) < 0)
 		return -1;
 	return process_check_env(settings, err);
+}
+
+int64_t sandbox_expiry(const json_t *settings, int64_t created_at)
+{
+	int64_t ttl = json_get_int(settings, "ttl_s", 0);
+	int64_t longest = json_get_int(settings, "max_ttl_s", 0);
+	int64_t expiry = MIN(ttl == 0 ? INT64_MAX : clock_wall_ms() + ttl * 1000,
+			     longest == 0 ? INT64_MAX : created_at + longest * 1000);
+	return expiry == INT64_MAX ? 0 : expiry;
+}
+
+int64_t sandbox_idle_seconds(const struct sandbox *sandbox)
+{
+	const json_t *seconds = sandbox_setting(sandbox, "idle_suspend_s");
+	return seconds != NULL ? json_integer_value(seconds) : IDLE_SUSPEND_DEFAULT_S;
+}
+
+json_t *sandbox_present_settings(const struct sandbox *sandbox)
+{
+	json_t *settings = json_copy(sandbox->row.settings);
+	json_object_update(settings, sandbox->row.changes);
+	return settings;
+}
+
+static json_t *suspend_modes(const struct sandbox *sandbox)
+{
+	json_t *modes = json_array();
+	for (enum suspend_mode mode = SUSPEND_DISK; mode <= SUSPEND_MEMORY; mode++)
+		if (sandbox_can_suspend(sandbox, mode))
+			json_array_append_new(modes, json_string(suspend_mode_name(mode)));
+	return modes;
 }
 
 static json_t *setting_or(const struct sandbox *sandbox, const char *name, json_t *(*empty)(void))
@@ -166,14 +265,18 @@ json_t *sandbox_to_json(const struct sandbox *sandbox)
 {
 	const struct sandbox_row *row = &sandbox->row;
 	char created_at[TIME_TEXT_SIZE];
+	char expires_at[TIME_TEXT_SIZE];
+	bool has_mode = row->state == SANDBOX_SUSPENDING || row->state == SANDBOX_SUSPENDED;
 	/* clang-format off */
-	return json_pack("{ss ss ss so so? ss ss so so so so so so so ss}",
+	return json_pack("{ss ss ss ss? so so so? ss ss so so so so so so so sI so ss? ss}",
 		"id", row->id,
 		"uid", row->uid,
-		"state", sandbox_state_name(row->state),
+		"state", sandbox_state_name(sandbox_shown_state(sandbox)),
+		"suspend_mode", has_mode ? suspend_mode_name(row->mode) : NULL,
+		"suspend_modes", suspend_modes(sandbox),
 		"reason", row->reason[0] == '\0' ? json_null() : json_from_bytes(row->reason, strlen(row->reason)),
 		"progress", box_progress(&sandbox->box),
-		"template", json_get_text(row->definition, "template", "default"),
+		"template", json_get_text(row->settings, "template", "default"),
 		"backend", row->backend,
 		"image", setting_or(sandbox, "image", json_null),
 		"limits", setting_or(sandbox, "limits", json_object),
@@ -182,6 +285,9 @@ json_t *sandbox_to_json(const struct sandbox *sandbox)
 		"egress", policy_complete(sandbox_setting(sandbox, "egress")),
 		"mounts", setting_or(sandbox, "mounts", json_array),
 		"tools", setting_or(sandbox, "tools", json_null),
+		"idle_suspend_s", (json_int_t)sandbox_idle_seconds(sandbox),
+		"max_timeout_ms", setting_or(sandbox, "max_timeout_ms", json_null),
+		"expires_at", row->expires_at != 0 ? clock_format(row->expires_at, expires_at) : NULL,
 		"created_at", clock_format(row->created_at, created_at));
 	/* clang-format on */
 }

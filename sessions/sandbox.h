@@ -27,9 +27,20 @@ struct sandbox {
 	/* Output that may still be stored on a nearly full disk: see sandbox_let_exits_through. */
 	size_t urgent_bytes;
 	unsigned unsaved_refusals; /* since the write that is under way began, and one for that */
+	/* Callers' calls that are with the guest, and those of them that will end by themselves. */
+	size_t open_calls;
+	size_t brief_calls;
+	int64_t used_at; /* on the steady clock */
 
-	/* The rest is lifecycle.c's. */
-	bool busy; /* the backend or the store is at work on it */
+	/* The rest is lifecycle/'s. */
+	struct call *holder; /* see hold.h */
+	bool frozen;         /* its holder has asked for that */
+	bool parking;        /* its holder is suspending it */
+	unsigned links;      /* counts those that became ready */
+	struct snapshot *restoring;
+	bool expiring;
+	bool woken; /* from its memory image, by this server */
+	bool busy;  /* the backend or the store is at work on it */
 	bool unsaved;
 	bool wanted; /* a call is waiting for it to run */
 	bool needs_boot;
@@ -38,6 +49,7 @@ struct sandbox {
 	bool definition_refused; /* by the backend, so that trying again is of no use */
 	bool purged;
 	bool removed;
+	bool counts_as_expired;
 	/* For the processes that are left when it has stopped. NULL while its guest is of use. */
 	const char *loss_reason;
 	struct drain *drain;
@@ -48,7 +60,12 @@ struct sandbox {
 	struct error failure; /* the last of them, or of a connect */
 };
 
-/* sandbox.c */
+/* An id together with its tenant, as a map's key. */
+struct scoped_id {
+	char text[2 * ID_SIZE];
+};
+
+struct scoped_id scoped_id(const char *tenant, const char *id);
 
 /* Takes the row's JSON. */
 struct sandbox *sandbox_add(const struct sandbox_row *row);
@@ -60,16 +77,29 @@ void sandbox_set_key(struct sandbox *sandbox, int64_t key);
 /* Oldest first. */
 struct sandbox *sandbox_first(void);
 struct sandbox *sandbox_next(const struct sandbox *sandbox);
+/* Without the expired. */
 size_t sandbox_count(void);
+void sandbox_count_as_expired(struct sandbox *sandbox);
 
 struct sandbox *sandbox_retain(struct sandbox *sandbox);
 /* Safe with NULL. */
 void sandbox_release(struct sandbox *sandbox);
 
-/* Whether it is known that no guest runs. */
+/* Starts one of the server's own operations on it. Takes `args`. That and `events` may be NULL. */
+struct call *sandbox_call(const struct sandbox *sandbox, const char *operation, json_t *args,
+			  const struct call_events *events, void *context);
+
+/* As callers see it. */
+enum sandbox_state sandbox_shown_state(const struct sandbox *sandbox);
+/* Whether it is known that it has no guest, running or saved. */
 bool sandbox_is_stopped(const struct sandbox *sandbox);
+/* Whether it is suspended with its processes, frozen or in a memory image. */
+bool sandbox_is_parked(const struct sandbox *sandbox);
+bool sandbox_can_suspend(const struct sandbox *sandbox, enum suspend_mode mode);
 /* Fails once the sandbox is being deleted, or the server is leaving. `sandbox` may be NULL. */
 int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err);
+/* The same, and also once it has expired. */
+int sandbox_check_alive(const struct sandbox *sandbox, struct error *err);
 /* An exit comes after the output that the guest holds, so once something is killed, that much is
  * stored even on a nearly full disk. */
 void sandbox_let_exits_through(struct sandbox *sandbox);
@@ -77,25 +107,10 @@ void sandbox_let_exits_through(struct sandbox *sandbox);
 json_t *sandbox_setting(const struct sandbox *sandbox, const char *name);
 /* Checks a definition or a change, as far as the schema cannot. */
 int sandbox_check_settings(const json_t *settings, struct error *err);
+/* When one with these settings ends, if its ttl_s counts from now. 0 for never. */
+int64_t sandbox_expiry(const json_t *settings, int64_t created_at);
+/* 0 for never. */
+int64_t sandbox_idle_seconds(const struct sandbox *sandbox);
+/* Its settings with its changes, as a new object. */
+json_t *sandbox_present_settings(const struct sandbox *sandbox);
 json_t *sandbox_to_json(const struct sandbox *sandbox);
-
-/* lifecycle.c */
-
-/* Takes the next step toward what its state asks for. Safe at any time. */
-void sandbox_advance(struct sandbox *sandbox);
-/* For one that was just added as starting. */
-void sandbox_begin(struct sandbox *sandbox);
-/* Ends its workload, stores what its guest still holds, and then stops it. Processes that were
- * running become lost. `why` is for people. */
-void sandbox_stop(struct sandbox *sandbox, const char *why);
-void sandbox_delete(struct sandbox *sandbox);
-/* Drops every link, since the server is leaving. */
-void sandboxes_let_go(void);
-
-/* Runs `next` with call->sandbox running and its link ready, booting it if need be; or fails the
- * call. It uses the call's state and deadline. */
-void sandbox_await_running(struct call *call, call_step *next);
-
-/* The link reports here. `violation` is NULL unless the guest broke the protocol. */
-void sandbox_link_ready(struct sandbox *sandbox);
-void sandbox_link_lost(struct sandbox *sandbox, const struct error *violation);

@@ -1,114 +1,54 @@
-#include "base/clock.h"
+/* Getting, listing and deleting sandboxes. */
 #include "sessions/handlers.h"
-#include "sessions/sandbox.h"
+#include "sessions/labels.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/sessions.h"
-#include "sessions/templates/templates.h"
 
 #include <string.h>
 
-struct creation {
-	bool failed;
-	struct error err;
-};
-
-static void reply_existing(struct call *call)
+void get_sandbox(struct call *call)
 {
 	call_succeed(call, sandbox_to_json(call->sandbox));
 }
 
-/* A sandbox that never ran is removed, since its caller may not even know its id. */
-static void await_first_boot(struct call *call)
+static bool is_selected(const struct sandbox *sandbox, const struct call *call)
 {
-	struct sandbox *sandbox = call->sandbox;
+	const struct caller *caller = &call->caller;
+	return strcmp(sandbox->row.tenant, caller->tenant) == 0 &&
+	       (caller->sandbox_uid[0] == '\0' ||
+		strcmp(caller->sandbox_uid, sandbox->row.uid) == 0) &&
+	       labels_match(sandbox_setting(sandbox, "labels"),
+			    json_get_text(call->args, "label", NULL));
+}
+
+static bool is_in_state(const struct sandbox *sandbox, const char *state)
+{
+	if (state == NULL)
+		return sandbox->row.state != SANDBOX_EXPIRED;
+	return strcmp(state, "all") == 0 ||
+	       strcmp(state, sandbox_state_name(sandbox_shown_state(sandbox))) == 0;
+}
+
+static bool refuse_bad_selector(struct call *call)
+{
 	struct error err;
-	if (sandbox->failures > 0) {
-		struct creation *creation = call->state;
-		if (!creation->failed)
-			*creation = (struct creation){.failed = true, .err = sandbox->failure};
-		sandbox_delete(sandbox);
-		if (sandbox->removed || sandbox->failures > 1 || sessions_are_stopping())
-			call_fail(call, &creation->err);
-		else
-			call_wait(call, &sandbox->waiters, await_first_boot);
-	} else if (sandbox_check_reachable(sandbox, &err) < 0) {
-		call_fail(call, &err);
-	} else if (sandbox->row.state == SANDBOX_STARTING) {
-		call_wait(call, &sandbox->waiters, await_first_boot);
-	} else {
-		call_succeed_created(call, sandbox_to_json(sandbox), true);
-	}
-}
-
-static json_t *settings_for(const json_t *definition, struct error *err)
-{
-	if (sandbox_count() < sessions_settings->sandboxes_max)
-		return template_apply(definition, err);
-	fail(err, E_LIMIT_REACHED, "there are %zu sandboxes (--max-sandboxes); delete one",
-	     sandbox_count());
-	return NULL;
-}
-
-static void repeat_creation(struct call *call, const json_t *definition)
-{
-	const struct sandbox_row *row = &call->sandbox->row;
-	if (row->state == SANDBOX_DELETING)
-		call_refuse(call, E_CONFLICT,
-			    "sandbox \"%s\" is still being deleted; try again%s%s", row->id,
-			    call->sandbox->failures > 0 ? ". The last failure: " : "",
-			    call->sandbox->failure.message);
-	else if (!json_equal(definition, row->definition))
-		call_refuse(call, E_CONFLICT,
-			    "sandbox \"%s\" exists with another definition; delete it, or choose "
-			    "another id",
-			    row->id);
-	else if (row->state == SANDBOX_STARTING)
-		sandbox_await_running(call, reply_existing);
-	else
-		reply_existing(call);
-}
-
-void create_sandbox(struct call *call)
-{
-	struct sandbox_row row = {.created_at = clock_wall_ms()};
-	call_choose_id(call, "s-", row.id);
-	auto_json json_t *definition = json_copy(call->args);
-	json_object_del(definition, "id");
-
-	text_copy(row.tenant, sizeof row.tenant, call->caller.tenant);
-	struct sandbox *existing = sandbox_find(row.tenant, row.id);
-	if (existing != NULL) {
-		call->sandbox = sandbox_retain(existing);
-		repeat_creation(call, definition);
-		return;
-	}
-	struct error err;
-	row.settings = settings_for(definition, &err);
-	if (row.settings == NULL) {
-		call_fail(call, &err);
-		return;
-	}
-	id_random(row.uid, "", 20);
-	text_copy(row.backend, sizeof row.backend, json_get_text(row.settings, "backend", ""));
-	row.definition = json_incref(definition);
-	call->sandbox = sandbox_retain(sandbox_add(&row));
-	sandbox_begin(call->sandbox);
-	call_new_state(call, sizeof(struct creation));
-	await_first_boot(call);
-}
-
-void get_sandbox(struct call *call)
-{
-	reply_existing(call);
+	if (labels_check_selector(json_get_text(call->args, "label", NULL), &err) == 0)
+		return false;
+	call_fail(call, &err);
+	return true;
 }
 
 void list_sandboxes(struct call *call)
 {
+	if (refuse_bad_selector(call))
+		return;
+	const char *state = json_get_text(call->args, "state", NULL);
 	int64_t after = call_cursor(call, 0);
 	json_t *items = json_array();
 	for (const struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
-		if (sandbox->row.key <= after ||
-		    strcmp(sandbox->row.tenant, call->caller.tenant) != 0)
+		if (sandbox->row.key <= after || !is_selected(sandbox, call) ||
+		    !is_in_state(sandbox, state))
 			continue;
 		if (json_array_size(items) == call_page_size(call)) {
 			call_succeed_page(call, items, after);
@@ -143,4 +83,58 @@ void delete_sandbox(struct call *call)
 	*failures_before = call->sandbox->failures;
 	sandbox_delete(call->sandbox);
 	await_removal(call);
+}
+
+struct sweep {
+	size_t pending;
+	json_t *deleted;
+	struct error failure;
+};
+
+static void reply_swept(struct call *call)
+{
+	struct sweep *sweep = call->state;
+	if (sweep->pending > 0) {
+		call_wait(call, NULL, reply_swept);
+		return;
+	}
+	auto_json json_t *deleted = sweep->deleted;
+	if (sweep->failure.code != E_NONE)
+		call_fail(call, &sweep->failure);
+	else
+		call_succeed(call, json_pack("{s:O}", "deleted", deleted));
+}
+
+static void on_one_deleted(void *context, const struct outcome *outcome)
+{
+	struct call *call = context;
+	struct sweep *sweep = call->state;
+	if (outcome->err != NULL && outcome->err->code != E_NOT_FOUND)
+		sweep->failure = *outcome->err;
+	sweep->pending--;
+	call_wake(call);
+}
+
+/* Each is a call of its own, so that it is authorised and recorded like any delete. */
+void delete_sandboxes(struct call *call)
+{
+	static const struct call_events events = {.done = on_one_deleted};
+	if (refuse_bad_selector(call))
+		return;
+	struct sweep *sweep = call_new_state(call, sizeof *sweep);
+	sweep->deleted = json_array();
+	for (const struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
+	     sandbox = sandbox_next(sandbox)) {
+		if (!is_selected(sandbox, call))
+			continue;
+		auto_json json_t *args = json_pack("{s:s}", "sandbox", sandbox->row.id);
+		call_start(&(struct call_request){.operation = "deleteSandbox",
+						  .args = args,
+						  .caller = call->caller,
+						  .sandbox_uid = sandbox->row.uid},
+			   &events, call);
+		json_array_append_new(sweep->deleted, json_string(sandbox->row.id));
+		sweep->pending++;
+	}
+	reply_swept(call);
 }

@@ -7,15 +7,22 @@
 
 #include <string.h>
 
+struct update {
+	char *changes;
+	int64_t expires_at;
+};
+
 static void write_changes(struct db *db, void *context)
 {
 	struct call *call = context;
-	sandbox_row_set_changes(db, call->sandbox->row.key, call->state);
+	const struct update *update = call->state;
+	sandbox_row_set_changes(db, call->sandbox->row.key, update->changes, update->expires_at);
 }
 
 static void on_changes_written(void *context, const struct error *err)
 {
 	struct call *call = context;
+	free(((struct update *)call->state)->changes);
 	if (err != NULL)
 		call_refuse(call, err->code, "the change holds only until the server restarts: %s",
 			    err->message);
@@ -28,8 +35,9 @@ static void change_settings(struct call *call, json_t *settings)
 {
 	struct sandbox *sandbox = call->sandbox;
 	struct error err;
-	if (sandbox_check_reachable(sandbox, &err) < 0 ||
-	    sandbox_check_settings(settings, &err) < 0) {
+	auto_json json_t *changed = sandbox_present_settings(sandbox);
+	json_object_update(changed, settings);
+	if (sandbox_check_alive(sandbox, &err) < 0 || sandbox_check_settings(changed, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}
@@ -43,7 +51,11 @@ static void change_settings(struct call *call, json_t *settings)
 	json_object_update(sandbox->row.changes, settings);
 	if (json_object_get(settings, "egress") != NULL)
 		egress_apply(sandbox);
-	call->state = json_dumps(sandbox->row.changes, JSON_COMPACT);
+	if (json_object_get(settings, "ttl_s") != NULL)
+		sandbox->row.expires_at = sandbox_expiry(changed, sandbox->row.created_at);
+	struct update *update = call_new_state(call, sizeof *update);
+	*update = (struct update){json_dumps(sandbox->row.changes, JSON_COMPACT),
+				  sandbox->row.expires_at};
 	store_write(write_changes, on_changes_written, call);
 }
 

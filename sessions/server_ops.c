@@ -4,7 +4,7 @@
 #include "base/net/blocking.h"
 #include "sessions/api.h"
 #include "sessions/handlers.h"
-#include "sessions/sandbox.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/sessions.h"
 
 #include <string.h>
@@ -38,12 +38,14 @@ static void on_probed(void *context, int fd, const struct error *err)
 	json_t *capabilities = json_array();
 	for (const char *const *name = backend->capabilities; *name != NULL; name++)
 		json_array_append_new(capabilities, json_string(*name));
+	json_t *modes = json_pack("[s, s, s*]", "disk", "freeze",
+				  backend->hibernate != NULL ? "memory" : NULL);
 	json_t *reason =
 		err == NULL ? json_null() : json_from_bytes(err->message, strlen(err->message));
 	json_array_append_new(survey->items,
-			      json_pack("{s:s, s:b, s:o, s:o, s:O*}", "name", backend->name,
+			      json_pack("{s:s, s:b, s:o, s:o, s:o, s:O*}", "name", backend->name,
 					"available", err == NULL, "reason", reason, "capabilities",
-					capabilities, "unenforced_limits",
+					capabilities, "suspend_modes", modes, "unenforced_limits",
 					backend->keeps_files_here ? survey->unenforced : NULL));
 	probe_next(call);
 }
@@ -91,12 +93,12 @@ static void stop_sandboxes(struct call *call)
 	struct sandbox *unsettled = NULL;
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
-		sandbox_stop(sandbox, "the server was shut down");
+		if (sandbox->row.mode != SUSPEND_MEMORY)
+			sandbox_stop(sandbox, "the server was shut down");
 		/* The next server finishes a delete that has been failing. */
 		if (sandbox->row.state == SANDBOX_DELETING && sandbox->retries > 0)
 			continue;
-		if (!sandbox_is_stopped(sandbox) || sandbox->busy ||
-		    !TAILQ_EMPTY(&sandbox->processes))
+		if (!sandbox_is_at_rest(sandbox))
 			unsettled = sandbox;
 	}
 	if (unsettled == NULL) {

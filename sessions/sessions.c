@@ -2,6 +2,8 @@
 
 #include "backends/wait.h"
 #include "sessions/api.h"
+#include "sessions/lifecycle/lifecycle.h"
+#include "sessions/lifecycle/snapshot.h"
 #include "sessions/operation.h"
 #include "sessions/process.h"
 #include "sessions/retention.h"
@@ -26,6 +28,7 @@ static void load(struct db *db, void *context)
 {
 	templates_load(db);
 	sandbox_rows_each(db, load_sandbox);
+	snapshots_load(db);
 	process_rows_active(db, load_process, NULL);
 }
 
@@ -39,6 +42,8 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox))
 		sandbox_advance(sandbox);
+	snapshots_start();
+	sweep_start();
 	retention_start();
 	return 0;
 }
@@ -48,6 +53,8 @@ void sessions_stop(void)
 	stopping = true;
 	waits_end();
 	retention_stop();
+	sweep_stop();
+	snapshots_stop();
 	sandboxes_let_go();
 }
 

@@ -7,6 +7,7 @@ struct sessions_settings {
 	struct backend_settings backend;
 	bool sync_full;
 	uint64_t sandboxes_max;
+	uint64_t snapshots_max;
 	uint64_t processes_max;
 	uint64_t log_bytes;
 	uint64_t log_head_bytes;

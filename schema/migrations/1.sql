@@ -19,6 +19,16 @@ CREATE TABLE sandboxes (
     created_at INTEGER NOT NULL,
     -- When a guest was last found to have ended, taking its memory of keyed changes with it.
     stopped_at INTEGER NOT NULL,
+    -- How it is suspended, or was until it runs again.
+    mode       TEXT NOT NULL,
+    -- 0 for never.
+    expires_at INTEGER NOT NULL,
+    -- The snapshot whose files and sessions it must get before it next boots, or 0; and whether
+    -- the backend has its copy of them ready.
+    restoring  INTEGER NOT NULL,
+    staged     INTEGER NOT NULL,
+    -- A digest of the Idempotency-Key of its latest rollback.
+    rollback_key TEXT NOT NULL,
     -- Members that replace those of the settings.
     changes    TEXT,
     -- What egress last refused it, oldest first: [{target, reason, count, time}].
@@ -123,6 +133,30 @@ CREATE TABLE session_reports (
     start   INTEGER NOT NULL,
     part    BLOB NOT NULL,
     PRIMARY KEY (process, start)
+) STRICT;
+
+CREATE TABLE snapshots (
+    key         INTEGER PRIMARY KEY AUTOINCREMENT,
+    tenant      TEXT NOT NULL,
+    -- Empty for one that only serves a fork.
+    id          TEXT NOT NULL,
+    uid         TEXT NOT NULL,
+    sandbox_id  TEXT NOT NULL,
+    sandbox_uid TEXT NOT NULL,
+    -- The sandbox's, with its changes.
+    settings    TEXT NOT NULL,
+    -- 0 while it is being saved or deleted. A new server deletes such a one.
+    whole       INTEGER NOT NULL,
+    created_at  INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE snapshot_sessions (
+    snapshot   INTEGER NOT NULL,
+    name       TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    state      TEXT NOT NULL,
+    PRIMARY KEY (snapshot, name)
 ) STRICT;
 
 -- One row: the sum of the chunks' sizes.

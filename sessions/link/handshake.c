@@ -1,6 +1,7 @@
 /* Opening a link: comparing what the guest holds with what the journal has. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/connection.h"
 #include "sessions/process.h"
 #include "sessions/shell/state.h"

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/connection.h"
 #include "sessions/process.h"
 #include "sessions/store/store.h"

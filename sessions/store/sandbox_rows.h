@@ -13,6 +13,13 @@ enum sandbox_state {
 	SANDBOX_SUSPENDED,
 	SANDBOX_FAILED,
 	SANDBOX_DELETING,
+	SANDBOX_EXPIRED,
+};
+
+enum suspend_mode {
+	SUSPEND_DISK,
+	SUSPEND_FREEZE,
+	SUSPEND_MEMORY,
 };
 
 struct sandbox_row {
@@ -30,9 +37,15 @@ struct sandbox_row {
 	char reason[512];
 	int64_t created_at;
 	int64_t stopped_at;
+	enum suspend_mode mode;
+	int64_t expires_at;
+	int64_t restoring;
+	bool staged;
+	char rollback_key[ID_SIZE];
 };
 
 const char *sandbox_state_name(enum sandbox_state state);
+const char *suspend_mode_name(enum suspend_mode mode);
 
 /* `visit` takes the row's JSON. Oldest first. */
 void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *row));
@@ -40,7 +53,7 @@ void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *ro
 int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition,
 			   const char *settings);
 void sandbox_row_update(struct db *db, const struct sandbox_row *row);
-void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes);
+void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes, int64_t expires_at);
 void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals);
 /* Deletes one slice of what the sandbox has in the journal. Returns true once nothing is left. */
 bool sandbox_row_purge(struct db *db, int64_t key);

@@ -45,12 +45,9 @@ static int check(const json_t *settings, struct error *err)
 	return sandbox_check_settings(settings, err);
 }
 
-json_t *template_apply(const json_t *definition, struct error *err)
+json_t *settings_merge(const json_t *defaults, const json_t *definition, struct error *err)
 {
-	const json_t *template = find(json_get_text(definition, "template", DEFAULT), err);
-	auto_json json_t *settings = json_deep_copy(template);
-	if (settings == NULL)
-		return NULL;
+	auto_json json_t *settings = json_deep_copy(defaults);
 	const char *name;
 	json_t *value;
 	json_object_foreach ((json_t *)definition, name, value) {
@@ -63,6 +60,12 @@ json_t *template_apply(const json_t *definition, struct error *err)
 			json_object_set(settings, name, value);
 	}
 	return check(settings, err) < 0 ? NULL : json_incref(settings);
+}
+
+json_t *template_apply(const json_t *definition, struct error *err)
+{
+	const json_t *template = find(json_get_text(definition, "template", DEFAULT), err);
+	return template == NULL ? NULL : settings_merge(template, definition, err);
 }
 
 static json_t *template_to_json(const char *name, const json_t *template)

@@ -11,3 +11,5 @@ void templates_load(struct db *db);
 /* What a sandbox with this definition gets: the template's members, with its own over them. A later
  * change of the template does not reach it. */
 json_t *template_apply(const json_t *definition, struct error *err);
+/* The same, over any settings. */
+json_t *settings_merge(const json_t *defaults, const json_t *definition, struct error *err);

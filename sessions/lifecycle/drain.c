@@ -1,4 +1,4 @@
-#include "sessions/drain.h"
+#include "sessions/lifecycle/drain.h"
 
 #include "base/clock.h"
 #include "base/log.h"
