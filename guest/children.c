@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static struct map children_by_pid;
+static bool pauses_are_allowed;
 
 static void handle_change(const siginfo_t *status)
 {
@@ -19,7 +20,7 @@ static void handle_change(const siginfo_t *status)
 	if (child == NULL)
 		return;
 	if (status->si_code == CLD_STOPPED || status->si_code == CLD_TRAPPED) {
-		if (child->is_helper)
+		if (child->is_helper && !(child->changes_files && pauses_are_allowed))
 			kill(pid, SIGCONT);
 		return;
 	}
@@ -108,4 +109,15 @@ void child_dismiss(struct child *child, int signal)
 		kill(child->pid, SIGCONT);
 	}
 	child_forget(child);
+}
+
+bool child_is_bystander(pid_t pid)
+{
+	const struct child *child = map_get(&children_by_pid, NUMBER_KEY(pid));
+	return child != NULL && child->is_helper && !child->changes_files;
+}
+
+void children_allow_pauses(bool allowed)
+{
+	pauses_are_allowed = allowed;
 }

@@ -11,6 +11,7 @@ struct child {
 	pid_t pid; /* 0 unless it is being watched */
 	void (*ended)(struct child *child, const siginfo_t *status); /* may be NULL */
 	bool is_helper;
+	bool changes_files; /* a helper that is frozen with the workload */
 };
 
 /* Makes the guest a subreaper, and reaps every child from then on. */
@@ -24,3 +25,8 @@ void child_watch(struct child *child, pid_t pid);
 /* These two end the watch, if there is one: `ended` will not run. */
 void child_forget(struct child *child);
 void child_dismiss(struct child *child, int signal);
+
+/* Whether it is a helper that changes nothing of the sandbox's by itself. */
+bool child_is_bystander(pid_t pid);
+/* While allowed, a helper that changes files is not continued when it stops. */
+void children_allow_pauses(bool allowed);

@@ -4,6 +4,7 @@
 #include "guest/calls/call.h"
 #include "guest/calls/results.h"
 #include "guest/connection.h"
+#include "guest/processes/freeze.h"
 #include "guest/processes/keeper_pool.h"
 #include "guest/processes/output.h"
 #include "guest/processes/process.h"
@@ -18,6 +19,7 @@ static int greet(uint32_t channel, json_t *hello, struct error *err)
 	if (json_get_int(hello, "version", 0) < LINK_VERSION)
 		return fail(err, E_UNSUPPORTED, "this guest needs link version %d", LINK_VERSION);
 	greeted = true;
+	freeze_end();
 	auto_json json_t *welcome =
 		json_pack("{s:i, s:s}", "version", LINK_VERSION, "epoch", epoch);
 	connection_send_json(LINK_WELCOME, 0, welcome);
@@ -102,6 +104,7 @@ static void handle_close(void)
 	greeted = false;
 	calls_abandon();
 	outputs_rewind();
+	freeze_end_unless_kept();
 }
 
 int dispatch_start(const struct guest_options *options, struct error *err)

@@ -18,6 +18,8 @@ sandbar_guest_SOURCES = \
 	guest/dispatch.c \
 	guest/dispatch.h \
 	guest/embed.h \
+	guest/idle.c \
+	guest/idle.h \
 	guest/loop.c \
 	guest/loop.h \
 	guest/main.c \
@@ -27,6 +29,8 @@ sandbar_guest_SOURCES = \
 	guest/processes/descendants.h \
 	guest/processes/filter.c \
 	guest/processes/filter.h \
+	guest/processes/freeze.c \
+	guest/processes/freeze.h \
 	guest/processes/input.c \
 	guest/processes/input.h \
 	guest/processes/keeper.c \
@@ -47,6 +51,8 @@ sandbar_guest_SOURCES = \
 	guest/processes/signaller.h \
 	guest/processes/spool.c \
 	guest/processes/spool.h \
+	guest/processes/standstill.c \
+	guest/processes/standstill.h \
 	guest/processes/stdio.c \
 	guest/processes/stdio.h \
 	guest/processes/terminal.c \

@@ -7,6 +7,7 @@
 #include "guest/network/presets.h"
 #include "guest/network/proxy_command.h"
 #include "guest/processes/descendants.h"
+#include "guest/processes/freeze.h"
 #include "guest/processes/output.h"
 #include "guest/serial/holder.h"
 #include "guest/vm/vm.h"
@@ -100,6 +101,7 @@ int main(int argc, char **argv)
 			timer_start(&trim_timer, TRIM_DELAY_MS);
 		/* All that one turn of the loop produced leaves in one write. */
 		outputs_send();
+		freeze_answer();
 		connection_flush();
 		descendants_forget();
 	}

@@ -147,7 +147,7 @@ static void pump_release(struct call *call)
 	free(pump);
 }
 
-int job_start(struct call *call, job_fn *run, struct error *err)
+int job_start(struct call *call, job_fn *run, bool changes_files, struct error *err)
 {
 	static const struct call_handler handler = {.progress = pump_progress,
 						    .release = pump_release};
@@ -170,6 +170,7 @@ int job_start(struct call *call, job_fn *run, struct error *err)
 		return fail_errno(err, "cannot start the operation");
 	}
 	pump->call = call;
+	pump->job.changes_files = changes_files;
 	pump->socket = (struct watch){.fd = fd_take(&ours), .ready = socket_ready};
 	call_continue(call, &handler, pump);
 	return 0;

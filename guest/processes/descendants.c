@@ -15,20 +15,12 @@
 /* Too large to worry a program that reads it. */
 #define MARK_BASE ((rlim_t)1 << 50)
 
-struct task {
-	pid_t pid;
-	pid_t parent;
-	pid_t group;
-	pid_t session;
-	bool is_zombie;
-	bool is_chosen;
-};
-
 static struct {
 	struct task *tasks; /* sorted by parent */
 	size_t count;
 	size_t *chosen; /* indexes into `tasks`, parents first */
 	size_t chosen_count;
+	int missed; /* processes that were listed, and gone before they could be read */
 } census;
 
 static bool read_task(int proc_fd, const char *name, struct task *task)
@@ -43,7 +35,7 @@ static bool read_task(int proc_fd, const char *name, struct task *task)
 	char *field = strrchr(line, ')');
 	if (field == NULL || strlen(field) < sizeof ") S")
 		return false;
-	*task = (struct task){.pid = (pid_t)strtol(line, NULL, 10), .is_zombie = field[2] == 'Z'};
+	*task = (struct task){.pid = (pid_t)strtol(line, NULL, 10), .state = field[2]};
 	task->parent = (pid_t)strtol(field + 3, &field, 10);
 	task->group = (pid_t)strtol(field, &field, 10);
 	task->session = (pid_t)strtol(field, &field, 10);
@@ -57,9 +49,12 @@ static int read_tasks(struct buf *tasks, struct error *err)
 		return fail_errno(err, "cannot list the processes in /proc");
 	for (struct dirent *entry; (entry = readdir(proc)) != NULL;) {
 		struct task task;
-		if (isdigit((unsigned char)entry->d_name[0]) &&
-		    read_task(dirfd(proc), entry->d_name, &task))
+		if (!isdigit((unsigned char)entry->d_name[0]))
+			continue;
+		if (read_task(dirfd(proc), entry->d_name, &task))
 			buf_append(tasks, &task, sizeof task);
+		else
+			census.missed++;
 	}
 	closedir(proc);
 	return 0;
@@ -73,6 +68,7 @@ static int compare_parents(const void *left, const void *right)
 static int take_census(struct error *err)
 {
 	struct buf tasks = {0};
+	census.missed = 0;
 	if (read_tasks(&tasks, err) < 0)
 		return -1;
 	if (tasks.length == 0)
@@ -163,10 +159,55 @@ int descendants_signal(struct family family, int signal, struct error *err)
 		/* What looks like a zombie may still have threads. */
 		signal_with_group(task, signal, &signalled);
 		/* Where only scans tell, it may also have forked during this one. */
-		alive += !task->is_zombie || family.mark > 0;
+		alive += task->state != 'Z' || family.mark > 0;
 	}
 	map_clear(&signalled);
 	return alive;
+}
+
+int descendants_visit(int (*visit)(const struct task *task, void *context), void *context,
+		      struct error *err)
+{
+	descendants_forget();
+	if (take_census(err) < 0)
+		return -1;
+	census.chosen_count = 0;
+	choose_family((struct family){.ancestor = getpid()});
+	/* Where /proc is the host's, others come and go all the time. */
+	int result = getpid() == 1 ? census.missed : 0;
+	for (size_t i = 0; result >= 0 && i < census.chosen_count; i++)
+		if (visit(&census.tasks[census.chosen[i]], context) < 0)
+			result = -1;
+	descendants_forget();
+	return result;
+}
+
+/* The state of a process is only that of its first thread. */
+static bool all_threads_are(pid_t pid, const char *states)
+{
+	auto_free char *path = mem_printf("/proc/%d/task", pid);
+	DIR *threads = opendir(path);
+	if (threads == NULL)
+		return true;
+	bool all = true;
+	for (struct dirent *entry; all && (entry = readdir(threads)) != NULL;) {
+		struct task thread;
+		all = !isdigit((unsigned char)entry->d_name[0]) ||
+		      !read_task(dirfd(threads), entry->d_name, &thread) ||
+		      strchr(states, thread.state) != NULL;
+	}
+	closedir(threads);
+	return all;
+}
+
+bool task_is_still(const struct task *task)
+{
+	return strchr("TtZX", task->state) != NULL && all_threads_are(task->pid, "TtZX");
+}
+
+bool task_has_ended(const struct task *task)
+{
+	return all_threads_are(task->pid, "ZX");
 }
 
 void descendants_forget(void)

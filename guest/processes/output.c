@@ -74,6 +74,11 @@ static void resume_sending(struct sender *sender)
 	outputs_send();
 }
 
+bool outputs_are_sent(void)
+{
+	return !spool_has_unsent(spool);
+}
+
 void outputs_rewind(void)
 {
 	window = 0;

@@ -24,6 +24,7 @@ int outputs_init(int spool_fd, uint64_t spool_bytes, struct error *err);
 void outputs_set_window(uint64_t bytes);
 /* Queues events on the connection, as far as the window allows. */
 void outputs_send(void);
+bool outputs_are_sent(void);
 /* Starts again for the next connection. */
 void outputs_rewind(void);
 void outputs_trim(void);

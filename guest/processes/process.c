@@ -1,5 +1,6 @@
 #include "guest/processes/process.h"
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/signals.h"
 #include "guest/processes/keeper.h"
@@ -34,6 +35,7 @@ struct process {
 	struct shell_session session;
 	uint64_t early_signals; /* a bit for each that came before the start */
 	struct timer timeout;
+	int64_t paused_timeout_ms;  /* what is left of it, or 0 unless it is paused */
 	const char *killed_because; /* set if the guest itself killed a running leader */
 	uint64_t oom_kills;         /* at its start */
 	struct timer sweep;
@@ -171,6 +173,56 @@ void processes_stop(void)
 	struct process *process;
 	TAILQ_FOREACH (process, &processes, entry)
 		kill_because(process, LINK_REASON_STOPPED);
+}
+
+static bool any_is_before(enum stage stage)
+{
+	const struct process *process;
+	TAILQ_FOREACH (process, &processes, entry)
+		if (process->stage < stage)
+			return true;
+	return false;
+}
+
+bool processes_are_starting(void)
+{
+	return any_is_before(STAGE_STARTED);
+}
+
+bool processes_are_running(void)
+{
+	return any_is_before(STAGE_FINISHED);
+}
+
+void processes_drain(void)
+{
+	struct process *process;
+	TAILQ_FOREACH (process, &processes, entry) {
+		if (process->stage != STAGE_NEW)
+			output_drain(&process->stdio.output);
+		advance(process);
+	}
+}
+
+void processes_pause_timeouts(void)
+{
+	struct process *process;
+	TAILQ_FOREACH (process, &processes, entry) {
+		if (timer_is_running(&process->timeout))
+			process->paused_timeout_ms =
+				MAX(1, process->timeout.due_ms - clock_steady_ms());
+		timer_stop(&process->timeout);
+	}
+}
+
+void processes_resume_timeouts(void)
+{
+	struct process *process;
+	TAILQ_FOREACH (process, &processes, entry) {
+		if (process->paused_timeout_ms > 0)
+			timer_start(&process->timeout, process->paused_timeout_ms);
+		process->paused_timeout_ms = 0;
+	}
 }
 
 static int launch(struct process *process, json_t *request, struct error *err)

@@ -12,6 +12,14 @@ void processes_announce(void);
 /* Kills them all, and any that start later. Their events go on to the end. */
 void processes_stop(void);
 
+bool processes_are_starting(void);
+/* Whether any has not finished. */
+bool processes_are_running(void);
+/* Makes events of all that their pipes and terminals hold. */
+void processes_drain(void);
+void processes_pause_timeouts(void);
+void processes_resume_timeouts(void);
+
 /* Methods. */
 int process_signal(struct call *call, struct error *err);
 int process_resize(struct call *call, struct error *err);
