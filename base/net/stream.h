@@ -3,10 +3,12 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/error.h"
 
 #include <stdbool.h>
 
 struct stream;
+struct tls;
 
 struct stream_events {
 	/* New bytes are at the back of `input`. Consume what you can; the rest stays for next time,
@@ -21,6 +23,14 @@ struct stream_events {
 
 /* Takes `fd`. */
 struct stream *stream_open(int fd, const struct stream_events *events, void *context);
+/* Takes `tls`, and from here on encrypts and decrypts with it; input that was not consumed counts as
+ * its first. Output waits for the handshake, on which the owner keeps a deadline. A failure ends the
+ * stream with EPROTO, and a connection that was cut short with ECONNRESET. */
+void stream_start_tls(struct stream *stream, struct tls *tls);
+/* NULL in clear text. */
+const struct tls *stream_tls(const struct stream *stream);
+/* Why TLS failed, or NULL if it has not. */
+const struct error *stream_tls_failure(const struct stream *stream);
 /* Gives the stream to another owner. */
 void stream_hand_over(struct stream *stream, const struct stream_events *events, void *context);
 /* What was read and not yet consumed. */
@@ -29,9 +39,11 @@ struct buf *stream_input(struct stream *stream);
 struct buf *stream_output(struct stream *stream);
 /* Bytes not yet sent. The owner bounds them. */
 size_t stream_backlog(const struct stream *stream);
+/* Ends our direction. Call it when the backlog is 0. Under TLS it may leave a new one. */
+void stream_end_output(struct stream *stream);
 void stream_set_reading(struct stream *stream, bool reading);
 int stream_fd(const struct stream *stream);
 /* Frees the stream, dropping what is unsent. Safe with NULL, and from its own callbacks. */
 void stream_close(struct stream *stream);
-/* Like stream_close, but returns the open descriptor. */
+/* Like stream_close, but returns the open descriptor. Not under TLS. */
 int stream_detach(struct stream *stream);
