@@ -23,9 +23,9 @@ struct stream_events {
 
 /* Takes `fd`. */
 struct stream *stream_open(int fd, const struct stream_events *events, void *context);
-/* Takes `tls`, and from here on encrypts and decrypts with it; input that was not consumed counts as
- * its first. Output waits for the handshake, on which the owner keeps a deadline. A failure ends the
- * stream with EPROTO, and a connection that was cut short with ECONNRESET. */
+/* Takes `tls`, and from here on encrypts and decrypts with it; input that was not consumed counts
+ * as its first. Output waits for the handshake, on which the owner keeps a deadline. A failure ends
+ * the stream with EPROTO, and a connection that was cut short with ECONNRESET. */
 void stream_start_tls(struct stream *stream, struct tls *tls);
 /* NULL in clear text. */
 const struct tls *stream_tls(const struct stream *stream);
