@@ -19,7 +19,7 @@ AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
 
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([UV], [libuv >= 1.40])
-PKG_CHECK_MODULES([CRYPTO], [libcrypto])
+PKG_CHECK_MODULES([CRYPTO], [libssl libcrypto])
 PKG_CHECK_MODULES([HTTP_PARSER], [libllhttp],
   [AC_DEFINE([HAVE_LLHTTP], [1], [Parse HTTP/1.1 with llhttp instead of http-parser.])],
   [AC_CHECK_LIB([http_parser], [http_parser_init], [HTTP_PARSER_LIBS=-lhttp_parser],

@@ -64,6 +64,9 @@ libnet_a_SOURCES = \
 	base/net/stream.h \
 	base/net/tcp_connect.c \
 	base/net/tcp_connect.h \
+	base/net/tls.c \
+	base/net/tls.h \
+	base/net/tls_context.c \
 	base/net/websocket_client.c \
 	base/net/websocket_client.h \
 	base/net/websocket_frame.c \
