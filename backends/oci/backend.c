@@ -4,6 +4,7 @@
 #include "backends/bubblewrap/sharing.h"
 #include "backends/oci/launch.h"
 #include "backends/record.h"
+#include "backends/snapshots/snapshots.h"
 
 #include <unistd.h>
 
@@ -32,7 +33,7 @@ static int create(const struct box *box, struct error *err)
 {
 	struct runtime runtime;
 	struct cgroups cgroups;
-	if (runtime_find(box->definition, &runtime, err) < 0 ||
+	if (snapshot_settle(box, err) < 0 || runtime_find(box->definition, &runtime, err) < 0 ||
 	    cgroups_open(box, launch_limits(box, &runtime), &cgroups, err) < 0)
 		return -1;
 	cgroups_close(&cgroups);
@@ -58,7 +59,7 @@ const struct backend oci_backend = {
 	.name = "oci",
 	.capabilities =
 		(const char *const[]){"image", "mounts", "memory_limit", "cpu_limit", "pids_limit",
-				      "disk_limit", "oom_reason", "rootless", NULL},
+				      "disk_limit", "oom_reason", "rootless", "snapshots", NULL},
 	.interior = &image_interior,
 	.keeps_files_here = true,
 	.check = check,
@@ -68,4 +69,8 @@ const struct backend oci_backend = {
 	.connect = connect_guest,
 	.stop = stop,
 	.destroy = root_destroy,
+	.save = snapshot_save,
+	.stage = snapshot_stage,
+	.commit = snapshot_commit,
+	.discard = snapshot_discard,
 };
