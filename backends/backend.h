@@ -28,7 +28,7 @@ struct box {
 	/* The box's own, in the state directory. It exists from just before `create` until just
 	 * after `destroy`, which need not empty it. */
 	char *directory;
-	/* Its settings as they were at its creation. Any thread may read them. */
+	/* Its settings, without later changes. Any thread may read them. */
 	const json_t *definition;
 	char progress[BOX_PROGRESS_SIZE]; /* only through the functions below */
 };
@@ -64,6 +64,10 @@ struct backend {
 	/* Removes what a stopped box has outside its directory, and any mount in it. Fine if part
 	 * or all of that is missing. */
 	box_action *destroy;
+
+	/* Optional. Gives a running box its definition's memory_mb and cpus, which are at most
+	 * those that it was started with. */
+	box_action *tighten;
 
 	/* Optional, with the next two. On the loop: whether such a box's memory can be saved. */
 	bool (*saves_memory)(const json_t *definition);

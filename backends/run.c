@@ -131,6 +131,8 @@ static int carry_out(const struct run *run, struct error *err)
 		return connect_to(run->backend, run->box, err);
 	case TASK_STOP:
 		return run->backend->stop(run->box, err);
+	case TASK_TIGHTEN:
+		return run->backend->tighten(run->box, err);
 	case TASK_HIBERNATE:
 		return run->backend->hibernate(run->box, err);
 	case TASK_WAKE:

@@ -11,8 +11,10 @@ static const struct {
 	const char *operation;
 	void (*handle)(const struct exchange *exchange);
 } handlers[] = {
-	{"attach", attach_handle},  {"readOutput", output_handle}, {"connectPort", tunnel_handle},
-	{"visitPort", port_handle}, {"mcp", mcp_http_handle},      {"sandboxMcp", mcp_http_handle},
+	{"attach", attach_handle},          {"readOutput", output_handle},
+	{"readSetupOutput", output_handle}, {"connectPort", tunnel_handle},
+	{"visitPort", port_handle},         {"mcp", mcp_http_handle},
+	{"sandboxMcp", mcp_http_handle},
 };
 
 static bool path_matches(const char *pattern, const char *path)

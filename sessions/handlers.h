@@ -9,6 +9,8 @@ call_step get_health, get_openapi, list_backends, shut_down;
 call_step list_tools;
 /* templates/templates.c */
 call_step list_templates, get_template, put_template, delete_template;
+/* templates/setup.c */
+call_step read_setup_output;
 /* sandbox_ops.c */
 call_step list_sandboxes, get_sandbox, delete_sandbox, delete_sandboxes;
 /* sandbox_create.c */

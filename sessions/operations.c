@@ -15,6 +15,7 @@ static const struct operation operations[] = {
 	{"getTemplate",   ROLE_VIEWER,    0,                    get_template, NULL},
 	{"putTemplate",   ROLE_OPERATOR,  OPERATION_CHANGES,    put_template, NULL},
 	{"deleteTemplate", ROLE_OPERATOR, OPERATION_CHANGES | OPERATION_REMOVES, delete_template, NULL},
+	{"readSetupOutput", ROLE_OPERATOR, 0,                   read_setup_output, NULL},
 	{"createSandbox", ROLE_USER,      OPERATION_CHANGES,    create_sandbox, NULL},
 	{"listSandboxes", ROLE_VIEWER,    0,                    list_sandboxes, NULL},
 	{"getSandbox",    ROLE_VIEWER,    0,                    get_sandbox, NULL},

@@ -27,6 +27,50 @@ struct scoped_id scoped_id(const char *tenant, const char *id)
 	return name;
 }
 
+static void enter_name(struct sandbox *sandbox)
+{
+	const struct sandbox_row *row = &sandbox->row;
+	struct scoped_id name = scoped_id(row->tenant, row->id);
+	map_put(&by_name, TEXT_KEY(name.text), sandbox);
+	sandbox->box.definition = row->settings;
+	sandbox->box.hostname = json_get_text(row->settings, "hostname", row->id);
+}
+
+static void remove_name(const struct sandbox *sandbox)
+{
+	struct scoped_id name = scoped_id(sandbox->row.tenant, sandbox->row.id);
+	map_remove(&by_name, TEXT_KEY(name.text));
+}
+
+static void define(struct sandbox_row *row, const struct sandbox_plan *plan)
+{
+	text_copy(row->tenant, sizeof row->tenant, plan->tenant);
+	text_copy(row->id, sizeof row->id, plan->id);
+	json_decref(row->definition);
+	json_decref(row->settings);
+	row->definition = json_incref(plan->definition);
+	row->settings = json_incref(plan->settings);
+	row->created_at = clock_wall_ms();
+	row->expires_at = sandbox_expiry(row->settings, row->created_at);
+}
+
+struct sandbox *sandbox_new(const struct sandbox_plan *plan)
+{
+	struct sandbox_row row = {0};
+	define(&row, plan);
+	id_random(row.uid, "", 20);
+	text_copy(row.backend, sizeof row.backend, json_get_text(row.settings, "backend", ""));
+	return sandbox_add(&row);
+}
+
+void sandbox_redefine(struct sandbox *sandbox, const struct sandbox_plan *plan)
+{
+	remove_name(sandbox);
+	define(&sandbox->row, plan);
+	enter_name(sandbox);
+	sandbox->used_at = clock_steady_ms();
+}
+
 struct sandbox *sandbox_add(const struct sandbox_row *row)
 {
 	struct sandbox *sandbox = mem_alloc(sizeof *sandbox);
@@ -37,16 +81,13 @@ struct sandbox *sandbox_add(const struct sandbox_row *row)
 	sandbox->box = (struct box){
 		.settings = &sessions_settings->backend,
 		.name = sandbox->row.uid,
-		.hostname = sandbox->row.id,
 		.directory =
 			mem_printf("%s/boxes/%s", sessions_settings->backend.state_dir, row->uid),
-		.definition = sandbox->row.settings,
 	};
 	TAILQ_INIT(&sandbox->waiters);
 	TAILQ_INIT(&sandbox->processes);
 	TAILQ_INSERT_TAIL(&sandboxes, sandbox, entry);
-	struct scoped_id name = scoped_id(row->tenant, row->id);
-	map_put(&by_name, TEXT_KEY(name.text), sandbox);
+	enter_name(sandbox);
 	map_put(&by_uid, TEXT_KEY(row->uid), sandbox);
 	if (row->key != 0)
 		sandbox_set_key(sandbox, row->key);
@@ -66,8 +107,7 @@ void sandbox_remove(struct sandbox *sandbox)
 	sandbox->removed = true;
 	expired_count -= sandbox->counts_as_expired;
 	TAILQ_REMOVE(&sandboxes, sandbox, entry);
-	struct scoped_id name = scoped_id(sandbox->row.tenant, sandbox->row.id);
-	map_remove(&by_name, TEXT_KEY(name.text));
+	remove_name(sandbox);
 	map_remove(&by_uid, TEXT_KEY(sandbox->row.uid));
 	map_remove(&by_key, NUMBER_KEY(sandbox->row.key));
 	waiters_wake(&sandbox->waiters);

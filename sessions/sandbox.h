@@ -67,6 +67,17 @@ struct scoped_id {
 
 struct scoped_id scoped_id(const char *tenant, const char *id);
 
+struct sandbox_plan {
+	const char *tenant;
+	const char *id;
+	json_t *definition; /* as the caller sent it */
+	json_t *settings;   /* never changed afterwards */
+};
+
+/* sandbox_begin comes next. */
+struct sandbox *sandbox_new(const struct sandbox_plan *plan);
+/* Makes an unused one another's. The backend must not be at work on it. */
+void sandbox_redefine(struct sandbox *sandbox, const struct sandbox_plan *plan);
 /* Takes the row's JSON. */
 struct sandbox *sandbox_add(const struct sandbox_row *row);
 void sandbox_remove(struct sandbox *sandbox);

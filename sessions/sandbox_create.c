@@ -1,9 +1,10 @@
 /* Creating a sandbox: from a template, from a snapshot, or as a fork of another. */
-#include "base/clock.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
 #include "sessions/sessions.h"
+#include "sessions/templates/claim.h"
+#include "sessions/templates/setup.h"
 #include "sessions/templates/templates.h"
 
 #include <string.h>
@@ -89,23 +90,41 @@ static int check_room(struct error *err)
 /* Every creation ends here. It starts with what call->snapshot holds, if there is one. */
 static void create(struct call *call, const char *id, json_t *definition, json_t *settings)
 {
+	struct sandbox_plan plan = {call->caller.tenant, id, definition, settings};
+	bool is_copy =
+		call->snapshot != NULL && strcmp(call->snapshot->row.tenant, plan.tenant) == 0;
+	if (!is_copy && claim_warm_sandbox(call, &plan))
+		return;
 	struct error err;
 	if (check_room(&err) < 0) {
 		call_fail(call, &err);
 		return;
 	}
-	struct sandbox_row row = {.created_at = clock_wall_ms(),
-				  .definition = json_incref(definition),
-				  .settings = json_incref(settings)};
-	row.expires_at = sandbox_expiry(settings, row.created_at);
-	text_copy(row.tenant, sizeof row.tenant, call->caller.tenant);
-	text_copy(row.id, sizeof row.id, id);
-	id_random(row.uid, "", 20);
-	text_copy(row.backend, sizeof row.backend, json_get_text(settings, "backend", ""));
-	turn_to(call, sandbox_add(&row));
+	turn_to(call, sandbox_new(&plan));
 	sandbox_begin(call->sandbox, call->snapshot);
 	call_new_state(call, sizeof(struct creation));
 	await_first_boot(call);
+}
+
+/* Returns false if the call has failed, or waits to begin again. */
+static bool use_setup(struct call *call, const json_t *settings)
+{
+	const char *template = json_get_text(settings, "template", "default");
+	bool has_waited = call->state != NULL;
+	if (!has_waited)
+		setup_retry(template);
+	struct snapshot *snapshot;
+	struct error err;
+	enum setup_state state = setup_result(template, &snapshot, &err);
+	if (state == SETUP_FAILED) {
+		call_fail(call, &err);
+	} else if (state == SETUP_RUNNING && !call_give_up(call)) {
+		call_new_state(call, 1);
+		call_wait(call, &setup_waiters, create_sandbox);
+	} else if (state == SETUP_READY && snapshot != NULL) {
+		call->snapshot = snapshot_use(snapshot);
+	}
+	return state == SETUP_READY;
 }
 
 static json_t *settings_from_snapshot(struct call *call, const json_t *definition,
@@ -130,15 +149,19 @@ void create_sandbox(struct call *call)
 	call_choose_id(call, "s-", id);
 	auto_json json_t *definition = json_copy(call->args);
 	json_object_del(definition, "id");
+	struct error err;
+	if (sandbox_check_reachable(NULL, &err) < 0) {
+		call_fail(call, &err);
+		return;
+	}
 	if (answer_if_taken(call, id, definition))
 		return;
-	struct error err;
 	auto_json json_t *settings = json_object_get(definition, "from_snapshot") != NULL
 					     ? settings_from_snapshot(call, definition, &err)
 					     : template_apply(definition, &err);
 	if (settings == NULL)
 		call_fail(call, &err);
-	else
+	else if (call->snapshot != NULL || use_setup(call, settings))
 		create(call, id, definition, settings);
 }
 

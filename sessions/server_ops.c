@@ -6,6 +6,7 @@
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/sessions.h"
+#include "sessions/templates/pool.h"
 
 #include <string.h>
 
@@ -105,6 +106,7 @@ static void stop_sandboxes(struct call *call)
 		call_succeed(call, NULL);
 		sessions_settings->shutdown();
 	} else if (call->expired || sessions_are_stopping()) {
+		pools_set_closed(false);
 		call_refuse(call, E_UNAVAILABLE,
 			    "sandbox \"%s\" has not stopped; see the server's log",
 			    unsettled->row.id);
@@ -115,6 +117,7 @@ static void stop_sandboxes(struct call *call)
 
 void shut_down(struct call *call)
 {
+	pools_set_closed(true);
 	call_set_deadline(call, STOP_PATIENCE_MS);
 	stop_sandboxes(call);
 }

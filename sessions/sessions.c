@@ -44,6 +44,7 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 		sandbox_advance(sandbox);
 	snapshots_start();
 	sweep_start();
+	templates_start();
 	retention_start();
 	return 0;
 }
@@ -54,6 +55,7 @@ void sessions_stop(void)
 	waits_end();
 	retention_stop();
 	sweep_stop();
+	templates_stop();
 	snapshots_stop();
 	sandboxes_let_go();
 }

@@ -22,6 +22,8 @@ tests_libsupport_a_SOURCES = \
 	tests/support/journal.h \
 	tests/support/known.c \
 	tests/support/known.h \
+	tests/support/lifecycle.c \
+	tests/support/lifecycle.h \
 	tests/support/link_peer.c \
 	tests/support/link_peer.h \
 	tests/support/openapi.c \

@@ -63,6 +63,7 @@ const struct backend bubblewrap_backend = {
 	.create = create,
 	.start = launch_guest,
 	.connect = box_connect,
+	.tighten = cgroups_tighten,
 	.stop = stop,
 	.destroy = destroy,
 	.save = snapshot_save,

@@ -114,6 +114,15 @@ int cgroups_open(const struct box *box, unsigned kinds, struct cgroups *cgroups,
 	return 0;
 }
 
+int cgroups_tighten(const struct box *box, struct error *err)
+{
+	struct cgroups cgroups;
+	if (cgroups_open(box, LIMIT_MEMORY | LIMIT_CPUS, &cgroups, err) < 0)
+		return -1;
+	cgroups_close(&cgroups);
+	return 0;
+}
+
 int cgroups_enter(const struct cgroups *cgroups)
 {
 	for (size_t i = 0; i < cgroups->count; i++)

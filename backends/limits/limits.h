@@ -42,6 +42,8 @@ int cgroups_open_oom_counter(const struct cgroups *cgroups);
 void cgroups_close(struct cgroups *cgroups);
 /* Whether the kernel has killed something in them for lack of memory, since the boot. */
 bool cgroups_ran_out_of_memory(const struct box *box);
+/* For `tighten`. */
+box_action cgroups_tighten;
 /* For `stop`. Kills what is still in them. */
 box_action cgroups_remove;
 

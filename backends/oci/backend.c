@@ -67,6 +67,7 @@ const struct backend oci_backend = {
 	.create = create,
 	.start = launch_runtime,
 	.connect = connect_guest,
+	.tighten = cgroups_tighten,
 	.stop = stop,
 	.destroy = root_destroy,
 	.save = snapshot_save,

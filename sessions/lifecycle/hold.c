@@ -63,6 +63,13 @@ void hold_take(struct call *call, call_step *next)
 	await_turn(call);
 }
 
+void hold_seize(struct call *call)
+{
+	call->hold = mem_alloc(sizeof *call->hold);
+	call->sandbox->holder = call;
+	call->sandbox->busy = true;
+}
+
 void hold_release(struct call *call)
 {
 	struct sandbox *sandbox = call->sandbox;

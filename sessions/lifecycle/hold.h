@@ -8,6 +8,8 @@
 
 /* The sandbox is then running or at rest. */
 void hold_take(struct call *call, call_step *next);
+/* Takes and borrows, at once, a sandbox that is known to be free. */
+void hold_seize(struct call *call);
 /* Stops the workload until the release, and waits until all that it did is committed. With `keep`,
  * it stays so when the link is closed. For a running sandbox. */
 void hold_freeze(struct call *call, bool keep, call_step *next);

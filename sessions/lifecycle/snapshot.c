@@ -53,6 +53,7 @@ static struct snapshot *add(const struct snapshot_row *row, bool doomed)
 struct snapshot *snapshot_new(const struct sandbox *sandbox, const char *id)
 {
 	auto_json json_t *settings = sandbox_present_settings(sandbox);
+	json_object_del(settings, "hostname");
 	struct snapshot_row row = {.settings = json_deep_copy(settings),
 				   .created_at = clock_wall_ms()};
 	text_copy(row.tenant, sizeof row.tenant, sandbox->row.tenant);

@@ -72,6 +72,17 @@ int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const c
 	return sqlite3_last_insert_rowid(db->sqlite);
 }
 
+void sandbox_row_redefine(struct db *db, const struct sandbox_row *row)
+{
+	auto_free char *definition = json_dumps(row->definition, JSON_COMPACT);
+	auto_free char *settings = json_dumps(row->settings, JSON_COMPACT);
+	db_run(db,
+	       "UPDATE sandboxes SET tenant = ?, id = ?, definition = ?, settings = ?,"
+	       " created_at = ?, expires_at = ? WHERE key = ?",
+	       DB_TEXT(row->tenant), DB_TEXT(row->id), DB_TEXT(definition), DB_TEXT(settings),
+	       DB_INT(row->created_at), DB_INT(row->expires_at), DB_INT(row->key));
+}
+
 void sandbox_row_update(struct db *db, const struct sandbox_row *row)
 {
 	db_run(db,

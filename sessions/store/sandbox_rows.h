@@ -52,6 +52,7 @@ void sandbox_rows_each(struct db *db, void (*visit)(const struct sandbox_row *ro
 /* Returns the new key. The texts are those of the row's JSON. */
 int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const char *definition,
 			   const char *settings);
+void sandbox_row_redefine(struct db *db, const struct sandbox_row *row);
 void sandbox_row_update(struct db *db, const struct sandbox_row *row);
 void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes, int64_t expires_at);
 void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals);

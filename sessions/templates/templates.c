@@ -1,9 +1,13 @@
 #include "sessions/templates/templates.h"
 
 #include "sessions/handlers.h"
+#include "sessions/network/rules.h"
 #include "sessions/sandbox.h"
+#include "sessions/sessions.h"
 #include "sessions/store/store.h"
 #include "sessions/store/template_rows.h"
+#include "sessions/templates/pool.h"
+#include "sessions/templates/setup.h"
 
 #include <string.h>
 
@@ -24,6 +28,29 @@ void templates_load(struct db *db)
 	template_rows_read(db, templates);
 }
 
+static void review(const char *name, bool is_set_again)
+{
+	if (sessions_are_stopping())
+		return;
+	setup_review(name, json_object_get(templates, name), is_set_again);
+	pool_review(name, json_object_get(templates, name));
+}
+
+void templates_start(void)
+{
+	const char *name;
+	json_t *template;
+	json_object_foreach (templates, name, template)
+		review(name, false);
+	setups_delete_strays();
+}
+
+void templates_stop(void)
+{
+	pools_stop();
+	setups_stop();
+}
+
 static const json_t *find(const char *name, struct error *err)
 {
 	const json_t *template = json_object_get(templates, name);
@@ -42,12 +69,23 @@ static int check(const json_t *settings, struct error *err)
 			    "there is no backend \"%.64s\"; `sandbar doctor` lists them", name);
 	if (backend->check(settings, err) < 0)
 		return error_wrap(err, "the %s backend", name);
+	if (policy_check(json_object_get(settings, "setup_egress"), err) < 0)
+		return error_wrap(err, "setup_egress");
 	return sandbox_check_settings(settings, err);
+}
+
+json_t *template_settings(const json_t *template)
+{
+	json_t *settings = json_deep_copy(template);
+	json_object_del(settings, "setup");
+	json_object_del(settings, "setup_egress");
+	json_object_del(settings, "warm");
+	return settings;
 }
 
 json_t *settings_merge(const json_t *defaults, const json_t *definition, struct error *err)
 {
-	auto_json json_t *settings = json_deep_copy(defaults);
+	auto_json json_t *settings = template_settings(defaults);
 	const char *name;
 	json_t *value;
 	json_object_foreach ((json_t *)definition, name, value) {
@@ -68,10 +106,30 @@ json_t *template_apply(const json_t *definition, struct error *err)
 	return template == NULL ? NULL : settings_merge(template, definition, err);
 }
 
+static json_t *status_of(const char *name, const json_t *template)
+{
+	static const char *const state_names[] = {
+		[SETUP_READY] = "ready", [SETUP_RUNNING] = "running", [SETUP_FAILED] = "failed"};
+	json_t *status = json_object();
+	struct snapshot *snapshot;
+	struct error err;
+	enum setup_state state = setup_result(name, &snapshot, &err);
+	if (json_array_size(json_object_get(template, "setup")) > 0)
+		json_object_set_new(status, "setup", json_string(state_names[state]));
+	if (state == SETUP_FAILED)
+		json_object_set_new(status, "setup_error",
+				    json_from_bytes(err.message, strlen(err.message)));
+	pool_describe(name, status);
+	return status;
+}
+
 static json_t *template_to_json(const char *name, const json_t *template)
 {
 	json_t *result = json_pack("{s:s}", "name", name);
 	json_object_update(result, (json_t *)template);
+	auto_json json_t *status = status_of(name, template);
+	if (json_object_size(status) > 0)
+		json_object_set(result, "status", status);
 	return result;
 }
 
@@ -119,12 +177,14 @@ static void on_change_written(void *context, const struct error *err)
 		call_fail(call, err);
 	} else if (template != NULL) {
 		json_object_set(templates, change->name, template);
+		review(change->name, true);
 		call_succeed_created(call, template_to_json(change->name, template), is_new);
 	} else {
 		if (strcmp(change->name, DEFAULT) == 0)
 			json_object_set_new(templates, DEFAULT, built_in());
 		else
 			json_object_del(templates, change->name);
+		review(change->name, true);
 		call_succeed(call, NULL);
 	}
 }
@@ -142,6 +202,7 @@ void put_template(struct call *call)
 {
 	auto_json json_t *template = json_copy(call->args);
 	json_object_del(template, "name");
+	json_object_del(template, "status");
 	bool is_new = json_object_get(templates, json_get_text(call->args, "name", "")) == NULL;
 	struct error err;
 	if (check(template, &err) < 0)

@@ -2,6 +2,7 @@
 #include "tests/engines/engine.h"
 #include "tests/support/cli.h"
 #include "tests/support/journal.h"
+#include "tests/support/lifecycle.h"
 
 #include <netinet/in.h>
 #include <poll.h>
@@ -207,10 +208,36 @@ static void check_crashes(const struct engine *engine)
 	}
 }
 
+static void check_lifecycle(const struct engine *engine)
+{
+	engine_use(engine);
+	box_create();
+	bool is_vm = engine == &qemu_engine;
+	check_counter_continues(is_vm || engine == &gvisor_engine ? "memory" : "freeze",
+				is_vm ? 6 : 20);
+	check_fork_and_rollback();
+
+	const char *fork = text_of(api_get("/v1/sandboxes/fork"), "uid");
+	const char *box = text_of(api_get(BOX), "uid");
+	assert_status(api_delete(BOX), 204);
+	assert_status(api_delete("/v1/snapshots/saved"), 204);
+	assert_status(api_post("/v1/sandboxes/fork/suspend", "{s:s}", "mode", "disk"), 200);
+	assert_text(session_output("fork", "cat file"), "fork\n");
+	assert_status(api_delete("/v1/sandboxes/fork"), 204);
+	wait_until(journal_query("SELECT count(*) FROM snapshots") == 0);
+	engine_assert_gone(engine, box);
+	engine_assert_gone(engine, fork);
+	assert_text(program_run("ls", "-A", state_path("snapshots"))->out, "");
+}
+
 #define ON_ENGINE(name)                                                                            \
 	E2E(name, runs_everything)                                                                 \
 	{                                                                                          \
 		check_everything(&name##_engine);                                                  \
+	}                                                                                          \
+	E2E(name, suspends_forks_and_rolls_back)                                                   \
+	{                                                                                          \
+		check_lifecycle(&name##_engine);                                                   \
 	}                                                                                          \
 	E2E(name, recovers_from_a_crash_in_create_or_delete)                                       \
 	{                                                                                          \
