@@ -3,6 +3,7 @@
 #include "server/access/access.h"
 #include "server/exchange.h"
 #include "server/rest/arguments.h"
+#include "sessions/access/access.h"
 
 #include <string.h>
 
@@ -56,20 +57,46 @@ static const struct api_route *find_route(struct http_request *request, struct e
 	return NULL;
 }
 
-static int admit(struct exchange *exchange, struct error *err)
+static bool is_route(const struct exchange *exchange, const char *operation)
+{
+	return strcmp(exchange->route->operation, operation) == 0;
+}
+
+/* A ticket replaces any other credentials. `uid` is room for its sandbox's. */
+static int use_ticket(struct call_request *call, char uid[ID_SIZE], struct error *err)
+{
+	const char *ticket = json_get_text(call->args, "ticket", NULL);
+	if (ticket == NULL)
+		return 0;
+	if (access_redeem_ticket(ticket, json_get_text(call->args, "sandbox", ""),
+				 json_get_text(call->args, "process", ""), &call->caller, uid, err) < 0)
+		return -1;
+	json_object_del(call->args, "ticket");
+	call->sandbox_uid = uid;
+	return 0;
+}
+
+static int admit(struct exchange *exchange, char ticket_uid[ID_SIZE], struct error *err)
 {
 	struct http_request *request = exchange->request;
-	if (origin_check(request, err) < 0 ||
-	    token_identify(request, &exchange->call.caller, err) < 0)
+	struct call_request *call = &exchange->call;
+	if (origin_check(request, err) < 0 || token_identify(request, &call->caller, err) < 0)
 		return -1;
 	exchange->route = find_route(request, err);
 	if (exchange->route == NULL)
 		return -1;
-	if (exchange->call.caller.role == ROLE_ANONYMOUS && !exchange->route->is_public)
+	int parsed = arguments_from_request(exchange->route, request, call->args, err);
+	if (parsed == 0 && is_route(exchange, "attach") && use_ticket(call, ticket_uid, err) < 0)
+		return -1;
+	if (call->caller.role == ROLE_ANONYMOUS && !exchange->route->is_public)
 		return fail(err, E_UNAUTHORIZED,
 			    "send \"Authorization: Bearer TOKEN\"; the token is in the file "
 			    "\"token\" in the server's state directory");
-	return arguments_from_request(exchange->route, request, exchange->call.args, err);
+	if (parsed < 0)
+		return -1;
+	if (is_route(exchange, "mcp") && call->caller.sandbox[0] != '\0')
+		json_object_set_new(call->args, "sandbox", json_string(call->caller.sandbox));
+	return access_count_request(&call->caller, exchange->route->operation, err);
 }
 
 void router_handle(struct http_request *request)
@@ -81,8 +108,9 @@ void router_handle(struct http_request *request)
 		.call.idempotency_key = http_header(request, "idempotency-key"),
 		.call.sandbox_uid = http_header(request, "sandbar-uid"),
 	};
+	char ticket_uid[ID_SIZE];
 	struct error err;
-	if (admit(&exchange, &err) < 0) {
+	if (admit(&exchange, ticket_uid, &err) < 0) {
 		if (err.code == E_UNAUTHORIZED)
 			http_set_header(request, "www-authenticate", "Bearer");
 		http_reply_error(request, &err);

@@ -21,11 +21,15 @@ enum role {
 	ROLE_SERVER, /* its operations have no route, and their arguments are not checked */
 };
 
+/* For a request, sessions/access/access.h fills it. */
 struct caller {
 	enum role role;
 	char tenant[ID_SIZE];      /* where its ids are looked up */
 	char token[ID_SIZE];       /* the id of its token, if it has one */
 	char sandbox_uid[ID_SIZE]; /* the only sandbox that it may use, if it is so limited */
+	char sandbox[ID_SIZE];     /* that sandbox's id */
+	unsigned rotation;         /* how often its token had been rotated */
+	bool counted;              /* its request was counted against the tenant's rate */
 };
 
 /* A part of a streamed reply. */

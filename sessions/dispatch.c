@@ -1,4 +1,6 @@
 /* The way that every call takes to its operation. */
+#include "sessions/access/authorise.h"
+#include "sessions/access/quotas.h"
 #include "sessions/api.h"
 #include "sessions/idempotency.h"
 #include "sessions/process.h"
@@ -22,7 +24,8 @@ static int find_sandbox(struct call *call, const char *id, struct error *err)
 	struct sandbox *sandbox = call->caller.role == ROLE_SERVER
 					  ? sandbox_find_by_uid(call->pinned_uid)
 					  : sandbox_find(call->caller.tenant, id);
-	if (sandbox == NULL)
+	if (sandbox == NULL || (call->caller.role != ROLE_SERVER &&
+				!access_sees(&call->caller, sandbox->row.tenant, sandbox->row.uid)))
 		return fail(err, E_NOT_FOUND,
 			    "there is no sandbox \"%s\"; create it, or list the sandboxes", id);
 	if (call->pinned_uid[0] != '\0' && strcmp(call->pinned_uid, sandbox->row.uid) != 0)
@@ -46,17 +49,27 @@ static void find_targets(struct call *call)
 		call->operation->run(call);
 }
 
-void operations_dispatch(struct call *call)
+static int admit(struct call *call, struct error *err)
 {
 	const struct operation *operation = call->operation;
+	if (authorise_operation(call, err) < 0)
+		return -1;
+	if (operation->role == ROLE_SERVER)
+		return 0;
+	if (validate(api_find(operation->name)->arguments, call->args, err) < 0)
+		return -1;
+	return authorise_arguments(call, err);
+}
+
+void operations_dispatch(struct call *call)
+{
 	struct error err;
-	if (call->caller.role < operation->role)
-		call_refuse(call, E_FORBIDDEN, "this caller may not use %s", operation->name);
-	else if (operation->role != ROLE_SERVER &&
-		 validate(api_find(operation->name)->arguments, call->args, &err) < 0)
+	if (admit(call, &err) < 0)
 		call_fail(call, &err);
-	else if (call->key[0] != '\0' && (operation->flags & OPERATION_CHANGES))
+	else if (call->key[0] != '\0' && (call->operation->flags & OPERATION_CHANGES))
 		idempotency_claim(call, find_targets);
+	else if (strcmp(call->operation->name, "startProcess") == 0)
+		quota_measure_logs(call, find_targets);
 	else
 		find_targets(call);
 }

@@ -1,0 +1,103 @@
+#include "clients/cli/api.h"
+#include "clients/cli/command.h"
+#include "clients/cli/display.h"
+
+#include <string.h>
+
+static int list(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	static const struct column columns[] = {{"NAME", "name"},
+						{"DEFAULT TEMPLATE", "default_template"},
+						{"USAGE", "usage"},
+						{"QUOTAS", "quotas"},
+						{"RATE", "rate"}};
+	auto_json json_t *tenants = api_list(endpoint, "/v1/tenants", err);
+	if (tenants == NULL)
+		return -1;
+	if (option_given(arguments, "json"))
+		display_json(tenants);
+	else
+		display_table(tenants, columns, COUNT(columns));
+	return EXIT_SUCCESS;
+}
+
+/* A value of "none" removes the member. Takes `pairs`, which may be NULL. */
+static void merge(json_t *settings, const char *name, json_t *pairs)
+{
+	auto_json json_t *changes = pairs;
+	auto_json json_t *merged = json_object();
+	json_object_update(merged, json_object_get(settings, name));
+	const char *key;
+	json_t *value;
+	json_object_foreach (changes, key, value) {
+		if (strcmp(json_get_text(changes, key, ""), "none") != 0)
+			json_object_set(merged, key, value);
+		else if (json_object_del(merged, key) < 0)
+			complain("%s.%s was not set", name, key);
+	}
+	if (json_object_size(merged) > 0)
+		json_object_set(settings, name, merged);
+	else
+		json_object_del(settings, name);
+}
+
+/* What is not given stays as it is. */
+static json_t *describe(const struct arguments *arguments, struct endpoint *endpoint,
+			const char *path, struct error *err)
+{
+	json_t *settings =
+		api_call(endpoint, &(struct api_request){.method = "GET", .path = path}, err);
+	if (settings == NULL && err->code != E_NOT_FOUND)
+		return NULL;
+	settings = settings != NULL ? settings : json_object();
+	json_object_del(settings, "name");
+	json_object_del(settings, "usage");
+	if (option_given(arguments, "template")) {
+		json_object_set_new(settings, "templates", option_list(arguments, "template"));
+		json_object_del(settings, "default_template");
+	}
+	merge(settings, "quotas", option_values(arguments, "quota"));
+	merge(settings, "rate", option_values(arguments, "rate"));
+	return settings;
+}
+
+static int tenant(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	static const char *const methods[][2] = {{"show", "GET"}, {"set", "PUT"}, {"rm", "DELETE"}};
+	const char *verb = arguments->operand_count > 0 ? arguments->operands[0] : "ls";
+	if (strcmp(verb, "ls") == 0 && arguments->operand_count < 2)
+		return list(arguments, endpoint, err);
+	struct api_request request = {0};
+	for (size_t i = 0; i < COUNT(methods); i++)
+		if (strcmp(verb, methods[i][0]) == 0)
+			request.method = methods[i][1];
+	if (request.method == NULL || arguments->operand_count < 2)
+		usage_error(arguments, "give ls, or one of show, set and rm with a tenant's name");
+
+	auto_free char *path =
+		mem_printf("/v1/tenants/%s", argument_id(arguments, arguments->operands[1]));
+	auto_json json_t *body = NULL;
+	if (strcmp(verb, "set") == 0 && (body = describe(arguments, endpoint, path, err)) == NULL)
+		return -1;
+	request.path = path;
+	request.body = body;
+	auto_json json_t *result = api_call(endpoint, &request, err);
+	if (result == NULL)
+		return -1;
+	if (strcmp(verb, "show") == 0 || option_given(arguments, "json"))
+		display_json(result);
+	return EXIT_SUCCESS;
+}
+
+const struct command tenant_command = {
+	.name = "tenant",
+	.synopsis = "[ls | show NAME | set NAME [OPTION...] | rm NAME]",
+	.summary = "List tenants, or set their templates, quotas and rate",
+	.options = {{"template", 0, "NAME",
+		     "a template that it may use, its default first; repeatable"},
+		    {"quota", 0, "NAME=N", "sandboxes, snapshots or log_bytes; N may be none"},
+		    {"rate", 0, "NAME=N", "requests_per_s or burst; N may be none"},
+		    JSON_OPTION},
+	.operands_max = 2,
+	.run = tenant,
+};
