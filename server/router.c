@@ -69,7 +69,8 @@ static int use_ticket(struct call_request *call, char uid[ID_SIZE], struct error
 	if (ticket == NULL)
 		return 0;
 	if (access_redeem_ticket(ticket, json_get_text(call->args, "sandbox", ""),
-				 json_get_text(call->args, "process", ""), &call->caller, uid, err) < 0)
+				 json_get_text(call->args, "process", ""), &call->caller, uid,
+				 err) < 0)
 		return -1;
 	json_object_del(call->args, "ticket");
 	call->sandbox_uid = uid;

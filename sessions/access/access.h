@@ -36,7 +36,8 @@ struct access_watch {
 	LIST_ENTRY(access_watch) entry;
 };
 
-/* Fails if the token has ended already. Otherwise `ended` runs at most once, with the watch idle. */
+/* Fails if the token has ended already. Otherwise `ended` runs at most once, with the watch idle.
+ */
 int access_watch_start(struct access_watch *watch, const struct caller *caller,
 		       void (*ended)(struct access_watch *watch, const struct error *err),
 		       struct error *err);

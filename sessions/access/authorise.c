@@ -56,8 +56,9 @@ int authorise_operation(struct call *call, struct error *err)
 	if (caller->role == ROLE_ANONYMOUS && operation->role != ROLE_ANONYMOUS)
 		return fail(err, E_UNAUTHORIZED, "%s needs a token", operation->name);
 	if (caller->role < operation->role)
-		return fail(err, E_FORBIDDEN, "%s needs the role %s, and this token has the role %s",
-			    operation->name, role_name(operation->role), role_name(caller->role));
+		return fail(err, E_FORBIDDEN,
+			    "%s needs the role %s, and this token has the role %s", operation->name,
+			    role_name(operation->role), role_name(caller->role));
 	if (caller->sandbox_uid[0] != '\0' && !suits_one_sandbox(call))
 		return fail(err, E_FORBIDDEN,
 			    "this token is limited to sandbox \"%s\", and may not use %s",

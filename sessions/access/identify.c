@@ -40,9 +40,10 @@ int access_identify(const struct credentials *credentials, struct caller *caller
 		*caller = token->row.caller;
 	} else if (text != NULL && looks_issued(text)) {
 		/* Also for a trusted peer, which a revoked token must not make an operator. */
-		return fail(err, E_UNAUTHORIZED,
-			    "this token is not valid: it was revoked, its sandbox is gone, or it is "
-			    "mistyped; ask an admin for another");
+		return fail(
+			err, E_UNAUTHORIZED,
+			"this token is not valid: it was revoked, its sandbox is gone, or it is "
+			"mistyped; ask an admin for another");
 	} else if (credentials->trusted) {
 		caller->role = ROLE_OPERATOR;
 	} else if (text != NULL) {

@@ -2,6 +2,8 @@ libsessions_a_SOURCES += \
 	sessions/access/access.h \
 	sessions/access/authorise.c \
 	sessions/access/authorise.h \
+	sessions/access/bounds.c \
+	sessions/access/bounds.h \
 	sessions/access/identify.c \
 	sessions/access/quotas.c \
 	sessions/access/quotas.h \

@@ -22,10 +22,22 @@ static int refuse(struct error *err, const char *tenant, const char *quota, cons
 	return -1;
 }
 
-int quota_check(const char *tenant, const char *quota, size_t used, struct error *err)
+static int check_count(const char *tenant, const char *quota, size_t (*count)(const char *tenant),
+		       struct error *err)
 {
 	int64_t most = tenant_quota(tenant, quota);
-	return most < 0 || (int64_t)used < most ? 0 : refuse(err, tenant, quota, "delete one");
+	return most < 0 || (int64_t)count(tenant) < most ? 0
+							 : refuse(err, tenant, quota, "delete one");
+}
+
+int quota_check_sandboxes(const char *tenant, struct error *err)
+{
+	return check_count(tenant, "sandboxes", tenant_sandbox_count, err);
+}
+
+int quota_check_snapshots(const char *tenant, struct error *err)
+{
+	return check_count(tenant, "snapshots", tenant_snapshot_count, err);
 }
 
 /* Logs */
@@ -89,8 +101,9 @@ void quota_measure_logs(struct call *call, call_step *next)
 /* A runaway client must not keep anyone from stopping it. */
 static bool stops_something(const char *operation)
 {
-	static const char *const operations[] = {"signalProcess",   "suspendSandbox", "deleteSandbox",
-						 "deleteSandboxes", "deleteSnapshot", "revokeToken"};
+	static const char *const operations[] = {"signalProcess",  "suspendSandbox",
+						 "deleteSandbox",  "deleteSandboxes",
+						 "deleteSnapshot", "revokeToken"};
 	for (size_t i = 0; i < COUNT(operations); i++)
 		if (strcmp(operations[i], operation) == 0)
 			return true;

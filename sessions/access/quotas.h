@@ -3,8 +3,9 @@
 
 #include "sessions/operation.h"
 
-/* Before one more is made. `used` is how many the tenant has of what the quota is named for. */
-int quota_check(const char *tenant, const char *quota, size_t used, struct error *err);
+/* Before one more is made. */
+int quota_check_sandboxes(const char *tenant, struct error *err);
+int quota_check_snapshots(const char *tenant, struct error *err);
 /* Measures the tenant's logs, if quota_check_logs will need that, and then runs `next`. It uses the
  * call's state. */
 void quota_measure_logs(struct call *call, call_step *next);

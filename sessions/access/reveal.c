@@ -19,9 +19,9 @@ typedef json_t *conceal_fn(const struct caller *caller, json_t *value);
 static json_t *conceal_template(const struct caller *caller, json_t *template)
 {
 	static const char *const shown[] = {
-		"name",   "backend",    "env",   "labels",    "limits",         "max_limits",
-		"egress", "max_egress", "ttl_s", "max_ttl_s", "max_timeout_ms", "idle_suspend_s",
-		"record_input"};
+		"name",           "backend",        "env",         "labels", "limits",
+		"max_limits",     "egress",         "max_egress",  "ttl_s",  "max_ttl_s",
+		"max_timeout_ms", "idle_suspend_s", "record_input"};
 	if (!tenant_has_template(caller->tenant, json_get_text(template, "name", "")))
 		return NULL;
 	json_t *result = json_object();
@@ -50,7 +50,8 @@ static json_t *conceal_sandbox(const struct caller *caller, json_t *sandbox)
 		json_object_set_new(result, "image", json_null());
 	if (has_path(sandbox, "progress"))
 		json_object_set_new(result, "progress", json_null());
-	if (has_path(sandbox, "reason") || strcmp(json_get_text(sandbox, "state", ""), "failed") == 0)
+	if (has_path(sandbox, "reason") ||
+	    strcmp(json_get_text(sandbox, "state", ""), "failed") == 0)
 		json_object_set_new(result, "reason", json_string(ASK_OPERATOR));
 	return result;
 }

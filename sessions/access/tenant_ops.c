@@ -20,8 +20,9 @@ static json_t *tenant_to_json(const char *name)
 	if (tenant != NULL)
 		json_object_update(result, tenant->settings);
 	json_object_set_new(result, "usage",
-			    json_pack("{s:I, s:I}", "sandboxes",
-				      (json_int_t)tenant_sandbox_count(name), "tokens",
+			    json_pack("{s:I, s:I, s:I}", "sandboxes",
+				      (json_int_t)tenant_sandbox_count(name), "snapshots",
+				      (json_int_t)tenant_snapshot_count(name), "tokens",
 				      (json_int_t)tenant_token_count(name)));
 	return result;
 }
@@ -159,10 +160,14 @@ void delete_tenant(struct call *call)
 	struct error err;
 	if (check_exists(call, &err) < 0)
 		call_fail(call, &err);
-	else if (tenant_token_count(name) > 0 || tenant_sandbox_count(name) > 0)
+	else if (tenant_token_count(name) + tenant_sandbox_count(name) +
+			 tenant_snapshot_count(name) >
+		 0)
 		call_refuse(call, E_CONFLICT,
-			    "tenant \"%s\" has %zu tokens and %zu sandboxes; remove those first", name,
-			    tenant_token_count(name), tenant_sandbox_count(name));
+			    "tenant \"%s\" has %zu tokens, %zu sandboxes and %zu snapshots; remove "
+			    "those first",
+			    name, tenant_token_count(name), tenant_sandbox_count(name),
+			    tenant_snapshot_count(name));
 	else
 		store_change(call, NULL);
 }

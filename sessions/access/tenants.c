@@ -1,7 +1,7 @@
 #include "sessions/access/tenants.h"
 
 #include "sessions/access/tokens.h"
-#include "sessions/sandbox.h"
+#include "sessions/lifecycle/snapshot.h"
 
 #include <string.h>
 
@@ -46,6 +46,10 @@ json_t *tenant_names(void)
 	for (const struct sandbox *each = sandbox_first(); each != NULL; each = sandbox_next(each))
 		if (id_is_valid(each->row.tenant))
 			json_object_set_new(names, each->row.tenant, json_null());
+	for (const struct snapshot *each = snapshot_first(); each != NULL;
+	     each = snapshot_next(each))
+		if (id_is_valid(each->row.tenant))
+			json_object_set_new(names, each->row.tenant, json_null());
 	return names;
 }
 
@@ -87,7 +91,16 @@ size_t tenant_sandbox_count(const char *name)
 {
 	size_t count = 0;
 	for (const struct sandbox *each = sandbox_first(); each != NULL; each = sandbox_next(each))
-		count += strcmp(each->row.tenant, name) == 0 &&
-			 strcmp(sandbox_state_name(each->row.state), "expired") != 0;
+		count += strcmp(each->row.tenant, name) == 0 && each->row.state != SANDBOX_EXPIRED;
+	return count;
+}
+
+size_t tenant_snapshot_count(const char *name)
+{
+	size_t count = 0;
+	for (const struct snapshot *each = snapshot_first(); each != NULL;
+	     each = snapshot_next(each))
+		count += strcmp(each->row.tenant, name) == 0 && each->row.id[0] != '\0' &&
+			 !each->doomed;
 	return count;
 }

@@ -21,7 +21,7 @@ void tenants_load(struct db *db);
 struct tenant *tenant_find(const char *name);
 /* Takes the settings. NULL returns the tenant to the defaults. */
 void tenant_set(const char *name, json_t *settings);
-/* Each tenant that has settings, a token or a sandbox, as the keys of an object. */
+/* Each tenant that has settings, a token, a sandbox or a snapshot, as the keys of an object. */
 json_t *tenant_names(void);
 
 const char *tenant_default_template(const char *name);
@@ -32,3 +32,5 @@ int64_t tenant_quota(const char *name, const char *quota);
 size_t tenant_token_count(const char *name);
 /* Those that have expired do not count. */
 size_t tenant_sandbox_count(const char *name);
+/* Those that are being saved count. */
+size_t tenant_snapshot_count(const char *name);

@@ -54,7 +54,8 @@ void create_ticket(struct call *call)
 	if (drop_expired(&call->caller) >= CALLER_TICKETS_MAX ||
 	    tickets_by_hash.count >= TICKETS_MAX) {
 		struct error err;
-		fail(&err, E_LIMIT_REACHED, "too many tickets are unused; ask for one only to use it");
+		fail(&err, E_LIMIT_REACHED,
+		     "too many tickets are unused; ask for one only to use it");
 		err.retry_after_s = TICKET_LIFE_MS / 1000;
 		call_fail(call, &err);
 		return;
@@ -74,7 +75,8 @@ void create_ticket(struct call *call)
 	map_put(&tickets_by_hash, TEXT_KEY(ticket->hash), ticket);
 	call->shown_once = json_pack("{s:s}", "ticket", text);
 	call_succeed_created(
-		call, json_pack("{s:s}", "expires_at", clock_format(ticket->expires_at, time)), true);
+		call, json_pack("{s:s}", "expires_at", clock_format(ticket->expires_at, time)),
+		true);
 }
 
 int access_redeem_ticket(const char *text, const char *sandbox, const char *process,
@@ -87,8 +89,9 @@ int access_redeem_ticket(const char *text, const char *sandbox, const char *proc
 		take_out(ticket);
 	if (ticket == NULL || ticket->expires_at <= clock_wall_ms() ||
 	    strcmp(ticket->sandbox, sandbox) != 0 || strcmp(ticket->process, process) != 0)
-		return fail(err, E_UNAUTHORIZED,
-			    "this ticket is used, expired or for another process; ask for a new one");
+		return fail(
+			err, E_UNAUTHORIZED,
+			"this ticket is used, expired or for another process; ask for a new one");
 	*caller = ticket->caller;
 	text_copy(sandbox_uid, ID_SIZE, ticket->sandbox_uid);
 	return 0;

@@ -178,8 +178,9 @@ void revoke_token(struct call *call)
 		call_refuse(call, E_NOT_FOUND,
 			    "there is no token with this id; `sandbar token` lists them");
 	} else if (token == &server_token) {
-		call_refuse(call, E_INVALID,
-			    "the server always has a token; replace it with `sandbar token rotate`");
+		call_refuse(
+			call, E_INVALID,
+			"the server always has a token; replace it with `sandbar token rotate`");
 	} else {
 		call->state = mem_strdup(token->row.caller.token);
 		access_watch_stop(&call->watch); /* it may be the caller's own */

@@ -58,9 +58,11 @@ int token_check(const struct token *token, struct error *err)
 {
 	char time[TIME_TEXT_SIZE];
 	if (token->revoked)
-		return fail(err, E_UNAUTHORIZED, "this token was revoked; ask an admin for another");
+		return fail(err, E_UNAUTHORIZED,
+			    "this token was revoked; ask an admin for another");
 	if (token->row.expires_at != 0 && token->row.expires_at <= clock_wall_ms())
-		return fail(err, E_UNAUTHORIZED, "this token expired at %s; ask an admin for another",
+		return fail(err, E_UNAUTHORIZED,
+			    "this token expired at %s; ask an admin for another",
 			    clock_format(token->row.expires_at, time));
 	return 0;
 }
@@ -160,7 +162,8 @@ static void review(void *context)
 			token_end_uses(token, &err);
 		if (is_spent(token, now)) {
 			token_revoke(token);
-			store_write(delete_row, on_row_deleted, mem_strdup(token->row.caller.token));
+			store_write(delete_row, on_row_deleted,
+				    mem_strdup(token->row.caller.token));
 		}
 	}
 	if (pause != INT64_MAX)

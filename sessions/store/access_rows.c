@@ -77,8 +77,9 @@ void tenant_row_set(struct db *db, const char *name, const char *settings)
 
 int64_t tenant_log_bytes(struct db *db, const char *name)
 {
-	return db_number(db,
-			 "SELECT sum(stdout_bytes + stderr_bytes - (gap_to - gap_from)) FROM processes"
-			 " WHERE sandbox IN (SELECT key FROM sandboxes WHERE tenant = ?)",
-			 DB_TEXT(name));
+	return db_number(
+		db,
+		"SELECT sum(stdout_bytes + stderr_bytes - (gap_to - gap_from)) FROM processes"
+		" WHERE sandbox IN (SELECT key FROM sandboxes WHERE tenant = ?)",
+		DB_TEXT(name));
 }

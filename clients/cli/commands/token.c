@@ -6,14 +6,17 @@
 
 static int list(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	static const struct column columns[] = {
-		{"ID", "id"},           {"TENANT", "tenant"},     {"ROLE", "role"},
-		{"NAME", "name"},       {"SANDBOX", "sandbox"},   {"CREATED", "created_at"},
-		{"EXPIRES", "expires_at"}};
+	static const struct column columns[] = {{"ID", "id"},
+						{"TENANT", "tenant"},
+						{"ROLE", "role"},
+						{"NAME", "name"},
+						{"SANDBOX", "sandbox"},
+						{"CREATED", "created_at"},
+						{"EXPIRES", "expires_at"}};
 	const char *tenant = option_text(arguments, "tenant");
-	auto_free char *path = tenant == NULL ? mem_strdup("/v1/tokens")
-					      : mem_printf("/v1/tokens?tenant=%s",
-							   argument_id(arguments, tenant));
+	auto_free char *path =
+		tenant == NULL ? mem_strdup("/v1/tokens")
+			       : mem_printf("/v1/tokens?tenant=%s", argument_id(arguments, tenant));
 	auto_json json_t *tokens = api_list(endpoint, path, err);
 	if (tokens == NULL)
 		return -1;
@@ -39,7 +42,8 @@ static int show_new(const struct arguments *arguments, const json_t *token, stru
 	if (token == NULL)
 		return -1;
 	if (json_object_get(token, "token") == NULL)
-		return fail(err, E_UNAVAILABLE, "the answer that held the token was lost; try again");
+		return fail(err, E_UNAVAILABLE,
+			    "the answer that held the token was lost; try again");
 	if (option_given(arguments, "json"))
 		display_json(token);
 	else
@@ -57,7 +61,8 @@ static int create(const struct arguments *arguments, struct endpoint *endpoint, 
 				body, texts[i],
 				argument_string(arguments, option_text(arguments, texts[i])));
 	if (arguments->operand_count > 1)
-		json_object_set_new(body, "name", argument_string(arguments, arguments->operands[1]));
+		json_object_set_new(body, "name",
+				    argument_string(arguments, arguments->operands[1]));
 	if (option_given(arguments, "ttl"))
 		json_object_set_new(body, "ttl_s",
 				    json_integer((option_duration(arguments, "ttl") + 999) / 1000));
@@ -79,8 +84,8 @@ static int rotate(const struct arguments *arguments, struct endpoint *endpoint, 
 
 static int show(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	auto_json json_t *caller =
-		api_call(endpoint, &(struct api_request){.method = "GET", .path = "/v1/whoami"}, err);
+	auto_json json_t *caller = api_call(
+		endpoint, &(struct api_request){.method = "GET", .path = "/v1/whoami"}, err);
 	if (caller == NULL)
 		return -1;
 	display_json(caller);
