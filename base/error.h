@@ -32,7 +32,8 @@ struct error {
 	enum error_code code;
 	char message[512]; /* the cause, and the way out */
 	bool has_offset;
-	uint64_t offset; /* where the caller should continue */
+	uint64_t offset;        /* where the caller should continue */
+	unsigned retry_after_s; /* when to try again, or 0 */
 };
 
 /* Each of these returns -1. */

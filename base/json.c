@@ -180,6 +180,8 @@ json_t *json_from_error(const struct error *err)
 				   json_from_bytes(err->message, strlen(err->message)));
 	if (err->has_offset)
 		json_object_set_new(object, "offset", json_integer((json_int_t)err->offset));
+	if (err->retry_after_s > 0)
+		json_object_set_new(object, "retry_after_s", json_integer(err->retry_after_s));
 	return object;
 }
 
@@ -190,5 +192,6 @@ int json_to_error(const json_t *object, struct error *err)
 	int64_t offset = json_get_int(object, "offset", -1);
 	err->has_offset = offset >= 0;
 	err->offset = err->has_offset ? (uint64_t)offset : 0;
+	err->retry_after_s = (unsigned)json_get_int(object, "retry_after_s", 0);
 	return -1;
 }

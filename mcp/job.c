@@ -304,6 +304,7 @@ void job_remember(struct job *job, const char *topic, json_t *memo, job_fn *then
 		return;
 	}
 	auto_free char *name = mem_printf("%s %s %s", topic, job->sandbox, runner->key);
+	auto_free char *scoped = access_scoped_name(&runner->caller, name);
 	runner->is_lent = true;
-	memo_keep(name, memo, take_memo, runner);
+	memo_keep(scoped, memo, take_memo, runner);
 }

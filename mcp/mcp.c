@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/net/loop.h"
 #include "mcp/protocol.h"
+#include "sessions/access/access.h"
 
 #define BATCH_MAX 32
 #define FIRST_PROGRESS_MS 1000
@@ -38,7 +39,9 @@ static struct buf cancel_name(const struct mcp_envelope *envelope, const json_t 
 {
 	struct buf name = {0};
 	if (envelope->session != NULL && id != NULL) {
-		buf_printf(&name, "%s\n", envelope->session);
+		auto_free char *session =
+			access_scoped_name(&envelope->scope.caller, envelope->session);
+		buf_printf(&name, "%s\n", session);
 		json_append(&name, id);
 	}
 	return name;

@@ -4,6 +4,7 @@
 #include "base/net/loop.h"
 #include "mcp/mcp.h"
 #include "server/exchange.h"
+#include "sessions/access/access.h"
 
 #include <openssl/evp.h>
 #include <string.h>
@@ -20,6 +21,7 @@ struct post {
 	struct mcp_envelope envelope; /* owns its texts */
 	struct mcp_exchange *exchange;
 	struct timer *keep_alive;
+	struct access_watch watch;
 	bool streaming;
 	bool congested;
 };
@@ -37,6 +39,7 @@ static void post_free(struct post *post)
 			       envelope->session};
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free((char *)texts[i]);
+	access_watch_stop(&post->watch);
 	timer_free(post->keep_alive);
 	free(post);
 }
@@ -128,6 +131,13 @@ static void peer_left(void *context)
 	post_free(post);
 }
 
+static void token_ended(struct access_watch *watch, const struct error *err)
+{
+	struct post *post = container_of(watch, struct post, watch);
+	http_reply_error(post->request, err);
+	peer_left(post);
+}
+
 static void refuse_body(struct http_request *request, const struct error *err)
 {
 	struct error empty;
@@ -151,6 +161,12 @@ static void body_read(void *context, struct http_request *request, json_t *body,
 		if (request != NULL)
 			refuse_body(request, err);
 		post_free(post);
+		return;
+	}
+	struct error ended;
+	if (access_watch_start(&post->watch, &post->envelope.scope.caller, token_ended, &ended) <
+	    0) {
+		token_ended(&post->watch, &ended);
 		return;
 	}
 	http_watch(request, &http_events, post);

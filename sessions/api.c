@@ -91,6 +91,14 @@ static const char *reply_type(const json_t *description)
 	return json_object_iter_key(json_object_iter(json_object_get(success, "content")));
 }
 
+static const json_t *reply_schema(const json_t *description)
+{
+	const json_t *success = json_object_get(json_object_get(description, "responses"), "200");
+	const json_t *json =
+		json_object_get(json_object_get(success, "content"), "application/json");
+	return api_resolve(json_object_get(json, "schema"));
+}
+
 static void add_route(const char *path, const json_t *path_item, const char *method,
 		      const json_t *description)
 {
@@ -102,6 +110,7 @@ static void add_route(const char *path, const json_t *path_item, const char *met
 		.path = path,
 		.parameters = json_array(),
 		.reply_type = reply_type(description),
+		.reply_schema = reply_schema(description),
 		.passes_through = strstr(path, API_ANY_PATH) != NULL,
 		.is_public = json_object_get(description, "security") != NULL,
 		.arguments = json_pack("{s:s, s:b, s:{}, s:[]}", "type", "object",

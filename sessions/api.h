@@ -18,7 +18,8 @@ struct api_route {
 	const char *path;   /* with {placeholders} */
 	json_t *parameters; /* OpenAPI parameter objects, resolved */
 	enum api_body body;
-	const char *reply_type; /* the media type of a 200, or NULL */
+	const char *reply_type;     /* the media type of a 200, or NULL */
+	const json_t *reply_schema; /* of that, resolved; or NULL */
 	bool is_public;
 	bool passes_through; /* any method, and the rest of the path and the query are not ours */
 	json_t *arguments;   /* a schema for the parameters and the body's members together */

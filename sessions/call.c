@@ -1,6 +1,7 @@
 #include "sessions/call.h"
 
 #include "base/net/loop.h"
+#include "sessions/access/reveal.h"
 #include "sessions/digest.h"
 #include "sessions/idempotency.h"
 #include "sessions/lifecycle/lifecycle.h"
@@ -32,7 +33,7 @@ static int read_request(struct call *call, const struct call_request *request, s
 		return fail(err, E_INVALID, "an Idempotency-Key has 1 to %d characters",
 			    KEY_LENGTH_MAX);
 	if (key != NULL) {
-		auto_free char *scoped = mem_printf("%s/%s", call->caller.tenant, key);
+		auto_free char *scoped = access_scoped_name(&call->caller, key);
 		digest_text(call->key, "", scoped);
 	}
 	if (request->sandbox_uid != NULL && !id_is_valid(request->sandbox_uid))
@@ -170,10 +171,20 @@ void call_send_piece(struct call *call, const struct piece *piece)
 		call->paused = true;
 }
 
+void call_break_off(struct call *call, const struct error *err)
+{
+	if (call->abandoned)
+		return;
+	call_cancel(call);
+	call->events->done(call->context, &(struct outcome){.err = err});
+}
+
 void call_deliver(struct call *call, const struct outcome *outcome)
 {
+	access_watch_stop(&call->watch);
 	if (!call->abandoned)
-		call->events->done(call->context, outcome);
+		reveal_outcome(call, outcome);
+	json_decref(call->shown_once);
 	timer_free(call->deadline);
 	hold_release(call);
 	snapshot_let_go(call->snapshot);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/id.h"
+#include "sessions/access/access.h"
 #include "sessions/call.h"
 
 #include <sys/queue.h>
@@ -51,6 +52,10 @@ struct call {
 	/* These two are let go of when the call ends. */
 	struct hold *hold;
 	struct snapshot *snapshot;
+	struct access_watch watch;
+	/* Members that are added to the result only as it is delivered, so that no record has them.
+	 */
+	json_t *shown_once;
 
 	struct buf body;
 	bool body_ended;
@@ -102,6 +107,8 @@ void call_refuse(struct call *call, enum error_code code, const char *format, ..
 /* Finishes a call whose caller has left, or whose sandbox is being deleted. Returns whether it did.
  */
 bool call_give_up(struct call *call);
+/* Tells the caller that the call has failed, and goes on as if it had left. */
+void call_break_off(struct call *call, const struct error *err);
 /* Tells the caller and frees the call, with no regard to its claim. */
 void call_deliver(struct call *call, const struct outcome *outcome);
 

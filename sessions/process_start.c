@@ -1,6 +1,7 @@
 /* A start is recorded before it is sent, and the journal takes each id once. */
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "sessions/access/quotas.h"
 #include "sessions/digest.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
@@ -176,7 +177,8 @@ static void record_start(struct call *call)
 	}
 
 	struct error err;
-	if (link_check_room(sandbox->link, &err) < 0) {
+	if (quota_check_logs(sandbox->row.tenant, &err) < 0 ||
+	    link_check_room(sandbox->link, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}

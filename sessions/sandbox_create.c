@@ -1,4 +1,7 @@
 /* Creating a sandbox: from a template, from a snapshot, or as a fork of another. */
+#include "sessions/access/bounds.h"
+#include "sessions/access/quotas.h"
+#include "sessions/access/tenants.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
@@ -79,10 +82,10 @@ static bool answer_if_taken(struct call *call, const char *id, const json_t *def
 	return true;
 }
 
-static int check_room(struct error *err)
+static int check_room(const struct call *call, struct error *err)
 {
 	if (sandbox_count() < sessions_settings->sandboxes_max)
-		return 0;
+		return quota_check_sandboxes(call->caller.tenant, err);
 	return fail(err, E_LIMIT_REACHED, "there are %zu sandboxes (--max-sandboxes); delete one",
 		    sandbox_count());
 }
@@ -93,10 +96,14 @@ static void create(struct call *call, const char *id, json_t *definition, json_t
 	struct sandbox_plan plan = {call->caller.tenant, id, definition, settings};
 	bool is_copy =
 		call->snapshot != NULL && strcmp(call->snapshot->row.tenant, plan.tenant) == 0;
+	struct error err;
+	if (bounds_apply_to_new(&call->caller, settings, &err) < 0 || quota_check_sandboxes(plan.tenant, &err) < 0) {
+		call_fail(call, &err);
+		return;
+	}
 	if (!is_copy && claim_warm_sandbox(call, &plan))
 		return;
-	struct error err;
-	if (check_room(&err) < 0) {
+	if (check_room(call, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}
@@ -143,6 +150,15 @@ static json_t *settings_from_snapshot(struct call *call, const json_t *definitio
 	return settings_merge(snapshot->row.settings, definition, err);
 }
 
+static json_t *settings_from_template(const struct call *call, json_t *definition,
+				      struct error *err)
+{
+	auto_json json_t *named =
+		json_pack("{s:s}", "template", tenant_default_template(call->caller.tenant));
+	json_object_update(named, definition);
+	return template_apply(named, err);
+}
+
 void create_sandbox(struct call *call)
 {
 	char id[ID_SIZE];
@@ -158,7 +174,7 @@ void create_sandbox(struct call *call)
 		return;
 	auto_json json_t *settings = json_object_get(definition, "from_snapshot") != NULL
 					     ? settings_from_snapshot(call, definition, &err)
-					     : template_apply(definition, &err);
+					     : settings_from_template(call, definition, &err);
 	if (settings == NULL)
 		call_fail(call, &err);
 	else if (call->snapshot != NULL || use_setup(call, settings))
@@ -176,7 +192,7 @@ void fork_sandbox(struct call *call)
 	struct error err;
 	if (call->snapshot != NULL)
 		create(call, id, definition, call->snapshot->row.settings);
-	else if (check_room(&err) < 0)
+	else if (check_room(call, &err) < 0)
 		call_fail(call, &err);
 	else
 		snapshot_take(call, "", fork_sandbox);

@@ -1,5 +1,6 @@
 /* Changing a sandbox's settings. Changes are kept apart from its definition, which a repeated
  * create is compared with. */
+#include "sessions/access/bounds.h"
 #include "sessions/handlers.h"
 #include "sessions/network/egress.h"
 #include "sessions/sandbox.h"
@@ -37,7 +38,8 @@ static void change_settings(struct call *call, json_t *settings)
 	struct error err;
 	auto_json json_t *changed = sandbox_present_settings(sandbox);
 	json_object_update(changed, settings);
-	if (sandbox_check_alive(sandbox, &err) < 0 || sandbox_check_settings(changed, &err) < 0) {
+	if (sandbox_check_alive(sandbox, &err) < 0 || sandbox_check_settings(changed, &err) < 0 ||
+	    bounds_check_change(&call->caller, sandbox, settings, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}

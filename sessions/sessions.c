@@ -1,6 +1,8 @@
 #include "sessions/sessions.h"
 
 #include "backends/wait.h"
+#include "sessions/access/tenants.h"
+#include "sessions/access/tokens.h"
 #include "sessions/api.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
@@ -26,6 +28,8 @@ static void load_sandbox(const struct sandbox_row *row)
 
 static void load(struct db *db, void *context)
 {
+	tenants_load(db);
+	tokens_load(db);
 	templates_load(db);
 	sandbox_rows_each(db, load_sandbox);
 	snapshots_load(db);
@@ -52,6 +56,7 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 void sessions_stop(void)
 {
 	stopping = true;
+	tokens_stop();
 	waits_end();
 	retention_stop();
 	sweep_stop();

@@ -92,9 +92,9 @@ static void on_done(void *context, const struct error *failure)
 	/* A refusal that was slow to come is a boot that failed, and would be as slow again. */
 	if (failure == NULL && clock_steady_ms() - call->sent_at_ms > SILENCE_MS)
 		call->unavailable_count = UNAVAILABLE_RETRIES_MAX;
-	bool final = result != NULL ||
-		     (failure == NULL && (err.code != E_UNAVAILABLE ||
-					  call->unavailable_count++ >= UNAVAILABLE_RETRIES_MAX));
+	bool final = result != NULL || (failure == NULL && err.retry_after_s == 0 &&
+					(err.code != E_UNAVAILABLE ||
+					 call->unavailable_count++ >= UNAVAILABLE_RETRIES_MAX));
 	if (final || !retry_later(&call->retry, call->endpoint, call->next_try, &err))
 		finish(call, result, &err);
 }

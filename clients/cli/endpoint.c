@@ -102,18 +102,12 @@ static int open_remote(struct endpoint *endpoint, struct error *err)
 		length--;
 	endpoint->path_prefix = mem_printf("%.*s", (int)length, prefix);
 
-	const char *token = setting("SANDBAR_TOKEN");
-	if (token != NULL && !is_visible_ascii(token))
-		return fail(err, E_INVALID,
-			    "SANDBAR_TOKEN has a space or a control character; copy it again");
-	endpoint->headers = token == NULL ? mem_printf("Host: %s\r\n", authority)
-					  : mem_printf("Host: %s\r\nAuthorization: Bearer %s\r\n",
-						       authority, token);
+	endpoint->headers = mem_printf("Host: %s\r\n", authority);
 	endpoint->http = http_client_new(dial, endpoint, REMOTE_DIAL_TIMEOUT_MS);
 	return 0;
 }
 
-/* The server's Unix socket trusts its owner, so it takes no token. */
+/* The server's Unix socket trusts its owner, so it needs no token. */
 static void use_unix_socket(struct endpoint *endpoint, uint64_t dial_timeout_ms)
 {
 	endpoint->path_prefix = mem_strdup("");
@@ -135,6 +129,20 @@ static int open_local(struct endpoint *endpoint, struct error *err)
 	return endpoint->state_directory == NULL ? -1 : 0;
 }
 
+static int add_header(struct endpoint *endpoint, const char *start, const char *variable,
+		      struct error *err)
+{
+	const char *value = setting(variable);
+	if (value == NULL)
+		return 0;
+	if (!is_visible_ascii(value))
+		return fail(err, E_INVALID, "%s has a space or a control character; copy it again",
+			    variable);
+	auto_free char *others = endpoint->headers;
+	endpoint->headers = mem_printf("%s%s %s\r\n", others, start, value);
+	return 0;
+}
+
 int endpoint_open(struct endpoint *endpoint, struct error *err)
 {
 	const char *seconds = setting("SANDBAR_RECONNECT");
@@ -144,10 +152,12 @@ int endpoint_open(struct endpoint *endpoint, struct error *err)
 		1000 * (seconds == NULL ? RECONNECT_DEFAULT_S : strtoll(seconds, NULL, 10));
 	endpoint->reconnect_is_chosen = seconds != NULL;
 	endpoint->url = setting("SANDBAR_URL");
-	if (endpoint->url == NULL)
-		return open_local(endpoint, err);
-	return strncasecmp(endpoint->url, "ssh://", 6) == 0 ? open_ssh(endpoint, err)
-							    : open_remote(endpoint, err);
+	int opened = endpoint->url == NULL                          ? open_local(endpoint, err)
+		     : strncasecmp(endpoint->url, "ssh://", 6) == 0 ? open_ssh(endpoint, err)
+								    : open_remote(endpoint, err);
+	if (opened < 0 || add_header(endpoint, "Authorization: Bearer", "SANDBAR_TOKEN", err) < 0)
+		return -1;
+	return add_header(endpoint, "Sandbar-Tenant:", "SANDBAR_TENANT", err);
 }
 
 char *endpoint_target(const struct endpoint *endpoint, const char *path)
@@ -176,6 +186,6 @@ int endpoint_refusal(struct endpoint *endpoint, int status, const struct buf *bo
 	endpoint->has_answered = true;
 	json_to_error(error, err);
 	if (err->code == E_UNAUTHORIZED)
-		error_wrap(err, "set SANDBAR_TOKEN to the server's token");
+		error_wrap(err, "set SANDBAR_TOKEN to a valid token");
 	return -1;
 }

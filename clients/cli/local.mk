@@ -18,6 +18,8 @@ sandbar_SOURCES = \
 	clients/cli/commands/sandboxes.c \
 	clients/cli/commands/shell.c \
 	clients/cli/commands/template.c \
+	clients/cli/commands/tenant.c \
+	clients/cli/commands/token.c \
 	clients/cli/console.c \
 	clients/cli/console.h \
 	clients/cli/creation.c \

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-	&create_command, &ls_command,   &rm_command,    &exec_command,   &run_command,
-	&shell_command,  &ps_command,   &logs_command,  &attach_command, &kill_command,
-	&cp_command,     &sync_command, &diff_command,  &apply_command,  &forward_command,
-	&egress_command, &mcp_command,  &setup_command, &relay_command,  &template_command,
-	&doctor_command, &down_command,
+	&create_command, &ls_command,    &rm_command,     &exec_command,   &run_command,
+	&shell_command,  &ps_command,    &logs_command,   &attach_command, &kill_command,
+	&cp_command,     &sync_command,  &diff_command,   &apply_command,  &forward_command,
+	&egress_command, &mcp_command,   &setup_command,  &relay_command,  &template_command,
+	&tenant_command, &token_command, &doctor_command, &down_command,
 };
 
 static void print_overview(FILE *out)

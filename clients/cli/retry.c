@@ -7,6 +7,8 @@
 
 #define FIRST_DELAY_MS 10
 #define LONGEST_DELAY_MS 2000
+/* A server that asks for a longer pause has no room, which the user should hear at once. */
+#define RETRY_AFTER_MAX_S 10
 #define SHORT_PATIENCE_MS 3000
 /* No try takes this long, so we were stopped or asleep, which uses up no patience. */
 #define ABSENCE_MS 70000
@@ -24,7 +26,8 @@ static int64_t patience_ms(const struct endpoint *endpoint)
 bool retry_later(struct retry *retry, struct endpoint *endpoint, struct timer *timer,
 		 struct error *err)
 {
-	if (err->code != E_UNAVAILABLE && err->code != E_TIMEOUT)
+	bool is_asked = err->retry_after_s > 0 && err->retry_after_s <= RETRY_AFTER_MAX_S;
+	if (err->code != E_UNAVAILABLE && err->code != E_TIMEOUT && !is_asked)
 		return false;
 	int64_t now = clock_steady_ms();
 	if (retry->failures++ == 0) {
@@ -43,7 +46,7 @@ bool retry_later(struct retry *retry, struct endpoint *endpoint, struct timer *t
 			error_wrap(err, "gave up after %u tries", retry->failures);
 		return false;
 	}
-	timer_start(timer, retry->delay_ms);
+	timer_start(timer, is_asked ? UINT64_C(1000) * err->retry_after_s : retry->delay_ms);
 	retry->delay_ms = MIN(retry->delay_ms * 2, LONGEST_DELAY_MS);
 	return true;
 }

@@ -190,6 +190,9 @@ void http_reply_json(struct http_request *request, int status, const json_t *bod
 void reply_error_as(struct http_request *request, int status, const struct error *err)
 {
 	auto_json json_t *body = json_pack("{so}", "error", json_from_error(err));
+	if (err->code == E_LIMIT_REACHED)
+		http_set_header(request, "Retry-After", "%u",
+				err->retry_after_s > 0 ? err->retry_after_s : 1);
 	http_reply_json(request, status, body);
 }
 

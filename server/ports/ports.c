@@ -8,7 +8,7 @@
 
 #define TUNNEL_PROTOCOL "sandbar-tcp"
 /* Ours, and not the port's. */
-#define OWN_REQUEST_HEADERS "authorization expect host sandbar-uid"
+#define OWN_REQUEST_HEADERS "authorization expect host sandbar-tenant sandbar-uid"
 /* Those that we set, and those by which a reply could speak for the whole server. */
 #define OWN_REPLY_HEADERS                                                                          \
 	"alt-svc clear-site-data content-type date refresh service-worker-allowed "                \

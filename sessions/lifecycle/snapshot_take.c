@@ -1,6 +1,7 @@
 /* Taking a snapshot. Its row comes first, so that a new server finds what is left of it, and counts
  * only once its files and sessions are all there. */
 #include "backends/run.h"
+#include "sessions/access/quotas.h"
 #include "sessions/lifecycle/hold.h"
 #include "sessions/lifecycle/snapshot.h"
 #include "sessions/sessions.h"
@@ -99,7 +100,8 @@ static int check_possible(const struct sandbox *sandbox, struct error *err)
 void snapshot_take(struct call *call, const char *id, call_step *next)
 {
 	struct error err;
-	if (check_possible(call->sandbox, &err) < 0) {
+	if (check_possible(call->sandbox, &err) < 0 ||
+	    (id[0] != '\0' && quota_check_snapshots(call->sandbox->row.tenant, &err) < 0)) {
 		call_fail(call, &err);
 		return;
 	}

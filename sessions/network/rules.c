@@ -161,6 +161,15 @@ bool policy_names_address(const json_t *policy, const struct in6_addr *address, 
 	return policy_judge(policy, &target) == VERDICT_NAMED;
 }
 
+bool policy_covers(const json_t *policy, const char *rule)
+{
+	struct target target;
+	enum verdict verdict =
+		parse_rule(rule, &target) ? policy_judge(policy, &target) : VERDICT_REFUSED;
+	return verdict == VERDICT_NAMED ||
+	       (verdict == VERDICT_IF_PUBLIC && !is_address(target.host));
+}
+
 /* Programs do not ask a proxy for 127.0.0.1, so a rule for one of its ports is a forward too. */
 static bool implies_forward(const struct target *rule)
 {

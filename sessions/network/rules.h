@@ -32,6 +32,8 @@ enum verdict {
 enum verdict policy_judge(const json_t *policy, const struct target *target);
 /* Whether a rule names this very address, as one that is not public needs. */
 bool policy_names_address(const json_t *policy, const struct in6_addr *address, int port);
+/* Whether it allows all that a rule would. "*" covers no address, since naming one can open it. */
+bool policy_covers(const json_t *policy, const char *rule);
 
 /* The ports that the guest listens on besides the proxy's, and where each leads. */
 json_t *policy_ports(const json_t *policy);

@@ -1,5 +1,6 @@
 #include "sessions/templates/templates.h"
 
+#include "sessions/access/bounds.h"
 #include "sessions/handlers.h"
 #include "sessions/network/rules.h"
 #include "sessions/sandbox.h"
@@ -51,7 +52,7 @@ void templates_stop(void)
 	setups_stop();
 }
 
-static const json_t *find(const char *name, struct error *err)
+const json_t *template_find(const char *name, struct error *err)
 {
 	const json_t *template = json_object_get(templates, name);
 	if (template == NULL)
@@ -102,7 +103,7 @@ json_t *settings_merge(const json_t *defaults, const json_t *definition, struct 
 
 json_t *template_apply(const json_t *definition, struct error *err)
 {
-	const json_t *template = find(json_get_text(definition, "template", DEFAULT), err);
+	const json_t *template = template_find(json_get_text(definition, "template", DEFAULT), err);
 	return template == NULL ? NULL : settings_merge(template, definition, err);
 }
 
@@ -137,7 +138,7 @@ void get_template(struct call *call)
 {
 	const char *name = json_get_text(call->args, "name", "");
 	struct error err;
-	const json_t *template = find(name, &err);
+	const json_t *template = template_find(name, &err);
 	if (template != NULL)
 		call_succeed(call, template_to_json(name, template));
 	else
@@ -205,7 +206,7 @@ void put_template(struct call *call)
 	json_object_del(template, "status");
 	bool is_new = json_object_get(templates, json_get_text(call->args, "name", "")) == NULL;
 	struct error err;
-	if (check(template, &err) < 0)
+	if (check(template, &err) < 0 || bounds_check_template(template, &err) < 0)
 		call_fail(call, &err);
 	else if (is_new && json_object_size(templates) >= TEMPLATES_MAX)
 		call_refuse(call, E_LIMIT_REACHED, "there are %d templates; delete one",
@@ -217,7 +218,7 @@ void put_template(struct call *call)
 void delete_template(struct call *call)
 {
 	struct error err;
-	if (find(json_get_text(call->args, "name", ""), &err) == NULL)
+	if (template_find(json_get_text(call->args, "name", ""), &err) == NULL)
 		call_fail(call, &err);
 	else
 		store_change(call, NULL);

@@ -13,6 +13,7 @@ void templates_start(void);
 void templates_stop(void);
 /* A copy of the members that a sandbox gets. */
 json_t *template_settings(const json_t *template);
+const json_t *template_find(const char *name, struct error *err);
 /* What a sandbox with this definition gets: the template's members, with its own over them. A later
  * change of the template does not reach it. */
 json_t *template_apply(const json_t *definition, struct error *err);

@@ -69,9 +69,9 @@ static void show_tail(const char *path, const struct buf *content)
 
 static void set_environment(void)
 {
-	static const char *const foreign[] = {"SANDBAR_URL",     "SANDBAR_TOKEN", "XDG_STATE_HOME",
-					      "XDG_CONFIG_HOME", "BXFI_MAP",      "http_proxy",
-					      "https_proxy",     "HTTPS_PROXY"};
+	static const char *const foreign[] = {"SANDBAR_URL",    "SANDBAR_TOKEN",   "SANDBAR_TENANT",
+					      "XDG_STATE_HOME", "XDG_CONFIG_HOME", "BXFI_MAP",
+					      "http_proxy",     "https_proxy",     "HTTPS_PROXY"};
 	for (size_t i = 0; i < COUNT(foreign); i++)
 		unsetenv(foreign[i]);
 	setenv("HOME", fixture.home, 1);

@@ -31,7 +31,7 @@ static char *find_project(struct error *err)
  * project's sandbox. */
 static json_t *environment_for_harness(const struct arguments *arguments)
 {
-	static const char *const names[] = {"SANDBAR_URL", "SANDBAR_STATE"};
+	static const char *const names[] = {"SANDBAR_URL", "SANDBAR_STATE", "SANDBAR_TENANT"};
 	const char *state = getenv("SANDBAR_STATE");
 	if (state != NULL && state[0] != '\0' && state[0] != '/')
 		usage_error(arguments, "SANDBAR_STATE must be an absolute path for this");

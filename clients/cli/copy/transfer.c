@@ -119,7 +119,7 @@ static bool try_again(struct transfer *transfer, struct error *err)
 		transfer->furthest = reached;
 		transfer->fruitless_tries = 0;
 		transfer->retry = (struct retry){0};
-	} else if ((reached > 0 || transfer->status != 0) &&
+	} else if ((reached > 0 || transfer->status != 0) && err->retry_after_s == 0 &&
 		   ++transfer->fruitless_tries == FRUITLESS_TRIES_MAX) {
 		error_wrap(err, "gave up after %d tries that got no further", FRUITLESS_TRIES_MAX);
 		return false;
