@@ -26,6 +26,7 @@ libmcp_a_SOURCES = \
 	mcp/text/pattern.h \
 	mcp/tools.c \
 	mcp/tools.h \
+	mcp/tools/checkpoints.c \
 	mcp/tools/find.c \
 	mcp/tools/handlers.h \
 	mcp/tools/observe.c \

@@ -13,19 +13,22 @@ static const struct tool {
 	const char *name;
 	job_fn *run;
 	bool manages_sandboxes; /* the others work inside one */
+	bool reads_journal;     /* only, so it needs neither processes nor files */
 } tools[] = {
 	{"shell", .run = tool_shell},
-	{"read_output", .run = tool_read_output},
+	{"read_output", .run = tool_read_output, .reads_journal = true},
 	{"send_input", .run = tool_send_input},
-	{"screen", .run = tool_screen},
+	{"screen", .run = tool_screen, .reads_journal = true},
 	{"kill", .run = tool_kill},
-	{"list_processes", .run = tool_list_processes},
+	{"list_processes", .run = tool_list_processes, .reads_journal = true},
 	{"read_file", .run = tool_read_file},
 	{"write_file", .run = tool_write_file},
 	{"edit_file", .run = tool_edit_file},
 	{"list_dir", .run = tool_list_dir},
 	{"glob", .run = tool_glob},
 	{"grep", .run = tool_grep},
+	{"checkpoint", .run = tool_checkpoint},
+	{"rollback", .run = tool_rollback},
 	{"list_sandboxes", .run = tool_list_sandboxes, .manages_sandboxes = true},
 	{"create_sandbox", .run = tool_create_sandbox, .manages_sandboxes = true},
 	{"delete_sandbox", .run = tool_delete_sandbox, .manages_sandboxes = true},
@@ -119,18 +122,36 @@ static void refuse_arguments(struct job *job, const json_t *declaration, const s
 			 buf_text(&names));
 }
 
-static void create_if_missing(struct job *job)
+static void create_sandbox(struct job *job)
 {
-	if (job->error != E_NOT_FOUND) {
-		job->tool->run(job);
-		return;
-	}
 	/* A conflict means that someone has just made it in their own way, which will do. */
 	job_call(job, &(struct step){.operation = "createSandbox",
 				     .args = json_pack("{s:s}", "id", job->sandbox),
 				     .on_server = true,
 				     .tolerated = E_CONFLICT,
 				     .then = job->tool->run});
+}
+
+/* Reading the journal wakes nothing, and a wait for a suspended process would be in vain. */
+static bool must_wake(const struct job *job, const json_t *sandbox)
+{
+	bool waits = json_get_int(job->args, "wait_ms", job_has_argument(job, "until")) > 0;
+	return job->tool->reads_journal && waits &&
+	       strcmp(json_get_text(sandbox, "suspend_mode", "disk"), "disk") != 0;
+}
+
+static void enter_sandbox(struct job *job)
+{
+	if (job->error == E_NOT_FOUND)
+		create_sandbox(job);
+	else if (!job->tool->reads_journal && sandbox_has_expired(job->result))
+		job_fail_expired(job);
+	else if (must_wake(job, job->result))
+		job_call(job, &(struct step){.operation = "resumeSandbox",
+					     .tolerated = E_FORBIDDEN,
+					     .then = job->tool->run});
+	else
+		job->tool->run(job);
 }
 
 /* Taken literally it would make a directory named ~, which invites rm -rf ~. */
@@ -142,8 +163,8 @@ static bool starts_at_home(const struct job *job, const char *argument)
 
 static void begin(struct job *job)
 {
-	bool in_one_sandbox = job->sandbox != NULL;
-	const json_t *declaration = find_declaration(job->tool, in_one_sandbox);
+	job->in_one_sandbox = job->sandbox != NULL;
+	const json_t *declaration = find_declaration(job->tool, job->in_one_sandbox);
 	struct error err;
 	if (validate(json_object_get(declaration, "inputSchema"), job->args, &err) < 0) {
 		refuse_arguments(job, declaration, &err);
@@ -154,16 +175,17 @@ static void begin(struct job *job)
 			      "or ./~ for that very name.");
 		return;
 	}
-	if (!in_one_sandbox) {
+	if (!job->in_one_sandbox) {
 		job->sandbox = json_get_text(job->args, "sandbox", DEFAULT_SANDBOX);
 		job->creates_sandbox = strcmp(job->sandbox, DEFAULT_SANDBOX) == 0;
 	}
-	if (job->tool->manages_sandboxes || !job->creates_sandbox)
+	if (job->tool->manages_sandboxes)
 		job->tool->run(job);
 	else
-		job_call(job, &(struct step){.operation = "getSandbox",
-					     .tolerated = E_NOT_FOUND,
-					     .then = create_if_missing});
+		job_call(job,
+			 &(struct step){.operation = "getSandbox",
+					.tolerated = job->creates_sandbox ? E_NOT_FOUND : E_NONE,
+					.then = enter_sandbox});
 }
 
 /* Some models send null for each argument that they mean to leave out. */

@@ -39,6 +39,17 @@ static json_t *read_mount(const struct arguments *arguments, const struct endpoi
 			 "read_only", read_only);
 }
 
+void sandbox_options_read_seconds(const struct arguments *arguments, const char *option,
+				  json_t *body, const char *member)
+{
+	const char *text = option_text(arguments, option);
+	if (text == NULL)
+		return;
+	bool is_never = strcmp(text, "never") == 0 || strcmp(text, "0") == 0;
+	int64_t seconds = is_never ? 0 : (option_duration(arguments, option) + 999) / 1000;
+	json_object_set_new(body, member, json_integer(seconds));
+}
+
 void sandbox_options_read(const struct arguments *arguments, const struct endpoint *endpoint,
 			  json_t *body)
 {
@@ -56,6 +67,12 @@ void sandbox_options_read(const struct arguments *arguments, const struct endpoi
 	if (option_given(arguments, "template"))
 		json_object_set_new(body, "template",
 				    argument_string(arguments, option_text(arguments, "template")));
+	const char *snapshot = option_text(arguments, "from-snapshot");
+	if (snapshot != NULL)
+		json_object_set_new(body, "from_snapshot",
+				    json_string(argument_id(arguments, snapshot)));
+	sandbox_options_read_seconds(arguments, "ttl", body, "ttl_s");
+	sandbox_options_read_seconds(arguments, "idle-suspend", body, "idle_suspend_s");
 	if (option_given(arguments, "limit"))
 		json_object_set_new(body, "limits", option_values(arguments, "limit"));
 	if (option_given(arguments, "tools"))

@@ -1,6 +1,11 @@
 #include "mcp/output/output.h"
 
+#include "base/utf8.h"
+
+#include <string.h>
 #include <sys/param.h>
+
+#define COMMAND_BYTES_MAX 120
 
 static void release_output(void *state)
 {
@@ -99,4 +104,13 @@ void output_await_more(struct job *job, int64_t offset, int64_t timeout_ms, job_
 				     .piece = ignore_piece,
 				     .timeout_ms = timeout_ms,
 				     .then = then});
+}
+
+void process_append_command(struct buf *out, const json_t *process)
+{
+	const char *command = json_get_text(process, "command", "");
+	size_t length = MIN(strcspn(command, "\r\n"), COMMAND_BYTES_MAX);
+	length -= utf8_unfinished_tail((const uint8_t *)command, length);
+	buf_printf(out, "$ %.*s%s\n", (int)length, command,
+		   command[length] != '\0' ? " [...]" : "");
 }

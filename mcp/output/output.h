@@ -97,6 +97,8 @@ void output_scan(struct job *job, int64_t wait_ms, job_fn *then);
 bool process_is_running(const json_t *process);
 /* One sentence, such as "Exit code 0." */
 void process_describe(struct buf *out, const json_t *process);
+/* One line: "$ " and the start of its command. */
+void process_append_command(struct buf *out, const json_t *process);
 /* Takes `more`: the arguments beside the process and the offset. */
 void output_suggest_read(const struct job *job, struct buf *out, int64_t offset, json_t *more);
 /* Finishes the job with the process's status, the job's text, `heading` and the body. */

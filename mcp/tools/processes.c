@@ -1,17 +1,13 @@
 /* The tools that manage processes: kill and list_processes. */
 #include "base/clock.h"
-#include "base/utf8.h"
 #include "mcp/output/output.h"
 #include "mcp/tools/handlers.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
 
 #define GRACE_MS 2000
 #define CHECK_INTERVAL_MS 20
 #define PAGE_SIZE 30
-#define COMMAND_BYTES_MAX 120
 
 struct killing {
 	int64_t deadline_ms;
@@ -78,9 +74,6 @@ void tool_kill(struct job *job)
 
 static void append_process(struct buf *out, const json_t *process)
 {
-	const char *command = json_get_text(process, "command", "");
-	size_t length = MIN(strcspn(command, "\r\n"), COMMAND_BYTES_MAX);
-	length -= utf8_unfinished_tail((const uint8_t *)command, length);
 	buf_printf(out, "%s: ", json_get_text(process, "id", ""));
 	process_describe(out, process);
 	buf_printf(out, " Started %s", json_get_text(process, "started_at", ""));
@@ -89,9 +82,9 @@ static void append_process(struct buf *out, const json_t *process)
 	const char *session = json_get_text(process, "session", NULL);
 	if (session != NULL)
 		buf_printf(out, " in session %s", session);
-	buf_printf(out, ", %" PRId64 " bytes of output. $ %.*s%s\n",
-		   json_get_int(process, "output_bytes", 0), (int)length, command,
-		   command[length] != '\0' ? " [...]" : "");
+	buf_printf(out, ", %" PRId64 " bytes of output. ",
+		   json_get_int(process, "output_bytes", 0));
+	process_append_command(out, process);
 }
 
 static void show_processes(struct job *job)

@@ -1,6 +1,32 @@
 #include "mcp/tools/handlers.h"
 
+#include <string.h>
+
 #define PAGE_SIZE 50
+
+bool sandbox_has_expired(const json_t *sandbox)
+{
+	return strcmp(json_get_text(sandbox, "state", ""), "expired") == 0;
+}
+
+void job_fail_expired(struct job *job)
+{
+	if (job->in_one_sandbox) {
+		buf_printf(&job->text,
+			   "To start afresh, ask the user to run `sandbar rm %s` and to "
+			   "connect you again.",
+			   job->sandbox);
+	} else {
+		buf_append_text(&job->text, "To use its id again, first delete it: ");
+		job_suggest(job, &job->text, "delete_sandbox",
+			    json_pack("{s:s}", "sandbox", job->sandbox));
+	}
+	job_fail(
+		job,
+		"sandbox %s has expired: its time limit ended its processes and removed its files. "
+		"list_processes and read_output still show its logs.",
+		job->sandbox);
+}
 
 static void show_sandboxes(struct job *job)
 {
@@ -33,6 +59,10 @@ void tool_list_sandboxes(struct job *job)
 
 static void show_created(struct job *job)
 {
+	if (sandbox_has_expired(job->result)) {
+		job_fail_expired(job);
+		return;
+	}
 	const char *id = json_get_text(job->result, "id", "");
 	bool existed = !job->created && job_has_argument(job, "sandbox");
 	buf_printf(&job->text, "Sandbox %s %s. Pass \"sandbox\":\"%s\" to work in it.", id,

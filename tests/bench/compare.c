@@ -2,9 +2,20 @@
 
 #include "base/memory.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <time.h>
+
+size_t scale_divisor = 1;
+
+size_t scaled(size_t count)
+{
+	return (count + scale_divisor - 1) / scale_divisor;
+}
+
+const char *verdict(bool met)
+{
+	return met ? "met" : "MISSED";
+}
 
 double now(void)
 {
@@ -22,7 +33,7 @@ static int ascending(const void *left, const void *right)
 /* Returns the median. */
 static double summarise(const struct comparison *comparison, const char *name, double *seconds)
 {
-	size_t count = comparison->rounds;
+	size_t count = scaled(comparison->rounds);
 	qsort(seconds, count, sizeof *seconds, ascending);
 	double median = seconds[count / 2];
 	double p99 = seconds[(count * 99 - 1) / 100];
@@ -38,13 +49,14 @@ static double summarise(const struct comparison *comparison, const char *name, d
 
 void compare(const struct comparison *comparison)
 {
-	auto_free double *ours = mem_alloc(comparison->rounds * sizeof *ours);
-	auto_free double *theirs = mem_alloc(comparison->rounds * sizeof *theirs);
+	size_t rounds = scaled(comparison->rounds);
+	auto_free double *ours = mem_alloc(rounds * sizeof *ours);
+	auto_free double *theirs = mem_alloc(rounds * sizeof *theirs);
 	for (size_t round = 0; round < comparison->warm_up_rounds; round++) {
 		comparison->sandbar();
 		comparison->baseline();
 	}
-	for (size_t round = 0; round < comparison->rounds; round++) {
+	for (size_t round = 0; round < rounds; round++) {
 		ours[round] = comparison->sandbar();
 		theirs[round] = comparison->baseline();
 	}
@@ -54,7 +66,11 @@ void compare(const struct comparison *comparison)
 	double ratio = is_rate ? their_median / our_median : our_median / their_median;
 	bool met = is_rate ? ratio >= comparison->goal : ratio <= comparison->goal;
 	double enough = comparison->enough_bytes_per_s;
-	printf("  ratio %.2f over %zu rounds", ratio, comparison->rounds);
+	printf("  ratio %.2f over %zu rounds", ratio, rounds);
+	double extra = our_median - their_median;
+	if (comparison->goal_extra_s > 0)
+		printf("; %+.2f ms, so the goal of at most %+.0f ms is %s", extra * 1e3,
+		       comparison->goal_extra_s * 1e3, verdict(extra <= comparison->goal_extra_s));
 	if (comparison->goal == 0) {
 		putchar('\n');
 		return;
@@ -64,5 +80,5 @@ void compare(const struct comparison *comparison)
 		printf(", or %.0f MB/s,", enough / 1e6);
 		met = met || (double)comparison->bytes / our_median >= enough;
 	}
-	printf(" is %s\n", met ? "met" : "MISSED");
+	printf(" is %s\n", verdict(met));
 }

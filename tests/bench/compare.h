@@ -1,10 +1,17 @@
 /* Timing Sandbar against a baseline. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Seconds from an arbitrary start. */
 double now(void);
+
+/* Counts of rounds and of sandboxes are divided by this, for a quick check. */
+extern size_t scale_divisor;
+/* At least 1. */
+size_t scaled(size_t count);
+const char *verdict(bool met);
 
 struct comparison {
 	/* Each does one round, and returns the seconds that count. */
@@ -19,6 +26,8 @@ struct comparison {
 	double goal;
 	/* If set, a rate that meets the goal whatever the ratio. */
 	double enough_bytes_per_s;
+	/* In place of `goal`: the most that Sandbar may take longer. */
+	double goal_extra_s;
 };
 
 /* Runs the two in turns, so that both meet the same noise, and prints the result. */

@@ -8,6 +8,7 @@
 
 #define WAITED_TRUE "{\"argv\": [\"true\"], \"wait_ms\": 60000}"
 #define FRESH "/v1/sandboxes/fresh"
+#define REFILL_US 50000
 
 static double true_in_sandbox(void)
 {
@@ -99,4 +100,51 @@ void measure_create(void)
 				     .warm_up_rounds = 10,
 				     .rounds = 200,
 				     .goal = 2});
+}
+
+static double wake_and_run(void)
+{
+	rig_call("POST", BOX "/suspend", "{\"mode\": \"disk\"}");
+	return true_in_sandbox();
+}
+
+void measure_wake(void)
+{
+	compare(&(struct comparison){.sandbar = wake_and_run,
+				     .baseline = bare_bubblewrap,
+				     .baseline_name = "bare bubblewrap",
+				     .warm_up_rounds = 10,
+				     .rounds = 200,
+				     .goal = 2});
+}
+
+/* The claim's refill is over when the baseline runs, so that it slows only our side. */
+static double claim_and_run(void)
+{
+	double start = now();
+	rig_call("POST", "/v1/sandboxes", "{\"id\": \"fresh\", \"template\": \"pool\"}");
+	rig_run(FRESH "/processes", WAITED_TRUE);
+	double seconds = now() - start;
+	rig_call("DELETE", FRESH, NULL);
+	usleep(REFILL_US);
+	return seconds;
+}
+
+/* Each side follows the same pause, since a machine that was idle is slower. */
+static double true_and_pause(void)
+{
+	double seconds = true_in_sandbox();
+	usleep(REFILL_US);
+	return seconds;
+}
+
+void measure_warm(void)
+{
+	rig_call("PUT", "/v1/templates/pool", "{\"backend\": \"bubblewrap\", \"warm\": 4}");
+	compare(&(struct comparison){.sandbar = claim_and_run,
+				     .baseline = true_and_pause,
+				     .baseline_name = "a plain command",
+				     .warm_up_rounds = 10,
+				     .rounds = 200,
+				     .goal_extra_s = 3e-3});
 }

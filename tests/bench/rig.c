@@ -3,12 +3,14 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "base/state_dir.h"
+#include "tests/bench/compare.h"
 #include "tests/support/janitor.h"
 #include "tests/support/paths.h"
 
 #include <curl/curl.h>
 #include <err.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -41,7 +43,7 @@ static void start_server(void)
 	auto_free char *program = path_of_binary("sandbard");
 	auto_free char *state = mem_printf("%s/state", rig.directory);
 	auto_free char *log_path = mem_printf("%s/sandbard.log", rig.directory);
-	auto_fd int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+	auto_fd int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
 	const char *const argv[] = {program, "--state", state, "--listen", "127.0.0.1:0", NULL};
 	struct error err;
 	rig.server = spawn(
@@ -55,10 +57,9 @@ static void start_server(void)
 			file_read_all(log_path, &said, MIB);
 			die("the server did not start: %s", buf_text(&said));
 		}
-		usleep(5000);
+		usleep(1000);
 	}
 	rig.port = (int)strtol(strrchr(url, ':') + 1, NULL, 10);
-	rig.token = read_state(STATE_TOKEN);
 }
 
 static size_t collect(char *data, size_t size, size_t count, void *into)
@@ -74,6 +75,7 @@ void rig_start(void)
 		die("cannot make a temporary directory");
 	janitor_start(rig.directory);
 	start_server();
+	rig.token = read_state(STATE_TOKEN);
 
 	auto_free char *authorization = mem_printf("Authorization: Bearer %s", rig.token);
 	headers = curl_slist_append(curl_slist_append(NULL, authorization),
@@ -87,6 +89,18 @@ void rig_start(void)
 	json_t *box = rig_call("POST", "/v1/sandboxes", "{\"id\": \"box\"}");
 	rig.workspace = mem_printf("%s/state/boxes/%s/workspace", rig.directory,
 				   json_get_text(box, "uid", ""));
+}
+
+double rig_restart(void)
+{
+	kill(rig.server, SIGKILL);
+	waitpid(rig.server, NULL, 0);
+	auto_free char *url_path = mem_printf("%s/state/" STATE_URL, rig.directory);
+	unlink(url_path);
+	double start = now();
+	start_server();
+	rig_call("GET", "/v1/sandboxes?limit=1", NULL);
+	return now() - start;
 }
 
 void rig_stop(void)

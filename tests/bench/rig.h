@@ -17,6 +17,8 @@ extern struct rig {
 
 /* Starts a server with default flags and a new state directory, and creates "box". */
 void rig_start(void);
+/* Kills the server and starts another. Returns the seconds from then until it has listed. */
+double rig_restart(void);
 void rig_stop(void);
 
 /* `body` is JSON text, or NULL. The reply is valid until the next call. */

@@ -1,6 +1,7 @@
 /* What a lot of output costs. */
 #include "base/fd.h"
 #include "tests/bench/compare.h"
+#include "tests/bench/footprint.h"
 #include "tests/bench/measurements.h"
 #include "tests/bench/rig.h"
 #include "tests/support/random.h"
@@ -139,28 +140,17 @@ static int open_stalled_reader(const char *process)
 	return fd;
 }
 
-static double peak_resident_mib(void)
-{
-	auto_free char *path = mem_printf("/proc/%d/status", rig.server);
-	auto_buf struct buf status = {0};
-	file_read_all(path, &status, MIB);
-	const char *line = strstr(buf_text(&status), "VmHWM:");
-	if (line == NULL)
-		die("%s does not give the peak of resident memory", path);
-	return strtod(line + strlen("VmHWM:"), NULL) / 1024;
-}
-
 void measure_flood(void)
 {
 	prepare_noise();
 	auto_free char *process = start_writer(FLOOD_BYTES);
 	int reader = open_stalled_reader(process);
-	double before = peak_resident_mib();
+	double before = server_memory_mib("VmHWM:");
 	double seconds = run_writer(process, FLOOD_BYTES);
-	double peak = peak_resident_mib();
+	double peak = server_memory_mib("VmHWM:");
 	close(reader);
 	printf("  %zu MiB in %.1f s; %.1f MiB resident before\n", FLOOD_BYTES / MIB, seconds,
 	       before);
 	printf("  peak %.1f MiB; the goal of under %d MiB is %s\n", peak, FLOOD_GOAL_MIB,
-	       peak < FLOOD_GOAL_MIB ? "met" : "MISSED");
+	       verdict(peak < FLOOD_GOAL_MIB));
 }

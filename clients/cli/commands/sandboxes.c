@@ -1,10 +1,13 @@
-/* create, ls and rm. */
+/* create, ls, set and rm. */
+#include "base/url.h"
 #include "clients/cli/api.h"
 #include "clients/cli/command.h"
 #include "clients/cli/creation.h"
 #include "clients/cli/display.h"
 #include "clients/cli/project/project.h"
 #include "clients/cli/sandbox_options.h"
+
+#include <string.h>
 
 static json_t *create_new(const struct arguments *arguments, struct endpoint *endpoint,
 			  const char *id, struct error *err)
@@ -75,11 +78,37 @@ const struct command create_command = {
 	.run = create,
 };
 
+/* The route of the sandboxes that have every --label. The caller frees it. */
+static char *selection_path(const struct arguments *arguments, const char *state)
+{
+	auto_buf struct buf path = {0};
+	auto_json json_t *labels = option_list(arguments, "label");
+	buf_append_text(&path, "/v1/sandboxes");
+	size_t index;
+	json_t *label;
+	json_array_foreach (labels, index, label) {
+		const char *text = json_string_value(label);
+		if (text[0] == '\0' || text[0] == '=')
+			usage_error(arguments, "--label takes NAME or NAME=VALUE, not \"%s\"",
+				    text);
+		buf_append_text(&path, index == 0 ? "?label=" : "%2C");
+		url_encode(&path, text);
+	}
+	if (state != NULL)
+		buf_printf(&path, "%cstate=%s", json_array_size(labels) > 0 ? '&' : '?', state);
+	return mem_strdup(buf_text(&path));
+}
+
 static int list(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	static const struct column columns[] = {
-		{"ID", "id"}, {"STATE", "state"}, {"CREATED", "created_at"}, {"LABELS", "labels"}};
-	auto_json json_t *sandboxes = api_list(endpoint, "/v1/sandboxes", err);
+	static const struct column columns[] = {{"ID", "id"},
+						{"STATE", "state"},
+						{"CREATED", "created_at"},
+						{"EXPIRES", "expires_at"},
+						{"LABELS", "labels"}};
+	auto_free char *path =
+		selection_path(arguments, option_given(arguments, "all") ? "all" : NULL);
+	auto_json json_t *sandboxes = api_list(endpoint, path, err);
 	if (sandboxes == NULL)
 		return -1;
 	if (option_given(arguments, "json"))
@@ -91,10 +120,41 @@ static int list(const struct arguments *arguments, struct endpoint *endpoint, st
 
 const struct command ls_command = {
 	.name = "ls",
-	.synopsis = "[--json]",
+	.synopsis = "[OPTION...]",
 	.summary = "List sandboxes",
-	.options = {JSON_OPTION},
+	.options = {{"all", 'a', NULL, "also those that have expired"},
+		    {"label", 'l', "NAME[=VALUE]", "only those with this label; repeatable"},
+		    JSON_OPTION},
 	.run = list,
+};
+
+static int set(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
+{
+	auto_free char *path =
+		mem_printf("/v1/sandboxes/%s", argument_id(arguments, arguments->operands[0]));
+	auto_json json_t *body = json_object();
+	sandbox_options_read(arguments, endpoint, body);
+	if (json_object_size(body) == 0)
+		usage_error(arguments, "give --ttl or --idle-suspend");
+	struct api_request request = {.method = "PATCH", .path = path, .body = body};
+	auto_json json_t *sandbox = api_call(endpoint, &request, err);
+	if (sandbox == NULL)
+		return -1;
+	if (option_given(arguments, "json"))
+		display_json(sandbox);
+	else if (option_given(arguments, "ttl"))
+		display_line("expires %s", json_get_text(sandbox, "expires_at", "never"));
+	return EXIT_SUCCESS;
+}
+
+const struct command set_command = {
+	.name = "set",
+	.synopsis = "OPTION... SANDBOX",
+	.summary = "Change when a sandbox expires, counted from now, or suspends",
+	.options = {LIFETIME_OPTIONS, JSON_OPTION},
+	.operands_min = 1,
+	.operands_max = 1,
+	.run = set,
 };
 
 static int remove_each(const struct arguments *arguments, struct endpoint *endpoint,
@@ -123,12 +183,65 @@ static int remove_each(const struct arguments *arguments, struct endpoint *endpo
 	return json_array_size(removed) == arguments->operand_count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static bool holds_text(const json_t *array, const char *text)
+{
+	size_t index;
+	const json_t *each;
+	json_array_foreach (array, index, each)
+		if (json_is_string(each) && strcmp(json_string_value(each), text) == 0)
+			return true;
+	return false;
+}
+
+static int remove_labelled(const struct arguments *arguments, struct endpoint *endpoint,
+			   struct error *err)
+{
+	/* Only the list has the uids, by which our records of projects are found. */
+	auto_free char *list_path = selection_path(arguments, "all");
+	auto_json json_t *sandboxes = api_list(endpoint, list_path, err);
+	if (sandboxes == NULL)
+		return -1;
+	auto_free char *path = selection_path(arguments, NULL);
+	struct api_request request = {
+		.method = "DELETE", .path = path, .silence_ms = SLOW_CHANGE_SILENCE_MS};
+	auto_json json_t *result = api_call(endpoint, &request, err);
+	if (result == NULL)
+		return -1;
+	const json_t *removed = json_object_get(result, "deleted");
+	if (!json_is_array(removed))
+		return fail(err, E_INTERNAL, "the answer is not a list; check SANDBAR_URL");
+	size_t index;
+	const json_t *each;
+	json_array_foreach (sandboxes, index, each) {
+		struct process_address address;
+		if (address_set_sandbox(&address, each, err) == 0 &&
+		    record_may_exist(address.sandbox) && holds_text(removed, address.sandbox))
+			record_remove(&address);
+	}
+	if (option_given(arguments, "json"))
+		display_json(removed);
+	else
+		json_array_foreach (removed, index, each)
+			display_line("%s", json_is_string(each) ? json_string_value(each) : "");
+	return EXIT_SUCCESS;
+}
+
+static int remove_chosen(const struct arguments *arguments, struct endpoint *endpoint,
+			 struct error *err)
+{
+	bool by_label = option_given(arguments, "label");
+	if (by_label == (arguments->operand_count > 0))
+		usage_error(arguments, "give either sandboxes or --label");
+	return by_label ? remove_labelled(arguments, endpoint, err)
+			: remove_each(arguments, endpoint, err);
+}
+
 const struct command rm_command = {
 	.name = "rm",
-	.synopsis = "[--json] SANDBOX...",
+	.synopsis = "[--json] (SANDBOX... | --label NAME[=VALUE])",
 	.summary = "Delete sandboxes with their processes, files and logs",
-	.options = {JSON_OPTION},
-	.operands_min = 1,
+	.options = {{"label", 'l', "NAME[=VALUE]", "all that have this label; repeatable"},
+		    JSON_OPTION},
 	.operands_max = SIZE_MAX,
-	.run = remove_each,
+	.run = remove_chosen,
 };

@@ -1,9 +1,11 @@
 #include "base/fd.h"
 #include "clients/cli/api.h"
 #include "clients/cli/display.h"
+#include "clients/cli/download.h"
 #include "clients/cli/sandbox_options.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define FILE_BYTES_MAX (2 * MIB)
@@ -35,6 +37,29 @@ static void merge(json_t *template, const char *name, json_t *pairs)
 	json_decref(pairs);
 }
 
+static void read_preparation(const struct arguments *arguments, json_t *template)
+{
+	if (option_given(arguments, "setup"))
+		json_object_set_new(template, "setup", option_list(arguments, "setup"));
+	if (option_given(arguments, "setup-allow"))
+		json_object_set_new(
+			template, "setup_egress",
+			json_pack("{s:o}", "allow", option_list(arguments, "setup-allow")));
+	if (option_given(arguments, "warm"))
+		json_object_set_new(template, "warm",
+				    json_integer(option_integer(arguments, "warm", 0)));
+}
+
+static void read_maximums(const struct arguments *arguments, json_t *template)
+{
+	sandbox_options_read_seconds(arguments, "max-ttl", template, "max_ttl_s");
+	if (option_given(arguments, "max-ttl") && json_get_int(template, "max_ttl_s", 0) == 0)
+		json_object_del(template, "max_ttl_s");
+	if (option_given(arguments, "max-timeout"))
+		json_object_set_new(template, "max_timeout_ms",
+				    json_integer(option_duration(arguments, "max-timeout")));
+}
+
 static json_t *describe(const struct arguments *arguments, const struct endpoint *endpoint,
 			struct error *err)
 {
@@ -50,16 +75,16 @@ static json_t *describe(const struct arguments *arguments, const struct endpoint
 	merge(template, "options", option_values(arguments, "option"));
 	merge(template, "env", option_pairs(arguments, "env", true));
 	sandbox_options_read(arguments, endpoint, template);
+	read_preparation(arguments, template);
+	read_maximums(arguments, template);
 	return template;
 }
 
 static int list(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	static const struct column columns[] = {{"NAME", "name"},
-						{"BACKEND", "backend"},
-						{"IMAGE", "image"},
-						{"OPTIONS", "options"},
-						{"LIMITS", "limits"}};
+	static const struct column columns[] = {{"NAME", "name"},     {"BACKEND", "backend"},
+						{"IMAGE", "image"},   {"OPTIONS", "options"},
+						{"LIMITS", "limits"}, {"WARM", "warm"}};
 	auto_json json_t *templates = api_list(endpoint, "/v1/templates", err);
 	if (templates == NULL)
 		return -1;
@@ -70,19 +95,56 @@ static int list(const struct arguments *arguments, struct endpoint *endpoint, st
 	return EXIT_SUCCESS;
 }
 
+struct setup_log {
+	const char *name;
+	uint64_t received; /* by this try */
+	uint64_t printed;
+};
+
+static char *begin_log(void *context)
+{
+	struct setup_log *log = context;
+	log->received = 0;
+	return mem_printf("/v1/templates/%s/setup/output", log->name);
+}
+
+static int print_log_piece(void *context, const uint8_t *data, size_t length, struct error *err)
+{
+	struct setup_log *log = context;
+	size_t known = (size_t)MIN(length, log->printed - log->received);
+	if (fd_write_all(STDOUT_FILENO, data + known, length - known) < 0)
+		return fail_errno(err, "cannot write the log");
+	log->received += length;
+	log->printed += length - known;
+	return length > known;
+}
+
+static int print_log(const struct arguments *arguments, struct endpoint *endpoint,
+		     struct error *err)
+{
+	struct setup_log log = {.name = argument_id(arguments, arguments->operands[1])};
+	return download_run(&(struct download){.endpoint = endpoint,
+					       .begin = begin_log,
+					       .take = print_log_piece,
+					       .context = &log},
+			    err);
+}
+
 static int template(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
 	static const char *const methods[][2] = {{"show", "GET"}, {"set", "PUT"}, {"rm", "DELETE"}};
 	const char *verb = arguments->operand_count > 0 ? arguments->operands[0] : "ls";
 	if (strcmp(verb, "ls") == 0 && arguments->operand_count < 2)
 		return list(arguments, endpoint, err);
+	if (strcmp(verb, "log") == 0 && arguments->operand_count == 2)
+		return print_log(arguments, endpoint, err);
 	struct api_request request = {0};
 	for (size_t i = 0; i < COUNT(methods); i++)
 		if (strcmp(verb, methods[i][0]) == 0)
 			request.method = methods[i][1];
 	if (request.method == NULL || arguments->operand_count < 2)
 		usage_error(arguments,
-			    "give ls, or one of show, set and rm with a template's name");
+			    "give ls, or one of show, set, log and rm with a template's name");
 
 	auto_free char *path =
 		mem_printf("/v1/templates/%s", argument_id(arguments, arguments->operands[1]));
@@ -101,7 +163,7 @@ static int template(const struct arguments *arguments, struct endpoint *endpoint
 
 const struct command template_command = {
 	.name = "template",
-	.synopsis = "[ls | show NAME | set NAME [OPTION...] | rm NAME]",
+	.synopsis = "[ls | show NAME | set NAME [OPTION...] | log NAME | rm NAME]",
 	.summary = "List or define the kinds of sandbox that a server offers",
 	.options = {{"backend", 0, "NAME", "bubblewrap, oci, docker, qemu, ssh or plugin"},
 		    {"image", 0, "IMAGE",
@@ -109,6 +171,11 @@ const struct command template_command = {
 		    {"option", 'o', "NAME=VALUE", "set one of the backend's options; repeatable"},
 		    {"env", 'e', "NAME[=VALUE]", "set a variable for every process; repeatable"},
 		    {"file", 'f', "PATH", "start from this JSON, or - for standard input"},
+		    {"setup", 0, "TEXT", "run this once, and start from its result; repeatable"},
+		    {"setup-allow", 0, "HOST[:PORT]", "let the setup reach this host; repeatable"},
+		    {"warm", 0, "COUNT", "keep this many unused sandboxes ready"},
+		    {"max-ttl", 0, "DURATION", "no sandbox lives longer"},
+		    {"max-timeout", 0, "DURATION", "no process runs longer"},
 		    SETTING_OPTIONS,
 		    JSON_OPTION},
 	.operands_max = 2,

@@ -21,6 +21,10 @@ const char *tool_text(const struct reply *reply, bool is_error);
 #define tool_reply(name, ...) api("POST", "/mcp", .json = tool_request(name, pack(__VA_ARGS__)))
 #define tool(...) tool_text(tool_reply(__VA_ARGS__), false)
 #define tool_error(...) tool_text(tool_reply(__VA_ARGS__), true)
+#define keyed_tool(key, name, ...)                                                                 \
+	tool_text(api("POST", "/mcp", .json = tool_request(name, pack(__VA_ARGS__)),               \
+		      .headers = LIST("Idempotency-Key: " key)),                                   \
+		  false)
 #define shell(command) tool("shell", "{s:s}", "command", command)
 /* Starts a process with that name, and does not wait. */
 #define start_named(name, command)                                                                 \

@@ -5,6 +5,7 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/mcp/find.c \
 	tests/e2e/mcp/harness.c \
 	tests/e2e/mcp/harness.h \
+	tests/e2e/mcp/lifecycle.c \
 	tests/e2e/mcp/outside.c \
 	tests/e2e/mcp/protocol.c \
 	tests/e2e/mcp/proxy.c \

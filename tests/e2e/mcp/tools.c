@@ -1,10 +1,6 @@
 /* The tools for processes and sandboxes. */
 #include "tests/e2e/mcp/client.h"
 
-#define keyed_tool(key, name, ...)                                                                 \
-	tool_text(api("POST", "/mcp", .json = tool_request(name, pack(__VA_ARGS__)),               \
-		      .headers = LIST("Idempotency-Key: " key)),                                   \
-		  false)
 #define read_until(process, pattern)                                                               \
 	tool("read_output", "{s:s, s:s}", "process", process, "until", pattern)
 #define search(process, pattern)                                                                   \
@@ -65,7 +61,7 @@ E2E(mcp_tools, a_sandboxs_endpoint_reaches_no_other)
 	box_create();
 	const char *common =
 		"shell read_output send_input screen kill list_processes read_file write_file "
-		"edit_file list_dir glob grep ";
+		"edit_file list_dir glob grep checkpoint rollback ";
 	assert_text(tool_names(BOX "/mcp", false), common);
 	assert_text(tool_names("/mcp", true),
 		    text("%slist_sandboxes create_sandbox delete_sandbox ", common));
