@@ -45,7 +45,7 @@ static void serve(int client, const char *request)
 		return;
 	}
 	size_t i = 0;
-	while (strstr(request, answers[i][0]) == NULL)
+	while (i + 1 < COUNT(answers) && strstr(request, answers[i][0]) == NULL)
 		i++;
 	answer(client, 200, answers[i][1], strlen(answers[i][1]), 0);
 }

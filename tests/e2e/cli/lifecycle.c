@@ -45,12 +45,12 @@ E2E(cli_lifecycle, suspends_and_resumes)
 {
 	server_start();
 	box_create();
-	assert_text(sandbar_ok("suspend", "box")->out, "disk\n");
+	assert_text(sandbar_ok("suspend", "box", "--mode", "disk")->out, "disk\n");
 	assert_text(state_of("box"), "suspended");
 	assert_text(json_get_text(printed_json(sandbar_ok("resume", "box", "--json")), "state", ""),
 		    "running");
 	box_start("p", GATE("go"));
-	assert_text(sandbar_ok("suspend", "box", "--mode", "freeze")->out, "freeze\n");
+	assert_text(sandbar_ok("suspend", "box")->out, "freeze\n");
 	assert_contains(assert_exit(sandbar("suspend", "box", "--mode", "memory"), 1)->err,
 			"memory");
 	sandbar_ok("resume", "box");
