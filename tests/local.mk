@@ -85,7 +85,10 @@ tests_sandbar_bench_LDADD = $(tests_ldadd)
 tests_sandbar_bench_SOURCES = \
 	tests/bench/compare.c \
 	tests/bench/compare.h \
+	tests/bench/footprint.c \
+	tests/bench/footprint.h \
 	tests/bench/latency.c \
+	tests/bench/lifecycle.c \
 	tests/bench/main.c \
 	tests/bench/measurements.h \
 	tests/bench/rig.c \

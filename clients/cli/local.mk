@@ -13,6 +13,7 @@ sandbar_SOURCES = \
 	clients/cli/commands/egress.c \
 	clients/cli/commands/exec.c \
 	clients/cli/commands/forward.c \
+	clients/cli/commands/lifecycle.c \
 	clients/cli/commands/logs.c \
 	clients/cli/commands/processes.c \
 	clients/cli/commands/sandboxes.c \
@@ -28,6 +29,8 @@ sandbar_SOURCES = \
 	clients/cli/detach_key.h \
 	clients/cli/display.c \
 	clients/cli/display.h \
+	clients/cli/download.c \
+	clients/cli/download.h \
 	clients/cli/endpoint.c \
 	clients/cli/endpoint.h \
 	clients/cli/foreground.c \
@@ -52,6 +55,7 @@ sandbar_SOURCES = \
 sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS) $(CRYPTO_LIBS)
 
 include clients/cli/copy/local.mk
+include clients/cli/export/local.mk
 include clients/cli/mcp/local.mk
 include clients/cli/network/local.mk
 include clients/cli/project/local.mk

@@ -6,13 +6,42 @@
 #include <string.h>
 #include <unistd.h>
 
+/* In the order of the overview. */
+/* clang-format off */
 static const struct command *const commands[] = {
-	&create_command, &ls_command,    &rm_command,     &exec_command,   &run_command,
-	&shell_command,  &ps_command,    &logs_command,   &attach_command, &kill_command,
-	&cp_command,     &sync_command,  &diff_command,   &apply_command,  &forward_command,
-	&egress_command, &mcp_command,   &setup_command,  &relay_command,  &template_command,
-	&tenant_command, &token_command, &doctor_command, &down_command,
+	&create_command,
+	&ls_command,
+	&set_command,
+	&rm_command,
+	&suspend_command,
+	&resume_command,
+	&fork_command,
+	&snapshot_command,
+	&rollback_command,
+	&export_command,
+	&exec_command,
+	&run_command,
+	&shell_command,
+	&ps_command,
+	&logs_command,
+	&attach_command,
+	&kill_command,
+	&cp_command,
+	&sync_command,
+	&diff_command,
+	&apply_command,
+	&forward_command,
+	&egress_command,
+	&mcp_command,
+	&setup_command,
+	&relay_command,
+	&template_command,
+	&tenant_command,
+	&token_command,
+	&doctor_command,
+	&down_command,
 };
+/* clang-format on */
 
 static void print_overview(FILE *out)
 {

@@ -12,6 +12,7 @@ struct query {
 	const char *name;
 	int64_t cursor;
 	size_t page_size;
+	bool shows_values;
 	json_t *result;
 	bool deleted;
 };
@@ -37,7 +38,6 @@ static json_t *session_to_json(const struct session_row *row)
 			 clock_format(row->updated_at, updated_at));
 }
 
-/* Values stay out of the API, since they may be secrets. */
 static json_t *names_of(json_t *state, const char *kind, bool is_set)
 {
 	json_t *names = json_array();
@@ -68,6 +68,8 @@ static void read_one(struct db *db, void *context)
 	json_object_set_new(query->result, "unset", names_of(row.state, "variable:", false));
 	json_object_set_new(query->result, "functions", names_of(row.state, "function:", true));
 	json_object_set_new(query->result, "aliases", names_of(row.state, "alias:", true));
+	if (query->shows_values)
+		json_object_set(query->result, "state", row.state);
 	json_decref(row.state);
 }
 
@@ -86,8 +88,13 @@ static void on_one_done(void *context, const struct error *err)
 
 void get_session(struct call *call)
 {
-	query_new(call);
-	store_read(read_one, on_one_done, call);
+	struct query *query = query_new(call);
+	query->shows_values = json_get_bool(call->args, "values");
+	if (query->shows_values && call->caller.role < ROLE_USER)
+		call_refuse(call, E_FORBIDDEN,
+			    "a session's values may be secrets, so they need the role user");
+	else
+		store_read(read_one, on_one_done, call);
 }
 
 static void delete_one(struct db *db, void *context)

@@ -39,7 +39,8 @@ static bool works_under(pid_t pid, const char *name)
 	return false;
 }
 
-size_t signal_processes_of(const char *directory, int signal_number)
+size_t visit_processes_of(const char *directory, void (*visit)(pid_t pid, void *context),
+			  void *context)
 {
 	/* The last part is unique, and is the same whatever it is mounted under. */
 	auto_free char *name = mem_printf("%s/", strrchr(directory, '/'));
@@ -50,12 +51,22 @@ size_t signal_processes_of(const char *directory, int signal_number)
 	for (struct dirent *entry; (entry = readdir(processes)) != NULL;) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 		if (pid > 0 && (logs_under(pid, name) || works_under(pid, name))) {
-			kill(pid, signal_number);
+			visit(pid, context);
 			count++;
 		}
 	}
 	closedir(processes);
 	return count;
+}
+
+static void send_signal(pid_t pid, void *number)
+{
+	kill(pid, *(int *)number);
+}
+
+size_t signal_processes_of(const char *directory, int signal_number)
+{
+	return visit_processes_of(directory, send_signal, &signal_number);
 }
 
 static bool run(const char *const *argv)

@@ -32,6 +32,8 @@ sandbar_SOURCES += \
 	clients/cli/project/project.h \
 	clients/cli/project/record.c \
 	clients/cli/project/record.h \
+	clients/cli/project/rewind.c \
+	clients/cli/project/rewind.h \
 	clients/cli/project/script.c \
 	clients/cli/project/script.h \
 	clients/cli/project/send.c \

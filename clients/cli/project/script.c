@@ -3,9 +3,9 @@
 #include "base/fd.h"
 #include "clients/cli/project/listing.h"
 #include "clients/cli/project/local_files.h"
+#include "clients/cli/project/rewind.h"
 #include "clients/cli/wait.h"
 
-#define HOME "/var/tmp/.sandbar"
 #define PROCESS_PREFIX "sandbar-project-"
 #define WAIT_MS 2000
 
@@ -48,7 +48,7 @@ static int finish_sending(struct project *project, const char *tree, const json_
 {
 	int64_t status = json_get_int(process, "exit_code", -1);
 	if ((status == 0 || status == SCRIPT_HISTORY_FAILED) &&
-	    record_set_base(project, tree, err) < 0)
+	    rewind_note_received(project, tree, err) < 0)
 		return -1;
 	return record_write(project, RECORD_SENDING, "", 0, err);
 }
@@ -69,7 +69,7 @@ static int await_leftovers(const struct project *project, struct error *err)
 	return processes == NULL ? -1 : 0;
 }
 
-int script_settle(struct project *project, struct error *err)
+static int settle_sending(struct project *project, struct error *err)
 {
 	auto_buf struct buf sending = {0};
 	if (await_leftovers(project, err) < 0 ||
@@ -83,6 +83,11 @@ int script_settle(struct project *project, struct error *err)
 	if (process == NULL && err->code != E_NOT_FOUND)
 		return -1;
 	return finish_sending(project, tree, process, err);
+}
+
+int script_settle(struct project *project, struct error *err)
+{
+	return settle_sending(project, err) < 0 ? -1 : rewind_follow(project, err);
 }
 
 static int pack_trees(const struct project *project, const struct script *script,
@@ -117,7 +122,7 @@ static int upload(const struct project *project, const struct script *script, en
 		return -1;
 	auto_tar_packer struct tar_packer *packer = tar_packer_new();
 	tar_packer_add(packer, outbox, "", TAR_TREE);
-	auto_free char *inbox = mem_printf(HOME "/%s", script->id);
+	auto_free char *inbox = mem_printf(SCRIPT_HOME "/%s", script->id);
 	return transfer_upload(&project->remote, packer, inbox, script->label, err);
 }
 
@@ -178,13 +183,14 @@ int script_run(struct project *project, struct script *script, struct error *err
 		if (status != SCRIPT_LACKS_OBJECTS)
 			return status;
 	}
-	return fail(err, E_INTERNAL, "the sandbox's store is damaged; remove " HOME " in it");
+	return fail(err, E_INTERNAL,
+		    "the sandbox's store is damaged; remove " SCRIPT_HOME " in it");
 }
 
 char *script_fetch_result(const struct project *project, const struct script *script,
 			  struct error *err)
 {
-	auto_free char *path = mem_printf(HOME "/%s/result", script->id);
+	auto_free char *path = mem_printf(SCRIPT_HOME "/%s/result", script->id);
 	if (transfer_download(&project->remote, path, project->scratch, script->id, NULL, err) < 0)
 		return NULL;
 	return mem_printf("%s/%s", project->scratch, script->id);

@@ -3,6 +3,8 @@
 
 #include "clients/cli/project/record.h"
 
+#define SCRIPT_HOME "/var/tmp/.sandbar"
+
 /* Exit statuses, as in the script. */
 #define SCRIPT_LACKS_OBJECTS 93
 #define SCRIPT_CONFLICT 94
@@ -32,5 +34,6 @@ int script_run(struct project *project, struct script *script, struct error *err
 /* Downloads the file that it made. The caller frees the path. */
 char *script_fetch_result(const struct project *project, const struct script *script,
 			  struct error *err);
-/* Waits for the scripts of commands that were killed, and takes note of what they achieved. */
+/* Waits for the scripts of commands that were killed, and takes note of what they achieved, and of
+ * a rollback. */
 int script_settle(struct project *project, struct error *err);

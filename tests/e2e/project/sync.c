@@ -180,3 +180,19 @@ E2E(project_sync, sends_changed_settings_and_keeps_the_sandboxes_own)
 		"Agent\nnew@example.com\nhttps://example.com/a.git\n+refs/heads/*:refs/remotes/"
 		"origin/*\nx.tmp\n");
 }
+
+E2E(project_sync, a_rollback_does_not_undo_your_own_edits)
+{
+	start_with_copy("true");
+	inside("echo agent >b");
+	sandbar_ok("snapshot", "take", "box", "early");
+	host("echo mine >>a; echo new >new; git add new; git commit -qm second");
+	sandbar_ok("sync", "box");
+	sandbar_ok("rollback", "box", "early");
+
+	assert_contains(sandbar_ok("apply", "box")->err, "gone back to before a sync");
+	assert_text(host("cat a b new"), "a\nmine\nagent\nnew\n");
+	sandbar_ok("sync", "box");
+	assert_same_files();
+	assert_text(inside("git log --format=%s"), "second\nfirst\n");
+}
