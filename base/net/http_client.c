@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/net/blocking.h"
+#include "base/net/tls.h"
 
 #include <string.h>
 
@@ -13,6 +14,9 @@ struct http_client {
 	http_dial_fn *dial;
 	void *context;
 	uint64_t dial_timeout_ms;
+	SSL_CTX *tls; /* NULL for clear text */
+	const char *host;
+	const char *advice;
 	struct stream *idle[IDLE_CONNECTIONS_MAX];
 };
 
@@ -47,6 +51,14 @@ struct http_client *http_client_new(http_dial_fn *dial, void *context, uint64_t 
 	client->context = context;
 	client->dial_timeout_ms = dial_timeout_ms;
 	return client;
+}
+
+void http_client_use_tls(struct http_client *client, SSL_CTX *context, const char *host,
+			 const char *advice)
+{
+	client->tls = context;
+	client->host = host;
+	client->advice = advice;
 }
 
 static void on_idle_ended(void *context, int error)
@@ -182,9 +194,15 @@ static void on_sent(void *context)
 static void on_ended(void *context, int error)
 {
 	struct http_call *call = context;
+	const struct error *tls = stream_tls_failure(call->stream);
 	struct error err;
-	fail(&err, E_UNAVAILABLE, "the connection to the server broke: %s",
-	     error == 0 ? "the server closed it" : strerror(error));
+	if (tls == NULL)
+		fail(&err, E_UNAVAILABLE, "the connection to the server broke: %s",
+		     error == 0 ? "the server closed it" : strerror(error));
+	else if (tls->code == E_FORBIDDEN)
+		fail(&err, tls->code, "%s; %s", tls->message, call->client->advice);
+	else
+		err = *tls;
 	finish(call, error == 0 && http_parse_close(call->reader) ? NULL : &err);
 }
 
@@ -215,10 +233,14 @@ static void on_dialled(void *context)
 		return;
 	}
 	call->dial = NULL;
-	if (dial->fd < 0)
+	if (dial->fd < 0) {
 		finish(call, &dial->err);
-	else
-		use_stream(call, stream_open(dial->fd, &call_events, call));
+		return;
+	}
+	struct stream *stream = stream_open(dial->fd, &call_events, call);
+	if (call->client->tls != NULL)
+		stream_start_tls(stream, tls_connect(call->client->tls, call->client->host));
+	use_stream(call, stream);
 }
 
 static void find_connection(struct http_call *call)

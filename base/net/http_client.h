@@ -7,12 +7,17 @@
 
 struct http_client;
 struct http_call;
+struct ssl_ctx_st;
 
 /* Gives a connected, non-blocking socket. It may block, and runs on several threads at once. */
 typedef int http_dial_fn(void *context, struct error *err);
 
 /* The client lasts as long as the program. A call gives up on a dial after `dial_timeout_ms`. */
 struct http_client *http_client_new(http_dial_fn *dial, void *context, uint64_t dial_timeout_ms);
+/* Speaks TLS, and sends nothing to a server that has not proved to be `host`. `advice` ends the
+ * message about one that has not. All three must stay valid. */
+void http_client_use_tls(struct http_client *client, struct ssl_ctx_st *context, const char *host,
+			 const char *advice);
 
 struct http_call_request {
 	const char *method; /* not HEAD */
@@ -31,7 +36,8 @@ struct http_call_events {
 	/* For a request to upgrade: in place of `done` after a 101. Takes the stream. */
 	void (*upgraded)(void *context, struct stream *stream);
 	/* The call is over and freed. `err` is NULL after a whole response of any status,
-	 * E_UNAVAILABLE or E_TIMEOUT if the connection failed, or else the dial's or parser's. */
+	 * E_UNAVAILABLE or E_TIMEOUT if the connection failed, or else the dial's, TLS's or the
+	 * parser's. */
 	void (*done)(void *context, const struct error *err);
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/net/tcp_connect.h"
+#include "base/net/tls.h"
 #include "base/state_dir.h"
 #include "clients/cli/local_server.h"
 #include "clients/cli/ssh/tunnel.h"
@@ -66,7 +67,8 @@ static bool is_visible_ascii(const char *text)
 }
 
 /* Takes "HOST", "HOST:PORT" or "[ADDRESS]:PORT". */
-static bool split_authority(struct endpoint *endpoint, const char *authority)
+static bool split_authority(struct endpoint *endpoint, const char *authority,
+			    const char *default_port)
 {
 	bool bracketed = authority[0] == '[';
 	const char *host = authority + bracketed;
@@ -74,7 +76,7 @@ static bool split_authority(struct endpoint *endpoint, const char *authority)
 	if (length == 0 || (bracketed && host[length] != ']'))
 		return false;
 	const char *rest = host + length + bracketed;
-	const char *port = rest[0] == ':' ? rest + 1 : "80";
+	const char *port = rest[0] == ':' ? rest + 1 : default_port;
 	long number = strtol(port, NULL, 10);
 	endpoint->host = mem_printf("%.*s", (int)length, host);
 	endpoint->port = mem_strdup(port);
@@ -82,20 +84,29 @@ static bool split_authority(struct endpoint *endpoint, const char *authority)
 	       number >= 1 && number <= UINT16_MAX;
 }
 
+static int use_tls(struct endpoint *endpoint, struct error *err)
+{
+	SSL_CTX *context = tls_client_context(setting("SANDBAR_CA"), err);
+	if (context == NULL)
+		return error_wrap(err, "SANDBAR_CA");
+	http_client_use_tls(endpoint->http, context, endpoint->host,
+			    "check the host in SANDBAR_URL, and set SANDBAR_CA to the PEM file of "
+			    "a private CA");
+	return 0;
+}
+
 static int open_remote(struct endpoint *endpoint, struct error *err)
 {
 	const char *url = endpoint->url;
-	if (strncasecmp(url, "https://", 8) == 0)
-		return fail(err, E_UNSUPPORTED,
-			    "https is not available in SANDBAR_URL; use ssh://HOST");
-	const char *rest = strncasecmp(url, "http://", 7) == 0 ? url + 7 : "";
+	bool secure = strncasecmp(url, "https://", 8) == 0;
+	const char *rest =
+		secure || strncasecmp(url, "http://", 7) == 0 ? strchr(url, ':') + 3 : "";
 	auto_free char *authority = mem_printf("%.*s", (int)strcspn(rest, "/"), rest);
 	if (!is_visible_ascii(url) || strpbrk(url, "@?#") != NULL ||
-	    !split_authority(endpoint, authority))
+	    !split_authority(endpoint, authority, secure ? "443" : "80"))
 		return fail(err, E_INVALID,
-			    "SANDBAR_URL must look like http://HOST:PORT or ssh://HOST; a token "
-			    "goes in "
-			    "SANDBAR_TOKEN");
+			    "SANDBAR_URL must look like http://HOST:PORT, https://HOST:PORT or "
+			    "ssh://HOST; a token goes in SANDBAR_TOKEN");
 	const char *prefix = rest + strlen(authority);
 	size_t length = strlen(prefix);
 	while (length > 0 && prefix[length - 1] == '/')
@@ -110,7 +121,7 @@ static int open_remote(struct endpoint *endpoint, struct error *err)
 					  : mem_printf("Host: %s\r\nAuthorization: Bearer %s\r\n",
 						       authority, token);
 	endpoint->http = http_client_new(dial, endpoint, REMOTE_DIAL_TIMEOUT_MS);
-	return 0;
+	return secure ? use_tls(endpoint, err) : 0;
 }
 
 /* The server's Unix socket trusts its owner, so it takes no token. */

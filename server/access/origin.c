@@ -1,5 +1,6 @@
 #include "server/access/access.h"
 #include "server/flags.h"
+#include "server/http/certificate.h"
 
 #include <arpa/inet.h>
 #include <limits.h>
@@ -18,6 +19,7 @@ static bool is_our_name(const char *name)
 {
 	char own[HOST_NAME_MAX + 1] = "";
 	return strcasecmp(name, "localhost") == 0 || is_listed(&flags.allowed_hosts, name) ||
+	       certificate_covers(name) ||
 	       (gethostname(own, sizeof own - 1) == 0 && strcasecmp(name, own) == 0);
 }
 
@@ -32,8 +34,11 @@ static bool is_allowed_host(const char *host)
 	       is_our_name(name) || is_listed(&flags.allowed_hosts, host);
 }
 
-static bool is_same_origin(const char *origin, const char *host)
+/* In clear text either scheme will do, as a proxy in front may have added TLS. */
+static bool is_same_origin(const char *origin, const char *host, bool is_tls)
 {
+	if (is_tls && strncasecmp(origin, "https://", 8) != 0)
+		return false;
 	const char *authority = strstr(origin, "://");
 	return host != NULL && authority != NULL && strcasecmp(authority + 3, host) == 0;
 }
@@ -49,7 +54,7 @@ int origin_check(const struct http_request *request, struct error *err)
 			    "the Host \"%.200s\" is not this server's; start it with --allow-host "
 			    "to accept that name",
 			    host);
-	if (origin != NULL && !is_same_origin(origin, host) &&
+	if (origin != NULL && !is_same_origin(origin, host, http_is_tls(request)) &&
 	    !is_listed(&flags.allowed_origins, origin))
 		return fail(err, E_FORBIDDEN,
 			    "the Origin \"%.200s\" is not allowed; start the server with "

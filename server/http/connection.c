@@ -1,6 +1,9 @@
 #include "server/http/connection.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "server/http/certificate.h"
+#include "server/http/tls_bridge.h"
 
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -40,6 +43,7 @@ static void destroy(struct connection *connection)
 {
 	release_protocol(connection);
 	stream_close(connection->stream);
+	tls_bridge_close(connection->bridge);
 	timer_free(connection->timer);
 	LIST_REMOVE(connection, entry);
 	if (connection->over_limit)
@@ -59,9 +63,11 @@ static void wind_down(struct connection *connection)
 	if (stream_backlog(stream) > 0)
 		return;
 	if (connection->phase == CONNECTION_FLUSHING) {
-		shutdown(stream_fd(stream), SHUT_WR);
+		stream_end_output(stream);
 		connection->phase = CONNECTION_LINGERING;
 		connection->linger_started_ms = connection->now_ms;
+		if (stream_backlog(stream) > 0)
+			return;
 	}
 	if (connection->stopping)
 		connection->linger_ms = MIN(connection->linger_ms, STOPPING_LINGER_MS);
@@ -147,6 +153,9 @@ static void on_sent(void *context)
 static void on_ended(void *context, int error)
 {
 	struct connection *connection = context;
+	const struct error *failure = stream_tls_failure(connection->stream);
+	if (failure != NULL)
+		log_debug("tls_failed", "error", failure->message);
 	connection->input_ended = true;
 	if (error != 0)
 		close_now(connection);
@@ -183,12 +192,20 @@ void connection_open(const struct http_settings *settings, int fd, bool local)
 		connections.admitted++;
 	LIST_INSERT_HEAD(&connections.all, connection, entry);
 	connection_attach(connection, fd);
-	http1_start(connection);
+	if (!local && certificate_is_loaded())
+		tls_handshake_start(connection);
+	else
+		http1_start(connection);
 }
 
 bool connections_have_room(void)
 {
 	return connections.over_limit < OVER_LIMIT_MAX;
+}
+
+size_t http_connection_count(void)
+{
+	return connections.admitted;
 }
 
 static void on_grace_over(void *context)

@@ -30,10 +30,14 @@ enum connection_phase {
 
 struct connection {
 	const struct http_settings *settings;
-	struct stream *stream; /* NULL while libwebsockets has the socket */
+	struct stream *stream;     /* NULL while libwebsockets has the socket */
+	struct tls_bridge *bridge; /* under a WebSocket over TLS */
 	const struct protocol *protocol;
 	void *state;
 	int64_t now_ms; /* as of this round of `serve` */
+	int64_t opened_ms;
+	bool is_tls;
+	bool lacks_tls; /* on a port that wants it; served only to be told so */
 	bool local;
 	bool from_owner;
 	bool over_limit; /* accepted only to be told so */
@@ -44,7 +48,6 @@ struct connection {
 	LIST_ENTRY(connection) entry;
 	enum connection_phase phase;
 	struct timer *timer;
-	int64_t opened_ms;
 	int64_t output_moved_ms;
 	int64_t linger_started_ms;
 	int64_t next_deadline_ms;
@@ -76,6 +79,7 @@ void connection_finish(struct connection *connection, uint64_t linger_ms);
 void connection_drop(struct connection *connection);
 
 /* Each switches the connection to its protocol. */
+void tls_handshake_start(struct connection *connection);
 void http1_start(struct connection *connection);
 void http2_start(struct connection *connection);
 

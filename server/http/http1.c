@@ -42,7 +42,8 @@ static void accept_head(struct http1 *http)
 {
 	struct http_head *head = http_reader_head(http->reader);
 	http->can_chunk = head->minor_version > 0;
-	http->keep_alive = head->keep_alive && !http->connection->over_limit;
+	http->keep_alive =
+		head->keep_alive && !http->connection->over_limit && !http->connection->lacks_tls;
 	begin_request(http, http->can_chunk ? "1.1" : "1.0");
 	buf_append_text(&http->request->method, head->method);
 	http->request->target = buf_take(&head->target);
@@ -208,7 +209,7 @@ static void send_reply(struct http1 *http)
 	struct stream *stream = http->connection->stream;
 	if (http->request->owes_half_close && http->request->reply.output.length == 0 &&
 	    stream_backlog(stream) == 0) {
-		shutdown(stream_fd(stream), SHUT_WR);
+		stream_end_output(stream);
 		http->request->owes_half_close = false;
 	}
 }

@@ -1,6 +1,8 @@
 noinst_LIBRARIES += libhttp.a
 
 libhttp_a_SOURCES = \
+	server/http/certificate.c \
+	server/http/certificate.h \
 	server/http/connection.c \
 	server/http/connection.h \
 	server/http/exchange.h \
@@ -13,6 +15,9 @@ libhttp_a_SOURCES = \
 	server/http/request.h \
 	server/http/server.h \
 	server/http/tcp_listen.c \
+	server/http/tls_bridge.c \
+	server/http/tls_bridge.h \
+	server/http/tls_handshake.c \
 	server/http/websocket.c \
 	server/http/websocket.h \
 	server/http/websocket_handshake.c \

@@ -31,6 +31,11 @@ const char *http_header(const struct http_request *request, const char *name)
 	return http_headers_get(&request->headers, name);
 }
 
+bool http_is_tls(const struct http_request *request)
+{
+	return request->connection->is_tls;
+}
+
 bool http_is_local(const struct http_request *request)
 {
 	return request->connection->local;
@@ -157,6 +162,10 @@ static int check_head(struct http_request *request, struct error *err)
 	const char *host = http_header(request, "host");
 	if (host == NULL ? strcmp(request->version, "1.0") != 0 : strpbrk(host, ", @") != NULL)
 		return fail(err, E_INVALID, "send exactly one Host header, with a host and port");
+	if (connection->lacks_tls)
+		return fail(err, E_INVALID,
+			    "this port speaks TLS; use https:// in place of http://. A token that "
+			    "was sent with this request travelled in clear text");
 	if (connection->over_limit) {
 		http_set_header(request, "Retry-After", "1");
 		return fail(

@@ -27,6 +27,7 @@ const char *http_query(const struct http_request *request);
 /* `name` is in lower case. Repeated headers are joined with ", ". HTTP/2's :authority is "host". */
 const char *http_header(const struct http_request *request, const char *name);
 const struct http_headers *http_all_headers(const struct http_request *request);
+bool http_is_tls(const struct http_request *request);
 /* Whether the request came over the Unix socket, and whether from our own uid or root. */
 bool http_is_local(const struct http_request *request);
 bool http_is_from_owner(const struct http_request *request);

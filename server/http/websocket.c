@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/utf8.h"
 #include "server/http/exchange.h"
+#include "server/http/tls_bridge.h"
 #include "server/http/websocket_library.h"
 
 #include <fcntl.h>
@@ -376,10 +377,15 @@ void websocket_start(struct connection *connection, struct websocket *socket)
 	connection_switch(connection, &protocol, socket);
 	const struct buf *early_frames = stream_input(connection->stream);
 	buf_append(&socket->handshake.request, early_frames->data, early_frames->length);
-	int fd = stream_detach(connection->stream);
+	int fd = -1;
+	if (connection->is_tls)
+		connection->bridge = tls_bridge_open(connection->stream, &fd);
+	else
+		fd = stream_detach(connection->stream);
 	connection->stream = NULL;
 	connection->input_ended = false;
 	socket->heard_ms = socket->pinged_ms = socket->output_moved_ms = connection->now_ms;
-	websocket_library_adopt(fd, &socket->handshake, socket);
+	if (fd >= 0)
+		websocket_library_adopt(fd, &socket->handshake, socket);
 	websocket_handshake_free(&socket->handshake);
 }
