@@ -16,12 +16,13 @@
 
 static struct {
 	LIST_HEAD(, connection) all;
-	size_t admitted;
 	size_t over_limit;
 	struct timer *grace;
 	loop_fn *stopped;
 	void *stopped_context;
 } connections;
+
+struct http_statistics http_statistics;
 
 static void finish_stop_if_empty(void)
 {
@@ -49,7 +50,7 @@ static void destroy(struct connection *connection)
 	if (connection->over_limit)
 		connections.over_limit--;
 	else
-		connections.admitted--;
+		http_statistics.connections--;
 	loop_defer(free, connection); /* after any wake that is still queued */
 	finish_stop_if_empty();
 }
@@ -154,6 +155,7 @@ static void on_ended(void *context, int error)
 {
 	struct connection *connection = context;
 	const struct error *failure = stream_tls_failure(connection->stream);
+	http_statistics.tls_failures += failure != NULL;
 	if (failure != NULL)
 		log_debug("tls_failed", "error", failure->message);
 	connection->input_ended = true;
@@ -185,11 +187,11 @@ void connection_open(const struct http_settings *settings, int fd, bool local)
 	connection->from_owner = local && peer_is_owner(fd);
 	connection->opened_ms = connection->now_ms = clock_steady_ms();
 	connection->timer = timer_new(serve, connection);
-	connection->over_limit = connections.admitted >= settings->connections_max;
+	connection->over_limit = http_statistics.connections >= settings->connections_max;
 	if (connection->over_limit)
 		connections.over_limit++;
 	else
-		connections.admitted++;
+		http_statistics.connections++;
 	LIST_INSERT_HEAD(&connections.all, connection, entry);
 	connection_attach(connection, fd);
 	if (!local && certificate_is_loaded())
@@ -201,11 +203,6 @@ void connection_open(const struct http_settings *settings, int fd, bool local)
 bool connections_have_room(void)
 {
 	return connections.over_limit < OVER_LIMIT_MAX;
-}
-
-size_t http_connection_count(void)
-{
-	return connections.admitted;
 }
 
 static void on_grace_over(void *context)

@@ -195,6 +195,7 @@ void reply_error_as(struct http_request *request, int status, const struct error
 
 void http_reply_error(struct http_request *request, const struct error *err)
 {
+	http_statistics.unauthorized += err->code == E_UNAUTHORIZED;
 	if (request->reply.status == 0)
 		reply_error_as(request, status_for(err->code), err);
 	else

@@ -17,10 +17,16 @@ struct http_settings {
 	uint64_t ping_interval_ms;
 };
 
+/* Read-only outside server/http. */
+extern struct http_statistics {
+	size_t connections;
+	uint64_t unauthorized; /* errors of E_UNAUTHORIZED that were sent */
+	uint64_t tls_failures;
+} http_statistics;
+
 /* Starts accepting on two listening sockets, and takes them. `settings` must stay valid. */
 int http_server_start(const struct http_settings *settings, int tcp_fd, int unix_fd,
 		      struct error *err);
-size_t http_connection_count(void);
 /* Stops accepting, closes idle connections and WebSockets (1001), gives requests `grace_ms` to
  * finish, aborts the rest, and calls `done` when no connection is left. */
 void http_server_stop(uint64_t grace_ms, loop_fn *done, void *context);

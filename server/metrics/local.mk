@@ -1,0 +1,3 @@
+sandbard_SOURCES += \
+	server/metrics/server_metrics.c \
+	server/metrics/server_metrics.h
