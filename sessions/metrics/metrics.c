@@ -1,5 +1,6 @@
 #include "sessions/metrics/metrics.h"
 
+#include "sessions/api.h"
 #include "sessions/handlers.h"
 #include "sessions/metrics/family.h"
 #include "sessions/process.h"
@@ -31,11 +32,21 @@ static struct family egress = {.name = "sandbar_egress_decisions_total",
 static uint64_t started;
 static uint64_t output_bytes;
 
-/* A guest may name any reason, so only these become labels. */
-static const char *const reasons[] = {
-	"exit",          "signal",       "timeout",           "oom",
-	"spawn_failed",  "sandbox_died", LINK_REASON_STOPPED, "link_failed",
-	"start_unknown", "other"};
+/* A guest may name any reason, so only those that the API declares become labels. */
+static const json_t *known_reasons(void)
+{
+	const json_t *members = json_object_get(api_schema("Process"), "properties");
+	return json_object_get(json_object_get(members, "reason"), "examples");
+}
+
+static const char *reason_label(const char *reason)
+{
+	const json_t *known = known_reasons();
+	for (size_t i = 0; i < json_array_size(known); i++)
+		if (strcmp(json_string_value(json_array_get(known, i)), reason) == 0)
+			return reason;
+	return "other";
+}
 
 double metrics_now(void)
 {
@@ -62,12 +73,8 @@ void metrics_note_progress(const struct process_status *before, const struct pro
 {
 	output_bytes +=
 		log_offset(after->size, STREAM_BOTH) - log_offset(before->size, STREAM_BOTH);
-	if (process_has_ended(before) || !process_has_ended(after))
-		return;
-	size_t known = 0;
-	while (known < COUNT(reasons) - 1 && strcmp(reasons[known], after->reason) != 0)
-		known++;
-	family_add(&ended, 1, reasons[known]);
+	if (!process_has_ended(before) && process_has_ended(after))
+		family_add(&ended, 1, reason_label(after->reason));
 }
 
 void metrics_note_commit(double began)
@@ -105,8 +112,8 @@ static void write_sandboxes(struct buf *out)
 static void write_counts(struct buf *out, uint64_t log_bytes)
 {
 	/* A rate misses the first event of a series that did not begin at 0. */
-	for (size_t i = 0; i < COUNT(reasons); i++)
-		family_add(&ended, 0, reasons[i]);
+	for (size_t i = 0; i < json_array_size(known_reasons()); i++)
+		family_add(&ended, 0, json_string_value(json_array_get(known_reasons(), i)));
 	family_add(&egress, 0, "allowed");
 	family_add(&egress, 0, "refused");
 

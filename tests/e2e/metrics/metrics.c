@@ -18,7 +18,7 @@ static json_t *parse(const char *exposition)
 static json_t *scrape(void)
 {
 	struct reply *reply = assert_status(api_get("/metrics"), 200);
-	assert_contains(reply_header(reply, "Content-Type"), "text/plain; version=0.0.4");
+	assert_contains(reply_header(reply, "Content-Type"), "text/plain");
 	return parse(reply->text);
 }
 

@@ -13,6 +13,7 @@ E2E(tls_cli, streams_copies_and_speaks_mcp)
 	sandbar_ok("cp", "big", "box:big");
 	sandbar_ok("cp", "box:big", "back");
 	assert_text(shell_output("md5sum <back"), sum);
+	require(SANITIZED || server_peak_memory() < 48 * MIB, "%zu", server_peak_memory());
 
 	struct program *mcp = program_start(.argv = SANDBAR("mcp"), .open_input = true);
 	const char *call =
