@@ -16,6 +16,9 @@ struct flags {
 	const char *guest;
 	const char *cgroup_parent;
 	const char *upstream_proxy;
+	const char *tls_cert;
+	const char *tls_key;
+	bool allow_clear_text;
 	bool no_auth;
 	bool help;
 	bool version;

@@ -7,7 +7,9 @@
 #include "server/egress/gateway.h"
 #include "server/egress/upstream.h"
 #include "server/flags.h"
+#include "server/http/certificate.h"
 #include "server/http/server.h"
+#include "server/metrics/server_metrics.h"
 #include "server/router.h"
 #include "server/state.h"
 #include "sessions/screen/renderer.h"
@@ -120,6 +122,7 @@ static int open_sessions(const char *state, struct error *err)
 		.log_total_bytes = flags.log_total_bytes,
 		.log_age_ms = flags.log_age_ms,
 		.shutdown = begin_leaving,
+		.write_metrics = server_metrics_write,
 		.egress_changed = gateway_set_policy,
 	};
 	return sessions_open(&settings, err);
@@ -140,13 +143,28 @@ static int open_front_door(const struct tcp_listener *listener, struct error *er
 	int unix_fd = unix_listen(socket_path, err);
 	if (unix_fd < 0 || http_server_start(&settings, listener->fd, unix_fd, err) < 0)
 		return -1;
-	auto_free char *url = mem_printf("http://%s", listener->address);
+	auto_free char *url = mem_printf("%s://%s", certificate_is_loaded() ? "https" : "http",
+					 listener->address);
 	struct error unwritten;
 	/* On a full disk the server must still start, so that something can be deleted. */
 	if (state_write(STATE_URL, url, false, &unwritten) < 0)
 		log_warn("url_not_written", "error", unwritten.message);
 	log_info("listening", "url", url, "socket", socket_path, "version", PACKAGE_VERSION);
 	return 0;
+}
+
+static int secure_port(const struct tcp_listener *listener, struct error *err)
+{
+	if ((flags.tls_cert == NULL) != (flags.tls_key == NULL))
+		return fail(err, E_INVALID, "--tls-cert and --tls-key go together; give both");
+	if (flags.tls_cert != NULL)
+		return certificate_load(flags.tls_cert, flags.tls_key, err);
+	if (listener->loopback || flags.allow_clear_text)
+		return 0;
+	return fail(err, E_INVALID,
+		    "%s is beyond loopback, so tokens would cross the network in clear text; give "
+		    "--tls-cert and --tls-key, or --allow-clear-text",
+		    flags.listen);
 }
 
 /* Returns an exit status, and fills `err` unless that is 0. */
@@ -171,7 +189,7 @@ static int start(struct error *err)
 		     flags.listen);
 		return EXIT_USAGE;
 	}
-	if (upstream_configure(flags.upstream_proxy, err) < 0)
+	if (secure_port(&listener, err) < 0 || upstream_configure(flags.upstream_proxy, err) < 0)
 		return EXIT_USAGE;
 	dial_set_own_port((int)strtol(strrchr(listener.address, ':') + 1, NULL, 10));
 	watch_signals();

@@ -6,6 +6,7 @@
 #include "sessions/idempotency.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
+#include "sessions/metrics/metrics.h"
 #include "sessions/process.h"
 
 #include <stdarg.h>
@@ -49,6 +50,7 @@ struct call *call_start(const struct call_request *request, const struct call_ev
 	struct call *call = mem_alloc(sizeof *call);
 	call->args = request->args != NULL ? json_incref(request->args) : json_object();
 	call->caller = request->caller;
+	call->began = metrics_now();
 	call->events = events;
 	call->context = context;
 	read_request(call, request, &call->refusal);
@@ -182,6 +184,7 @@ void call_break_off(struct call *call, const struct error *err)
 void call_deliver(struct call *call, const struct outcome *outcome)
 {
 	access_watch_stop(&call->watch);
+	metrics_note_call(call, outcome->err);
 	if (!call->abandoned)
 		reveal_outcome(call, outcome);
 	json_decref(call->shown_once);

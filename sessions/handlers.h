@@ -8,6 +8,8 @@ call_step get_health, get_openapi, list_backends, shut_down;
 /* access/ */
 call_step who_am_i, create_token, list_tokens, revoke_token, rotate_server_token, create_ticket;
 call_step list_tenants, get_tenant, put_tenant, delete_tenant;
+/* metrics/metrics.c */
+call_step get_metrics;
 /* tools_op.c */
 call_step list_tools;
 /* templates/templates.c */

@@ -72,6 +72,7 @@ libsessions_a_SOURCES = \
 include sessions/access/local.mk
 include sessions/audit/local.mk
 include sessions/lifecycle/local.mk
+include sessions/metrics/local.mk
 include sessions/network/local.mk
 include sessions/screen/local.mk
 include sessions/secrets/local.mk

@@ -73,6 +73,7 @@ struct call {
 	struct waiters *waiting_in;
 	TAILQ_ENTRY(call) waiting;
 	struct timer *deadline;
+	double began; /* by metrics_now */
 	bool wake_deferred;
 	bool body_was_full;
 	struct error refusal;

@@ -10,6 +10,7 @@ static const struct operation operations[] = {
 	{"openapi",       ROLE_VIEWER,    0,                    get_openapi, NULL},
 	{"listBackends",  ROLE_OPERATOR,  0,                    list_backends, NULL},
 	{"listTools",     ROLE_OPERATOR,  0,                    list_tools, NULL},
+	{"getMetrics",    ROLE_OPERATOR,  0,                    get_metrics, NULL},
 	{"shutdown",      ROLE_OPERATOR,  OPERATION_REPEATABLE, shut_down, NULL},
 	{"whoAmI",        ROLE_VIEWER,    0,                    who_am_i, NULL},
 	{"createToken",   ROLE_ADMIN,     OPERATION_CHANGES,    create_token, NULL},

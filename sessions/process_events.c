@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/link.h"
+#include "sessions/metrics/metrics.h"
 #include "sessions/network/egress.h"
 #include "sessions/process.h"
 #include "sessions/retention.h"
@@ -142,6 +143,7 @@ static void publish(struct process *process, struct batch *batch)
 {
 	struct sandbox *sandbox = process->sandbox;
 	size_t stored = batch->data.length;
+	metrics_note_progress(&process->row.status, &batch->status);
 	process->row.status = batch->status;
 	if (batch->trimmed)
 		process->row.gap = batch->gap;

@@ -6,6 +6,7 @@
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/link.h"
+#include "sessions/metrics/metrics.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
 #include "sessions/shell/state.h"
@@ -154,6 +155,7 @@ static void on_inserted(void *context, const struct error *err)
 		process_look_up(call, start->row.id, reply_existing);
 	} else {
 		call->process = process_adopt_row(call->sandbox, &start->row);
+		metrics_note_process_start();
 		send_start(call->process, start->definition);
 		process_reply(call, true);
 	}

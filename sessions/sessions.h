@@ -15,6 +15,8 @@ struct sessions_settings {
 	uint64_t log_age_ms;
 	/* Called when a caller has asked the server to leave. */
 	void (*shutdown)(void);
+	/* Adds the metrics that are not the core's. */
+	void (*write_metrics)(struct buf *out);
 	/* Called when a sandbox's link is ready, and after that when its policy changes. */
 	void (*egress_changed)(const char *sandbox, const char *uid, json_t *policy);
 };

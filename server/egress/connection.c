@@ -6,6 +6,7 @@
 #include "server/egress/proxy_request.h"
 #include "server/flags.h"
 #include "sessions/call.h"
+#include "sessions/metrics/metrics.h"
 #include "sessions/network/egress.h"
 
 #include <sys/socket.h>
@@ -80,6 +81,8 @@ static void refuse(struct egress *egress, const struct error *err)
 	if (err->code == E_FORBIDDEN)
 		egress_record_refusal(gateway->sandbox, gateway->uid, &egress->dial.target,
 				      err->message);
+	if (err->code == E_FORBIDDEN)
+		metrics_note_egress(false);
 	if (egress->is_forward) {
 		close_egress(egress);
 		return;
@@ -177,6 +180,7 @@ static void on_dialled(void *context)
 	if (egress->call != NULL && dial->fd < 0) {
 		refuse(egress, &dial->failure);
 	} else if (egress->call != NULL && dial_is_allowed(dial, egress->gateway->policy)) {
+		metrics_note_egress(true);
 		begin_relaying(egress);
 	} else {
 		if (dial->fd >= 0)

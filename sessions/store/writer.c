@@ -1,4 +1,5 @@
 /* The one thread that writes, in group commits. */
+#include "sessions/metrics/metrics.h"
 #include "sessions/store/threads.h"
 
 #define BATCH_JOBS_MAX 256
@@ -133,7 +134,9 @@ void *writer_main(void *context)
 		}
 
 		pthread_mutex_unlock(&shared->lock);
+		double began = metrics_now();
 		commit_batch(&worker->db, &batch);
+		metrics_note_commit(began);
 		pthread_mutex_lock(&shared->lock);
 		STAILQ_CONCAT(&shared->finished, &batch);
 		pthread_mutex_unlock(&shared->lock);

@@ -110,6 +110,7 @@ const initialize = {
 await call("health", 200);
 await call("openapi", 200);
 await call("listBackends", 200);
+await call("getMetrics", 200);
 await call("listTools", 200);
 await call("putTemplate", 201, { name: "t" }, { backend: "bubblewrap", env: { A: "b" } });
 await call("getTemplate", 200, { name: "t" });

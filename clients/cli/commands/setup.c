@@ -31,10 +31,12 @@ static char *find_project(struct error *err)
  * project's sandbox. */
 static json_t *environment_for_harness(const struct arguments *arguments)
 {
-	static const char *const names[] = {"SANDBAR_URL", "SANDBAR_STATE", "SANDBAR_TENANT"};
-	const char *state = getenv("SANDBAR_STATE");
-	if (state != NULL && state[0] != '\0' && state[0] != '/')
-		usage_error(arguments, "SANDBAR_STATE must be an absolute path for this");
+	static const char *const names[] = {"SANDBAR_URL", "SANDBAR_TENANT", "SANDBAR_STATE", "SANDBAR_CA"};
+	for (const char *const *name = names + 2; name < names + COUNT(names); name++) {
+		const char *path = getenv(*name);
+		if (path != NULL && path[0] != '\0' && path[0] != '/')
+			usage_error(arguments, "%s must be an absolute path for this", *name);
+	}
 	json_t *environment = json_object();
 	for (size_t i = 0; i < COUNT(names); i++) {
 		const char *value = getenv(names[i]);

@@ -57,11 +57,12 @@ static void on_sent(void *context)
 	struct side *side = context;
 	size_t backlog = stream_backlog(side->stream);
 	stream_set_reading(side->other->stream, backlog < BACKLOG_FULL);
-	if (backlog > 0 || !side->other->read_ended || side->write_ended)
+	if (backlog > 0 || !side->other->read_ended)
 		return;
-	shutdown(stream_fd(side->stream), SHUT_WR);
+	if (!side->write_ended)
+		stream_end_output(side->stream);
 	side->write_ended = true;
-	if (side->other->write_ended)
+	if (side->other->write_ended && stream_backlog(side->tunnel->remote.stream) == 0)
 		close_tunnel(side->tunnel);
 }
 

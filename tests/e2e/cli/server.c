@@ -114,7 +114,7 @@ E2E(cli_server, url_and_token_select_a_server)
 		{"SANDBAR_TOKEN=wrong", "set SANDBAR_TOKEN"},
 		{"SANDBAR_TOKEN=", "set SANDBAR_TOKEN"},
 		{"SANDBAR_TOKEN=a\r\nX: y", "control character"},
-		{text("SANDBAR_URL=https://127.0.0.1:%d", server.port), "not available"},
+		{text("SANDBAR_URL=https://127.0.0.1:%d", server.port), "does not speak TLS"},
 		{text("SANDBAR_URL=127.0.0.1:%d", server.port), "http://HOST:PORT"},
 		{text("SANDBAR_URL=%sx", server.url), "http://HOST:PORT"},
 		{"SANDBAR_RECONNECT=long", "number of seconds"},
