@@ -1,12 +1,16 @@
 #include "backends/box_files.h"
 #include "backends/images/image.h"
+#include "backends/qemu/base_disk.h"
 #include "backends/qemu/confinement.h"
 #include "backends/qemu/console.h"
 #include "backends/qemu/control.h"
-#include "backends/qemu/disk.h"
 #include "backends/qemu/kernel.h"
 #include "backends/qemu/launch.h"
+#include "backends/qemu/layers.h"
+#include "backends/qemu/memory.h"
+#include "backends/qemu/snapshot.h"
 #include "backends/tool.h"
+#include "backends/wait.h"
 #include "base/fd.h"
 
 /* Why no machine can boot the guest of this build. */
@@ -26,17 +30,28 @@ static int probe(const struct box *box, struct error *err)
 	if (tool_run(&(struct tool){.argv = ARGV(QEMU, "-version"), .package = QEMU_PACKAGE}, err) <
 	    0)
 		return -1;
-	return vm_disk_check_tools(err);
+	return layers_check_tools(err) < 0 ? -1 : base_disk_check_tools(err);
 }
 
 static int create(const struct box *box, struct error *err)
 {
 	struct machine machine = machine_of(box->definition);
 	auto_confinement struct confinement confinement = {0};
-	if (probe(box, err) < 0 || kernel_provide(box, machine.kernel, err) < 0 ||
-	    vm_disk_create(box, &machine, err) < 0)
+	auto_layers struct layers layers = {0};
+	if (probe(box, err) < 0 || vm_settle_files(box, err) < 0 ||
+	    kernel_provide(box, machine.kernel, err) < 0 || base_disk_provide(box, err) < 0 ||
+	    confinement_open(box, &machine, &confinement, err) < 0)
 		return -1;
-	return confinement_open(box, &machine, &confinement, err);
+	return layers_prepare(box, confinement.uid, &layers, err);
+}
+
+/* A server that died may have left the machine paused. One that does not run is not an error. */
+static int keep_running(const struct box *box, struct error *err)
+{
+	auto_monitor struct monitor monitor = MONITOR_CLOSED;
+	if (memory_keep_running(box, &monitor, err) == 0)
+		return 0;
+	return err->code == E_NOT_FOUND ? vm_kill(box, err) : -1;
 }
 
 static int reach_holder(const struct box *box, struct error *err)
@@ -48,7 +63,7 @@ static int reach_holder(const struct box *box, struct error *err)
 /* A server that died may have left the machine booting, and that boot needs a deadline too. */
 static int connect_when_booted(const struct box *box, struct error *err)
 {
-	auto_fd int link = reach_holder(box, err);
+	auto_fd int link = keep_running(box, err) < 0 ? -1 : reach_holder(box, err);
 	if (link < 0)
 		return -1;
 	if (control_await_boot(box, link, machine_of(box->definition).boot_timeout_ms, err) == 0) {
@@ -62,6 +77,21 @@ static int connect_when_booted(const struct box *box, struct error *err)
 	fd_close(&link);
 	link = reach_holder(box, err);
 	return cause == E_TIMEOUT ? error_wrap(err, "the guest did not boot in time") : -1;
+}
+
+/* Also a QEMU whose monitor is stuck must end. */
+static int stop(const struct box *box, struct error *err)
+{
+	struct error stuck;
+	if ((keep_running(box, &stuck) == 0 && control_power_off(box, err) < 0) ||
+	    wait_pause(0, err) < 0 || vm_kill(box, err) < 0)
+		return -1;
+	return memory_discard(box, err);
+}
+
+static bool saves_memory(const json_t *definition)
+{
+	return true;
 }
 
 static int destroy(const struct box *box, struct error *err)
@@ -79,6 +109,13 @@ const struct backend qemu_backend = {
 	.create = create,
 	.start = vm_start,
 	.connect = connect_when_booted,
-	.stop = vm_stop,
+	.stop = stop,
 	.destroy = destroy,
+	.saves_memory = saves_memory,
+	.hibernate = memory_hibernate,
+	.wake = memory_wake,
+	.save = vm_save,
+	.stage = vm_stage,
+	.commit = vm_commit,
+	.discard = vm_discard,
 };

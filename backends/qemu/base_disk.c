@@ -1,7 +1,9 @@
 #include "backends/qemu/base_disk.h"
 
 #include "backends/box_files.h"
+#include "backends/images/image.h"
 #include "backends/qemu/cache.h"
+#include "backends/qemu/files.h"
 #include "backends/qemu/layout.h"
 #include "backends/tool.h"
 #include "base/fd.h"
@@ -145,19 +147,31 @@ static int build(const struct box *box, const char *directory, const void *root,
 	return geteuid() == 0 ? 0 : give_to_root(path, err);
 }
 
-int base_disk_provide(const struct box *box, const struct image *image, struct base_disk *disk,
-		      struct error *err)
+int base_disk_provide(const struct box *box, struct error *err)
 {
-	auto_free char *entry = mem_printf("%s/qemu", image->directory);
-	auto_free char *path = box_path_of(box, VM_BASE_DISK);
+	if (box_has(box, VM_FILES "/" VM_BASE_DISK))
+		return 0;
+	auto_image struct image image = {0};
+	if (image_prepare(box, &image, err) < 0 ||
+	    box_write_json(box, VM_FILES "/" VM_ENVIRONMENT, image.environment, err) < 0)
+		return -1;
+	auto_free char *entry = mem_printf("%s/qemu", image.directory);
 	struct cached base = {.what = "the image's disk",
 			      .entry = entry,
 			      .files = ARGV(VM_BASE_DISK),
 			      .build = build,
-			      .context = image->root};
-	struct superblock block = {0};
-	if (cache_provide(box, &base, err) < 0 || read_superblock(path, &block, err) < 0)
+			      .context = image.root};
+	if (cache_provide(box, &base, err) < 0)
 		return error_wrap(err, "cannot make a disk of the image");
+	return 0;
+}
+
+int base_disk_measure(const struct box *box, struct base_disk *disk, struct error *err)
+{
+	auto_free char *path = box_path_of(box, VM_FILES "/" VM_BASE_DISK);
+	struct superblock block = {0};
+	if (read_superblock(path, &block, err) < 0)
+		return -1;
 	*disk = (struct base_disk){.bytes = (uint64_t)le32toh(block.blocks) * BLOCK,
 				   .free_bytes = (uint64_t)le32toh(block.free_blocks) * BLOCK};
 	return 0;

@@ -1,8 +1,7 @@
 #include "backends/qemu/cache.h"
 
-#include "backends/box_files.h"
 #include "backends/qemu/files.h"
-#include "backends/tree.h"
+#include "backends/qemu/layout.h"
 #include "backends/wait.h"
 #include "base/fd.h"
 
@@ -18,15 +17,6 @@
 #define WORK "work"
 #define LOCK_RETRY_MS 50
 #define KEEP_S (7L * 24 * 3600)
-
-static int remove_tree(const char *path, struct error *err)
-{
-	int left;
-	while ((left = tree_remove_slice(path, err)) > 0)
-		if (wait_pause(0, err) < 0)
-			return -1;
-	return left;
-}
 
 static int lock_entry(const struct box *box, const char *entry, const char *what, struct error *err)
 {
@@ -56,7 +46,7 @@ static void sweep_entry(const char *entry)
 		return;
 	auto_free char *work = mem_printf("%s/" WORK, entry);
 	struct error ignored;
-	remove_tree(time(NULL) - status.st_mtime > KEEP_S ? entry : work, &ignored);
+	directory_remove(time(NULL) - status.st_mtime > KEEP_S ? entry : work, &ignored);
 }
 
 void cache_sweep(const char *directory)
@@ -84,7 +74,7 @@ static int build(const struct box *box, const char *entry, const struct cached *
 		 struct error *err)
 {
 	auto_free char *work = mem_printf("%s/" WORK, entry);
-	if (remove_tree(work, err) < 0)
+	if (directory_remove(work, err) < 0)
 		return -1;
 	if (mkdir(work, 0700) < 0)
 		return fail_errno(err, "cannot create %s", work);
@@ -95,7 +85,7 @@ static int build(const struct box *box, const char *entry, const struct cached *
 		result = file_publish(made, kept, 0444, err);
 	}
 	struct error ignored;
-	remove_tree(work, &ignored);
+	directory_remove(work, &ignored);
 	return result;
 }
 
@@ -109,7 +99,7 @@ int cache_provide(const struct box *box, const struct cached *cached, struct err
 	if (!is_complete(fd, cached) && build(box, entry, cached, err) < 0)
 		return -1;
 	for (const char *const *file = cached->files; *file != NULL; file++) {
-		auto_free char *path = box_path_of(box, *file);
+		auto_free char *path = mem_printf("%s/" VM_FILES "/%s", box->directory, *file);
 		unlink(path);
 		if (linkat(fd, *file, AT_FDCWD, path, 0) < 0)
 			return fail_errno(err, "cannot link %s to %s", path, entry);

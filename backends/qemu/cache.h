@@ -13,7 +13,7 @@ struct cached {
 	const void *context;
 };
 
-/* Links the files into the box's directory, in order, after building them if nobody has. They must
+/* Links them into the box's VM_FILES, in order, after building them if nobody has. They must
  * never be changed. */
 int cache_provide(const struct box *box, const struct cached *cached, struct error *err);
 /* Removes the entries in `directory` that no new box has wanted for a week. */

@@ -34,8 +34,8 @@ static int take_uid(const struct box *box, uid_t *uid, struct error *err)
 	*uid = status.st_uid;
 	if (*uid == 0 && uids_claim_one(token, box->settings, uid, err) < 0)
 		return -1;
-	if (fchmod(directory, 0711) < 0 || fchownat(directory, VM_DISK, *uid, *uid, 0) < 0)
-		return fail_errno(err, "cannot give the sandbox's disk to uid %u", *uid);
+	if (fchmod(directory, 0711) < 0)
+		return fail_errno(err, "cannot open %s to uid %u", box->directory, *uid);
 	return 0;
 }
 

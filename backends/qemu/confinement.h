@@ -18,7 +18,7 @@ struct confinement {
 	const char *guest_path;
 };
 
-/* Claims a uid unless the box has one, and gives it the disk. Harmless to repeat. */
+/* Claims a uid unless the box has one. Harmless to repeat. */
 int confinement_open(const struct box *box, const struct machine *machine,
 		     struct confinement *confinement, struct error *err);
 /* A `prepare` function for spawn, taking a struct confinement. */

@@ -64,6 +64,14 @@ int control_await_boot(const struct box *box, int link, int timeout_ms, struct e
 	return 0;
 }
 
+int control_mark_booted(const struct box *box, struct error *err)
+{
+	auto_fd int fd = open_fifo(box, FROM_MACHINE, O_WRONLY);
+	if (fd < 0 || write(fd, "up\n", strlen("up\n")) < 0)
+		return fail_errno(err, "cannot write to the machine's control port");
+	return 0;
+}
+
 void control_send_time(const struct box *box)
 {
 	auto_free char *line = mem_printf("time %lld\n", (long long)clock_wall_ms());

@@ -13,6 +13,8 @@
 int control_create(const struct box *box, uid_t owner, struct error *err);
 /* E_TIMEOUT if it is still booting afterwards, and E_NOT_FOUND once `link` has hung up. */
 int control_await_boot(const struct box *box, int link, int timeout_ms, struct error *err);
+/* For a machine that was woken, whose init wrote to earlier FIFOs. */
+int control_mark_booted(const struct box *box, struct error *err);
 void control_send_time(const struct box *box);
 /* Has a machine that has booted save its files and turn itself off, and waits a while for that. */
 int control_power_off(const struct box *box, struct error *err);

@@ -1,7 +1,6 @@
 #include "backends/qemu/initramfs.h"
 
 #include "backends/box_files.h"
-#include "backends/images/image.h"
 #include "backends/qemu/cpio.h"
 #include "backends/qemu/files.h"
 #include "backends/qemu/layout.h"
@@ -20,12 +19,12 @@ static int read_file(const char *path, struct buf *content, struct error *err)
 static int append_settings(const struct box *box, const struct machine *machine, struct buf *out,
 			   struct error *err)
 {
-	auto_image struct image image = {0};
-	if (image_prepare(box, &image, err) < 0)
+	auto_json json_t *of_image = box_read_json(box, VM_FILES "/" VM_ENVIRONMENT, err);
+	if (of_image == NULL)
 		return -1;
 	json_t *env = json_pack("{s:s, s:s, s:s, s:s, s:s}", "PATH", SEARCH_PATH, "HOME", "/root",
 				"LANG", "C.UTF-8", "USER", "root", "LOGNAME", "root");
-	json_object_update(env, image.environment);
+	json_object_update(env, of_image);
 	auto_json json_t *settings = json_pack(
 		"{s:s, s:o, s:I, s:I}", "hostname", box->hostname, "env", env, "pids",
 		(json_int_t)machine->pids, "spool_bytes", (json_int_t)box->settings->spool_bytes);
@@ -35,7 +34,7 @@ static int append_settings(const struct box *box, const struct machine *machine,
 
 int initramfs_write(const struct box *box, const struct machine *machine, struct error *err)
 {
-	auto_free char *modules = box_path_of(box, VM_MODULES);
+	auto_free char *modules = box_path_of(box, VM_FILES "/" VM_MODULES);
 	auto_buf struct buf archive = {0};
 	auto_buf struct buf guest = {0};
 	auto_buf struct buf settings = {0};

@@ -120,7 +120,7 @@ static int build(const struct box *box, const char *directory, const void *path,
 
 int kernel_provide(const struct box *box, const char *path, struct error *err)
 {
-	if (box_has(box, VM_KERNEL))
+	if (box_has(box, VM_FILES "/" VM_KERNEL))
 		return 0;
 	auto_free char *resolved = realpath(path, NULL);
 	struct stat status;

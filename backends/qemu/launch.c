@@ -4,8 +4,12 @@
 #include "backends/qemu/confinement.h"
 #include "backends/qemu/console.h"
 #include "backends/qemu/control.h"
+#include "backends/qemu/hardware.h"
 #include "backends/qemu/initramfs.h"
+#include "backends/qemu/layers.h"
 #include "backends/qemu/layout.h"
+#include "backends/qemu/live_disk.h"
+#include "backends/qemu/monitor.h"
 #include "backends/record.h"
 #include "backends/tool.h"
 #include "base/fd.h"
@@ -21,14 +25,6 @@
 /* Where KVM works at all it takes a second, and emulation should get its turn while a caller waits.
  */
 #define KVM_TRIAL_MS 15000
-
-/* Few pages stay dirty, and not for long: a stop is then quick, and a kill loses little. */
-static const char kernel_arguments[] =
-	"console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests "
-	"sysctl.vm.dirty_bytes=268435456 sysctl.vm.dirty_background_bytes=33554432 "
-	"sysctl.vm.dirty_expire_centisecs=200 sysctl.vm.dirty_writeback_centisecs=100";
-/* They only slow an emulated CPU down, and QEMU does not rely on them. */
-static const char emulated_arguments[] = "mitigations=off init_on_alloc=0";
 
 /* Once a machine has failed with KVM and booted without. */
 static atomic_bool kvm_is_broken;
@@ -52,48 +48,45 @@ static char *escape_commas(const char *text)
 	return mem_strdup(buf_text(&escaped));
 }
 
-/* Every device can be migrated, so that the machine's memory can be saved. */
-static int run_qemu(const struct machine *machine, struct confinement *confinement, bool with_kvm,
-		    int timeout_ms, struct error *err)
+/* Appends how the hardware is joined to the host, which may differ at each launch. */
+static void add_wiring(json_t *arguments, const struct confinement *confinement,
+		       const struct layers *layers)
 {
 	auto_free char *directory = escape_commas(confinement->directory);
-	auto_free char *kernel = mem_printf("%s/" VM_KERNEL, confinement->directory);
+	auto_free char *kernel = mem_printf("%s/" VM_FILES "/" VM_KERNEL, confinement->directory);
 	auto_free char *initramfs = mem_printf("%s/" VM_INITRAMFS, confinement->directory);
-	auto_free char *command_line = mem_printf("%s %s -- --vm-init", kernel_arguments,
-						  with_kvm ? "" : emulated_arguments);
-	/* With locks on the base disk, one QEMU could shut the others out. */
-	auto_free char *disk =
-		mem_printf("driver=qcow2,node-name=disk,discard=unmap,file.driver=file,file."
-			   "filename=%s/" VM_DISK
-			   ",backing.driver=raw,backing.file.driver=file,backing.file.locking=off,"
-			   "backing.file.filename=%s/" VM_BASE_DISK,
-			   directory, directory);
+	auto_free char *disk = layers_describe(layers, directory);
 	auto_free char *control = mem_printf("pipe,id=control,path=%s/" VM_CONTROL, directory);
+	auto_free char *monitor =
+		mem_printf("socket,id=monitor,server=on,wait=off,fd=%d", HOLDER_PASSED_FD);
 	auto_free char *name = mem_printf("sandbar-%s", confinement->box->name);
 	/* clang-format off */
-	const char *argv[] = {
-		QEMU, "-name", name, "-nodefaults", "-no-user-config", "-no-reboot",
+	const char *words[] = {
+		"-name", name, "-nodefaults", "-no-user-config", "-no-reboot",
 		"-display", "none", "-nic", "none",
 		"-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
-		"-machine", "q35,sata=off,smbus=off,vmport=off,i8042=off,smm=off,dump-guest-core=off",
-		"-bios", "qboot.rom",
-		"-accel", with_kvm ? "kvm" : "tcg,tb-size=256",
-		"-cpu", with_kvm ? "host,vmx=off,svm=off" : "max,la57=off,svm=off",
-		"-smp", LOG_NUMBER(machine->vcpus),
-		"-m", LOG_NUMBER(machine->memory_mb),
-		"-rtc", "base=utc,clock=host",
-		"-kernel", kernel, "-initrd", initramfs, "-append", command_line,
+		"-kernel", kernel, "-initrd", initramfs,
+		"-drive", disk,
 		"-chardev", "file,id=console,path=/dev/stderr,append=on",
-		"-serial", "chardev:console",
-		"-blockdev", disk,
-		"-device", "virtio-blk-pci,drive=disk,werror=report",
-		"-device", "virtio-serial-pci,max_ports=3",
 		"-chardev", "socket,id=link,fd=0",
-		"-device", "virtserialport,nr=1,chardev=link",
 		"-chardev", control,
-		"-device", "virtserialport,nr=2,chardev=control",
-		NULL};
+		"-chardev", monitor, "-mon", "monitor,mode=control"};
 	/* clang-format on */
+	for (size_t i = 0; i < COUNT(words); i++)
+		json_array_append_new(arguments, json_string_nocheck(words[i]));
+}
+
+static int run_qemu(const json_t *arguments, struct confinement *confinement, int timeout_ms,
+		    struct error *err)
+{
+	size_t count = json_array_size(arguments);
+	auto_free const char **argv = mem_alloc((count + 2) * sizeof *argv);
+	argv[0] = QEMU;
+	for (size_t i = 0; i < count; i++)
+		argv[i + 1] = json_string_value(json_array_get(arguments, i));
+	auto_fd int monitor = monitor_listen(confinement->box, err);
+	if (monitor < 0)
+		return -1;
 	const char *path = getenv("PATH");
 	auto_free char *search_path = mem_printf("PATH=%s", path != NULL ? path : "/usr/bin");
 	/* The holder is the guest's program, which it must find from within the confinement. */
@@ -107,26 +100,49 @@ static int run_qemu(const struct machine *machine, struct confinement *confineme
 					     .env = ARGV(search_path),
 					     .prepare = confinement_enter,
 					     .context = confinement,
-					     .boot_timeout_ms = timeout_ms},
+					     .boot_timeout_ms = timeout_ms,
+					     .passed = &monitor,
+					     .passed_count = 1},
 			    err);
+}
+
+/* With no timeout, the machine does not boot but waits for an image. */
+static int launch(const struct box *box, int timeout_ms, struct error *err)
+{
+	bool with_kvm;
+	auto_json json_t *arguments = hardware_arguments(box, &with_kvm, err);
+	if (arguments == NULL)
+		return -1;
+	struct stat kvm = {0};
+	if (with_kvm && (access(KVM_DEVICE, R_OK | W_OK) < 0 || stat(KVM_DEVICE, &kvm) < 0))
+		return fail_errno(err, "let the server's user open " KVM_DEVICE
+				       ", or set options.accelerator to tcg");
+	struct machine machine = machine_of(box->definition);
+	auto_confinement struct confinement confinement = {0};
+	auto_layers struct layers layers = {0};
+	if (confinement_open(box, &machine, &confinement, err) < 0 ||
+	    layers_prepare(box, confinement.uid, &layers, err) < 0 ||
+	    control_create(box, confinement.uid, err) < 0)
+		return -1;
+	confinement.kvm = kvm.st_rdev;
+	add_wiring(arguments, &confinement, &layers);
+	if (timeout_ms == 0) {
+		auto_json json_t *incoming = json_pack("[s, s, s]", "-S", "-incoming", "defer");
+		json_array_extend(arguments, incoming);
+	}
+	return run_qemu(arguments, &confinement, timeout_ms, err);
 }
 
 static int boot(const struct box *box, const struct machine *machine, bool with_kvm, int timeout_ms,
 		struct error *err)
 {
-	struct stat kvm = {0};
-	if (with_kvm && (access(KVM_DEVICE, R_OK | W_OK) < 0 || stat(KVM_DEVICE, &kvm) < 0))
-		return fail_errno(err, "let the server's user open " KVM_DEVICE
-				       ", or set options.accelerator to tcg");
-	auto_confinement struct confinement confinement = {0};
-	if (confinement_open(box, machine, &confinement, err) < 0 ||
-	    control_create(box, confinement.uid, err) < 0)
-		return -1;
-	confinement.kvm = kvm.st_rdev;
 	box_report(box, "booting %s", with_kvm ? "with KVM" : "on an emulated CPU");
-	return run_qemu(machine, &confinement, with_kvm, timeout_ms, err) < 0
-		       ? console_explain(box, err)
-		       : 0;
+	if (hardware_choose(box, machine, with_kvm, err) < 0)
+		return -1;
+	if (launch(box, timeout_ms, err) < 0)
+		return console_explain(box, err);
+	live_disk_tidy(box);
+	return 0;
 }
 
 int vm_start(const struct box *box, struct error *err)
@@ -150,14 +166,14 @@ int vm_start(const struct box *box, struct error *err)
 	return 0;
 }
 
+int vm_start_empty(const struct box *box, struct error *err)
+{
+	return launch(box, 0, err);
+}
+
 int vm_kill(const struct box *box, struct error *err)
 {
 	if (record_stop(box, err) < 0 || control_await_exit(box, err) < 0)
 		return -1;
 	return cgroups_remove(box, err);
-}
-
-int vm_stop(const struct box *box, struct error *err)
-{
-	return control_power_off(box, err) < 0 ? -1 : vm_kill(box, err);
 }

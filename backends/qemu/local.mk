@@ -12,18 +12,28 @@ libbackends_a_SOURCES += \
 	backends/qemu/control.h \
 	backends/qemu/cpio.c \
 	backends/qemu/cpio.h \
-	backends/qemu/disk.c \
-	backends/qemu/disk.h \
 	backends/qemu/files.c \
 	backends/qemu/files.h \
+	backends/qemu/hardware.c \
+	backends/qemu/hardware.h \
 	backends/qemu/initramfs.c \
 	backends/qemu/initramfs.h \
 	backends/qemu/kernel.c \
 	backends/qemu/kernel.h \
 	backends/qemu/launch.c \
 	backends/qemu/launch.h \
+	backends/qemu/layers.c \
+	backends/qemu/layers.h \
 	backends/qemu/layout.h \
+	backends/qemu/live_disk.c \
+	backends/qemu/live_disk.h \
 	backends/qemu/machine.c \
 	backends/qemu/machine.h \
+	backends/qemu/memory.c \
+	backends/qemu/memory.h \
 	backends/qemu/modules.c \
-	backends/qemu/modules.h
+	backends/qemu/modules.h \
+	backends/qemu/monitor.c \
+	backends/qemu/monitor.h \
+	backends/qemu/snapshot.c \
+	backends/qemu/snapshot.h
