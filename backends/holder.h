@@ -29,8 +29,24 @@ struct holder {
 	 * line, and exits once its guest runs. */
 	const int *passed;
 	size_t passed_count;
+
+	/* Optional, without `passed`: what holder_save runs, and the directory that it writes in
+	 * (guest/serial/saver.h). */
+	const char *const *save_argv;
+	const char *save_directory;
+	/* The engine continues from an image. If it gives up, the error is then E_NOT_FOUND. */
+	bool resumes;
 };
 
 /* Returns once a guest has spoken on the line. Otherwise the error has the end of the log, and the
  * box must still be stopped. */
 int holder_start(const struct box *box, const struct holder *holder, struct error *err);
+
+/* Returns a link on which the guest has answered, without being thawed. E_NOT_FOUND means that the
+ * holder is gone. */
+int holder_peek(const struct box *box, int timeout_ms, struct error *err);
+/* Calls a method that takes nothing on such a link, once, and returns its result. */
+json_t *holder_ask(int link, const char *method, struct error *err);
+/* Has the holder save the memory, which goes on even if the server dies. Returns once that has
+ * ended, well or not. `complaint` gets the start of what the command printed. */
+int holder_save(const struct box *box, int timeout_ms, struct buf *complaint, struct error *err);

@@ -19,7 +19,8 @@ static int greet(uint32_t channel, json_t *hello, struct error *err)
 	if (json_get_int(hello, "version", 0) < LINK_VERSION)
 		return fail(err, E_UNSUPPORTED, "this guest needs link version %d", LINK_VERSION);
 	greeted = true;
-	freeze_end();
+	if (!json_get_bool(hello, "peek"))
+		freeze_end();
 	auto_json json_t *welcome =
 		json_pack("{s:i, s:s}", "version", LINK_VERSION, "epoch", epoch);
 	connection_send_json(LINK_WELCOME, 0, welcome);

@@ -18,6 +18,8 @@ sandbar_guest_SOURCES = \
 	guest/dispatch.c \
 	guest/dispatch.h \
 	guest/embed.h \
+	guest/holdings.c \
+	guest/holdings.h \
 	guest/idle.c \
 	guest/idle.h \
 	guest/loop.c \

@@ -3,7 +3,7 @@
 #include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/sharing.h"
 #include "backends/oci/launch.h"
-#include "backends/record.h"
+#include "backends/oci/memory.h"
 
 #include <unistd.h>
 
@@ -51,7 +51,7 @@ static int connect_guest(const struct box *box, struct error *err)
 
 static int stop(const struct box *box, struct error *err)
 {
-	return record_stop(box, err) < 0 ? -1 : cgroups_remove(box, err);
+	return launch_undo(box, err) < 0 ? -1 : memory_discard(box, err);
 }
 
 const struct backend oci_backend = {
@@ -68,4 +68,7 @@ const struct backend oci_backend = {
 	.connect = connect_guest,
 	.stop = stop,
 	.destroy = root_destroy,
+	.saves_memory = memory_can_be_saved,
+	.hibernate = memory_save,
+	.wake = memory_restore,
 };

@@ -14,6 +14,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define KEPT_GUEST BOX_BUNDLE "/guest"
+#define GUEST_BYTES_MAX (256 * MIB)
+
 struct bundle {
 	const struct box *box;
 	const struct identity *identity;
@@ -61,14 +64,14 @@ static void bind_own(struct bundle *bundle, const char *name, const char *target
 	bind_path(bundle, source, target, writable);
 }
 
-static int write_file(const struct bundle *bundle, const char *name, const void *bytes,
+static int write_file(const struct bundle *bundle, const char *name, mode_t mode, const void *bytes,
 		      size_t length, struct error *err)
 {
 	const struct id_range *ids = &bundle->identity->root->ids;
 	auto_free char *path = box_path_of(bundle->box, name);
 	unlink(path);
 	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0 || fchown(fd, ids->uid, ids->gid) < 0 || fchmod(fd, 0644) < 0 ||
+	if (fd < 0 || fchown(fd, ids->uid, ids->gid) < 0 || fchmod(fd, mode) < 0 ||
 	    fd_write_all(fd, bytes, length) < 0)
 		return fail_errno(err, "cannot write %s", path);
 	return 0;
@@ -79,7 +82,7 @@ static int add_file(struct bundle *bundle, const char *target, const void *bytes
 {
 	auto_free char *name = mem_printf(BOX_BUNDLE "/file-%zu", json_array_size(bundle->mounts));
 	bind_own(bundle, name, target, writable);
-	return write_file(bundle, name, bytes, length, err);
+	return write_file(bundle, name, 0644, bytes, length, err);
 }
 
 /* Opens a directory of the root, and makes what is missing of it. No symlink is followed. */
@@ -144,7 +147,21 @@ static void add_system(struct bundle *bundle)
 	add_mount(bundle, "tmpfs", "shm", "/dev/shm", buf_text(&shm));
 	for (const struct storage *storage = image_storage; storage->name != NULL; storage++)
 		bind_own(bundle, storage->name, storage->inside, true);
-	bind_path(bundle, bundle->identity->reachable_guest_path, GUEST_INSIDE, false);
+}
+
+/* gVisor opens it again at a wake, and by then the server may have a newer one. */
+static int add_guest(struct bundle *bundle, const struct runtime *runtime, struct error *err)
+{
+	if (runtime->kind != RUNTIME_GVISOR) {
+		bind_path(bundle, bundle->identity->reachable_guest_path, GUEST_INSIDE, false);
+		return 0;
+	}
+	const char *path = bundle->box->settings->guest_path;
+	auto_buf struct buf program = {0};
+	if (file_read_all(path, &program, GUEST_BYTES_MAX) < 0)
+		return fail_errno(err, "cannot read %s", path);
+	bind_own(bundle, KEPT_GUEST, GUEST_INSIDE, false);
+	return write_file(bundle, KEPT_GUEST, 0755, program.data, program.length, err);
 }
 
 static int add_files(struct bundle *bundle, struct error *err)
@@ -201,7 +218,8 @@ int bundle_write(const struct box *box, const struct runtime *runtime,
 	struct bundle bundle = {.box = box, .identity = identity, .mounts = mounts};
 	add_system(&bundle);
 	if (make_directory(box, BOX_BUNDLE, err) < 0 ||
-	    make_directory(box, BOX_RUNTIME_STATE, err) < 0 || add_files(&bundle, err) < 0)
+	    make_directory(box, BOX_RUNTIME_STATE, err) < 0 ||
+	    add_guest(&bundle, runtime, err) < 0 || add_files(&bundle, err) < 0)
 		return -1;
 	for (size_t i = 0; i < identity->shares->count; i++)
 		if (add_share(&bundle, i, err) < 0)
@@ -216,5 +234,16 @@ int bundle_write(const struct box *box, const struct runtime *runtime,
 			    "a runtime needs the state directory's path to be UTF-8");
 	auto_buf struct buf text = {0};
 	json_append(&text, configuration);
-	return write_file(&bundle, BOX_BUNDLE "/config.json", text.data, text.length, err);
+	return write_file(&bundle, BOX_BUNDLE "/config.json", 0644, text.data, text.length, err);
+}
+
+/* Opening the shares has removed their links. */
+int bundle_renew(const struct identity *identity, struct error *err)
+{
+	for (size_t i = 0; i < identity->shares->count; i++) {
+		const struct share *share = &identity->shares->items[i];
+		if (share->kind == SHARE_LINK && add_link(identity->root, share, err) < 0)
+			return -1;
+	}
+	return 0;
 }

@@ -20,3 +20,5 @@ enum passed_fd {
 /* For a stopped box, whose identity has its root and shares. */
 int bundle_write(const struct box *box, const struct runtime *runtime,
 		 const struct identity *identity, struct error *err);
+/* The same before a wake: the bundle stays the one that the box booted with. */
+int bundle_renew(const struct identity *identity, struct error *err);

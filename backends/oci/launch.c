@@ -6,11 +6,14 @@
 #include "backends/bubblewrap/sharing.h"
 #include "backends/oci/accounts.h"
 #include "backends/oci/bundle.h"
+#include "backends/record.h"
 #include "backends/tool.h"
 #include "base/fd.h"
 #include "base/log.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BOOT_TIMEOUT_MS 60000
@@ -41,52 +44,88 @@ static int open_spool(const struct box *box, struct error *err)
 	return fd_take(&fd);
 }
 
-/* `passed` is NULL for gVisor. */
-static int run(const struct box *box, const struct runtime *runtime, struct identity *identity,
-	       const int *passed, struct error *err)
+static char *reachable(const struct identity *identity, const char *name)
 {
-	auto_free char *bundle = mem_printf("%s/" BOX_BUNDLE, identity->reachable_directory);
-	auto_free char *state = mem_printf("%s/" BOX_RUNTIME_STATE, identity->reachable_directory);
-	const char *preserved = LOG_NUMBER(1 + PASSED_COUNT);
-	struct command command = {0};
-	add(&command, ARGV(runtime->path, "--root", state));
-	if (runtime->kind == RUNTIME_GVISOR) {
-		add(&command, ARGV("--network=none", "--ignore-cgroups", "--overlay2=none"));
-		add(&command, ARGV(identity->separate ? "--rootless=false" : "--rootless", "run"));
-	} else {
-		add(&command, ARGV(runtime->kind == RUNTIME_CRUN ? "--cgroup-manager=disabled"
-								 : "--rootless=true"));
-		add(&command, ARGV("run", "--detach", "--preserve-fds", preserved));
-	}
-	add(&command, ARGV("--bundle", bundle, box->name));
-	return holder_start(box,
-			    &(struct holder){.argv = command.words,
-					     .env = ARGV("PATH=/usr/sbin:/usr/bin:/sbin:/bin"),
-					     .prepare = identity_assume,
-					     .context = identity,
-					     .prepare_is_light = true,
-					     .guest_path = identity->reachable_guest_path,
-					     .boot_timeout_ms = BOOT_TIMEOUT_MS,
-					     .enclosure = state,
-					     .passed = passed,
-					     .passed_count = passed != NULL ? PASSED_COUNT : 0},
-			    err);
+	return mem_printf("%s/%s", identity->reachable_directory, name);
 }
 
-static int run_in_cgroups(const struct box *box, const struct runtime *runtime,
-			  struct identity *identity, struct error *err)
+/* Completes `holder`, and the command that has the runtime's path and flags so far. */
+static int hold(const struct box *box, struct identity *identity, struct command *command,
+		struct holder holder, struct error *err)
 {
-	if (runtime->kind == RUNTIME_GVISOR)
-		return run(box, runtime, identity, NULL, err);
+	auto_free char *bundle = reachable(identity, BOX_BUNDLE);
+	add(command, ARGV("--bundle", bundle, box->name));
+	holder.argv = command->words;
+	holder.env = ARGV("PATH=/usr/sbin:/usr/bin:/sbin:/bin");
+	holder.prepare = identity_assume;
+	holder.context = identity;
+	holder.prepare_is_light = true;
+	holder.guest_path = identity->reachable_guest_path;
+	holder.boot_timeout_ms = holder.resumes ? MEMORY_TIMEOUT_MS : BOOT_TIMEOUT_MS;
+	return holder_start(box, &holder, err);
+}
+
+static int run_gvisor(const struct box *box, const struct runtime *runtime,
+		      struct identity *identity, bool resumes, struct error *err)
+{
+	auto_free char *state = reachable(identity, BOX_RUNTIME_STATE);
+	auto_free char *memory = reachable(identity, BOX_MEMORY);
+	auto_free char *new_image = reachable(identity, BOX_MEMORY_NEW);
+	auto_free char *image = reachable(identity, BOX_MEMORY_IMAGE);
+	struct command command = {0};
+	add(&command,
+	    ARGV(runtime->path, "--root", state, "--network=none", "--ignore-cgroups",
+		 "--overlay2=none", identity->separate ? "--rootless=false" : "--rootless"));
+	struct command save = command;
+	add(&save, ARGV("checkpoint", "--image-path", new_image, box->name));
+	add(&command, resumes ? ARGV("restore", "--image-path", image) : ARGV("run"));
+	return hold(box, identity, &command,
+		    (struct holder){.enclosure = state,
+				    .save_argv = save.words,
+				    .save_directory = memory,
+				    .resumes = resumes},
+		    err);
+}
+
+static int run_native(const struct box *box, const struct runtime *runtime,
+		      struct identity *identity, struct error *err)
+{
 	auto_fd int spool = open_spool(box, err);
 	if (spool < 0)
 		return -1;
 	auto_fd int counter = cgroups_open_oom_counter(&identity->cgroups);
 	int passed[PASSED_COUNT] = {[PASSED_SPOOL] = spool, [PASSED_OOM_COUNTER] = counter};
-	return run(box, runtime, identity, passed, err);
+	auto_free char *state = reachable(identity, BOX_RUNTIME_STATE);
+	const char *preserved = LOG_NUMBER(1 + PASSED_COUNT);
+	struct command command = {0};
+	add(&command,
+	    ARGV(runtime->path, "--root", state,
+		 runtime->kind == RUNTIME_CRUN ? "--cgroup-manager=disabled" : "--rootless=true"));
+	add(&command, ARGV("run", "--detach", "--preserve-fds", preserved));
+	return hold(
+		box, identity, &command,
+		(struct holder){.enclosure = state, .passed = passed, .passed_count = PASSED_COUNT},
+		err);
 }
 
-int launch_runtime(const struct box *box, struct error *err)
+static int make_memory_directory(const struct box *box, const struct id_range *ids,
+				 struct error *err)
+{
+	auto_free char *path = box_path_of(box, BOX_MEMORY);
+	if ((mkdir(path, 0700) < 0 && errno != EEXIST) || chown(path, ids->uid, ids->gid) < 0)
+		return fail_errno(err, "cannot create %s", path);
+	return 0;
+}
+
+/* A file of the host that is missing for now must not pass for a refused image. */
+static int fail_for_now(struct error *err)
+{
+	if (err->code == E_NOT_FOUND)
+		err->code = E_UNAVAILABLE;
+	return -1;
+}
+
+static int launch(const struct box *box, bool resumes, struct error *err)
 {
 	struct runtime runtime;
 	struct identity identity;
@@ -95,14 +134,33 @@ int launch_runtime(const struct box *box, struct error *err)
 	if (runtime_find(box->definition, &runtime, err) < 0 ||
 	    identity_load(&identity, box->directory, box->settings->guest_path, err) < 0 ||
 	    in_image_open(box, &root, &identity, err) < 0 ||
-	    sharing_open(box, &identity, &shares, err) < 0 ||
-	    (runtime.kind != RUNTIME_GVISOR && accounts_make_readable(&root, err) < 0))
-		return -1;
+	    sharing_open(box, &identity, &shares, err) < 0)
+		return fail_for_now(err);
 	identity.shares = &shares;
-	if (bundle_write(box, &runtime, &identity, err) < 0 ||
+	bool is_gvisor = runtime.kind == RUNTIME_GVISOR;
+	if ((is_gvisor ? make_memory_directory(box, &root.ids, err)
+		       : accounts_make_readable(&root, err)) < 0 ||
+	    (resumes ? bundle_renew(&identity, err) : bundle_write(box, &runtime, &identity, err)) <
+		    0 ||
 	    cgroups_open(box, launch_limits(box, &runtime), &identity.cgroups, err) < 0)
-		return -1;
-	int status = run_in_cgroups(box, &runtime, &identity, err);
+		return fail_for_now(err);
+	int status = is_gvisor ? run_gvisor(box, &runtime, &identity, resumes, err)
+			       : run_native(box, &runtime, &identity, err);
 	cgroups_close(&identity.cgroups);
 	return status;
+}
+
+int launch_runtime(const struct box *box, struct error *err)
+{
+	return launch(box, false, err);
+}
+
+int launch_from_image(const struct box *box, struct error *err)
+{
+	return launch(box, true, err);
+}
+
+int launch_undo(const struct box *box, struct error *err)
+{
+	return record_stop(box, err) < 0 ? -1 : cgroups_remove(box, err);
 }

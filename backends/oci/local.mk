@@ -6,6 +6,8 @@ libbackends_a_SOURCES += \
 	backends/oci/bundle.h \
 	backends/oci/launch.c \
 	backends/oci/launch.h \
+	backends/oci/memory.c \
+	backends/oci/memory.h \
 	backends/oci/process.c \
 	backends/oci/process.h \
 	backends/oci/runtime.c \

@@ -57,13 +57,19 @@ static bool locate(const char *name, char path[PATH_MAX])
 	return false;
 }
 
+enum runtime_kind runtime_kind_of(const json_t *definition)
+{
+	enum runtime_kind found = RUNTIME_RUNC;
+	for (size_t kind = 0; kind < COUNT(names); kind++)
+		if (strstr(basename(name_in(definition)), names[kind]) != NULL)
+			found = (enum runtime_kind)kind;
+	return found;
+}
+
 int runtime_find(const json_t *definition, struct runtime *runtime, struct error *err)
 {
 	const char *name = name_in(definition);
-	runtime->kind = RUNTIME_RUNC;
-	for (size_t kind = 0; kind < COUNT(names); kind++)
-		if (strstr(basename(name), names[kind]) != NULL)
-			runtime->kind = (enum runtime_kind)kind;
+	runtime->kind = runtime_kind_of(definition);
 	if (locate(name, runtime->path))
 		return 0;
 	return fail(

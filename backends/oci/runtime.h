@@ -18,6 +18,7 @@ struct runtime {
 };
 
 int runtime_check(const json_t *definition, struct error *err);
+enum runtime_kind runtime_kind_of(const json_t *definition);
 int runtime_find(const json_t *definition, struct runtime *runtime, struct error *err);
 /* A backend's `probe`: whether any of the three is installed, and runs. */
 box_action runtime_probe;

@@ -3,6 +3,7 @@
 
 #include "guest/calls/job_pump.h"
 #include "guest/files/files.h"
+#include "guest/holdings.h"
 #include "guest/idle.h"
 #include "guest/network/listeners.h"
 #include "guest/network/tunnel.h"
@@ -24,6 +25,7 @@ static const struct method {
 	{.name = "freeze", .start = freeze_start},
 	{.name = "thaw", .start = freeze_thaw},
 	{.name = "idle", .start = idle_tell},
+	{.name = "holdings", .job = holdings_list},
 	{.name = "connect", .start = tunnel_connect},
 	{.name = "listen", .start = listeners_set},
 	{.name = "accept", .start = listeners_accept},

@@ -6,6 +6,7 @@
 #include "guest/loop.h"
 #include "guest/serial/bridge.h"
 #include "guest/serial/enclosure.h"
+#include "guest/serial/saver.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 #define LISTEN_FD 3
+#define ORDERS_FD 4
 #define LOG_BYTES_MAX MIB
 
 static void copy_errors(struct watch *watch);
@@ -105,11 +107,26 @@ static const char *take_option(char ***argv, const char *name)
 	return words[1];
 }
 
+/* Takes the words up to a semicolon off the front, if a program follows. */
+static char **take_command(char ***argv)
+{
+	char **command = *argv;
+	for (char **word = command; word[1] != NULL; word++)
+		if (strcmp(*word, ";") == 0) {
+			*word = NULL;
+			*argv = word + 1;
+			return command;
+		}
+	return NULL;
+}
+
 /* Returns 0 if there is nothing more to say. */
 static int hold(char **argv, struct error *err)
 {
 	const char *scratch = take_option(&argv, "--enclose");
 	const char *passed = scratch != NULL ? take_option(&argv, "--pass") : NULL;
+	const char *images = take_option(&argv, "--save");
+	char **save = images != NULL ? take_command(&argv) : NULL;
 	if (scratch != NULL && enclosure_enter(scratch, err) < 0)
 		return -1;
 	char byte;
@@ -119,6 +136,8 @@ static int hold(char **argv, struct error *err)
 		return enclosure_run(argv, (int)strtol(passed, NULL, 10), err);
 	if (start(argv, err) < 0)
 		return -1;
+	if (save != NULL)
+		saver_start(ORDERS_FD, images, save);
 	for (;;)
 		loop_run_once();
 }

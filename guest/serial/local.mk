@@ -4,4 +4,6 @@ sandbar_guest_SOURCES += \
 	guest/serial/enclosure.c \
 	guest/serial/enclosure.h \
 	guest/serial/holder.c \
-	guest/serial/holder.h
+	guest/serial/holder.h \
+	guest/serial/saver.c \
+	guest/serial/saver.h
