@@ -49,7 +49,7 @@ static int create(const struct box *box, struct error *err)
 static int keep_running(const struct box *box, struct error *err)
 {
 	auto_monitor struct monitor monitor = MONITOR_CLOSED;
-	if (memory_keep_running(box, &monitor, err) == 0)
+	if (vm_keep_running(box, &monitor, err) == 0)
 		return 0;
 	return err->code == E_NOT_FOUND ? vm_kill(box, err) : -1;
 }
@@ -86,7 +86,7 @@ static int stop(const struct box *box, struct error *err)
 	if ((keep_running(box, &stuck) == 0 && control_power_off(box, err) < 0) ||
 	    wait_pause(0, err) < 0 || vm_kill(box, err) < 0)
 		return -1;
-	return memory_discard(box, err);
+	return vm_discard_memory(box, err);
 }
 
 static bool saves_memory(const json_t *definition)
@@ -112,10 +112,10 @@ const struct backend qemu_backend = {
 	.stop = stop,
 	.destroy = destroy,
 	.saves_memory = saves_memory,
-	.hibernate = memory_hibernate,
-	.wake = memory_wake,
+	.hibernate = vm_hibernate,
+	.wake = vm_wake,
 	.save = vm_save,
 	.stage = vm_stage,
 	.commit = vm_commit,
-	.discard = vm_discard,
+	.discard = vm_discard_snapshot,
 };

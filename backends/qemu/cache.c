@@ -2,6 +2,7 @@
 
 #include "backends/qemu/files.h"
 #include "backends/qemu/layout.h"
+#include "backends/tree.h"
 #include "backends/wait.h"
 #include "base/fd.h"
 
@@ -46,7 +47,7 @@ static void sweep_entry(const char *entry)
 		return;
 	auto_free char *work = mem_printf("%s/" WORK, entry);
 	struct error ignored;
-	directory_remove(time(NULL) - status.st_mtime > KEEP_S ? entry : work, &ignored);
+	tree_remove(time(NULL) - status.st_mtime > KEEP_S ? entry : work, &ignored);
 }
 
 void cache_sweep(const char *directory)
@@ -74,7 +75,7 @@ static int build(const struct box *box, const char *entry, const struct cached *
 		 struct error *err)
 {
 	auto_free char *work = mem_printf("%s/" WORK, entry);
-	if (directory_remove(work, err) < 0)
+	if (tree_remove(work, err) < 0)
 		return -1;
 	if (mkdir(work, 0700) < 0)
 		return fail_errno(err, "cannot create %s", work);
@@ -85,7 +86,7 @@ static int build(const struct box *box, const char *entry, const struct cached *
 		result = file_publish(made, kept, 0444, err);
 	}
 	struct error ignored;
-	directory_remove(work, &ignored);
+	tree_remove(work, &ignored);
 	return result;
 }
 

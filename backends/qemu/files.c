@@ -2,8 +2,6 @@
 
 #include "backends/box_files.h"
 #include "backends/qemu/layout.h"
-#include "backends/tree.h"
-#include "backends/wait.h"
 #include "base/fd.h"
 
 #include <errno.h>
@@ -88,13 +86,4 @@ int box_make_directory(const struct box *box, const char *name, struct error *er
 	if (directory_create(path, 0700) < 0 || chmod(path, 0711) < 0)
 		return fail_errno(err, "cannot create %s", path);
 	return 0;
-}
-
-int directory_remove(const char *path, struct error *err)
-{
-	int left;
-	while ((left = tree_remove_slice(path, err)) > 0)
-		if (wait_pause(0, err) < 0)
-			return -1;
-	return left;
 }

@@ -17,4 +17,3 @@ json_t *box_read_json(const struct box *box, const char *name, struct error *err
 int box_unlink(const struct box *box, const char *name, struct error *err);
 /* One that the box's uid can pass through. Fine if it is there. */
 int box_make_directory(const struct box *box, const char *name, struct error *err);
-int directory_remove(const char *path, struct error *err);

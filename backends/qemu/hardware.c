@@ -76,7 +76,8 @@ json_t *hardware_arguments(const struct box *box, bool *with_kvm, struct error *
 	if (hardware == NULL)
 		return NULL;
 	*with_kvm = json_get_bool(hardware, "kvm");
-	json_t *arguments = json_pack("[s, s]", "-machine", json_get_text(hardware, "board", BOARD));
+	json_t *arguments =
+		json_pack("[s, s]", "-machine", json_get_text(hardware, "board", BOARD));
 	json_array_extend(arguments, json_object_get(hardware, "arguments"));
 	return arguments;
 }

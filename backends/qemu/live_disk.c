@@ -10,7 +10,7 @@
 /* A stack is merged at these depths. The second is greater, so that the forks of one snapshot
  * seldom each repeat a merge. */
 #define DEPTH_AT_SEALING 8
-#define DEPTH_AT_LAUNCH 16
+#define DEPTH_AT_LAUNCH 12
 #define KEPT_BY_MERGE_MAX 4
 #define JOB "merge"
 

@@ -54,7 +54,7 @@ static int continue_if_paused(const struct box *box, struct monitor *monitor, st
 	return monitor_run(monitor, "cont", NULL, err);
 }
 
-int memory_keep_running(const struct box *box, struct monitor *monitor, struct error *err)
+int vm_keep_running(const struct box *box, struct monitor *monitor, struct error *err)
 {
 	if (box_has(box, VM_MEMORY))
 		return fail(err, E_NOT_FOUND, "the virtual machine is suspended");
@@ -97,7 +97,7 @@ static int save(const struct box *box, struct error *err)
 {
 	auto_monitor struct monitor monitor = MONITOR_CLOSED;
 	box_report(box, "saving the machine's memory");
-	if (memory_keep_running(box, &monitor, err) < 0 || live_disk_settle(&monitor, err) < 0 ||
+	if (vm_keep_running(box, &monitor, err) < 0 || live_disk_settle(&monitor, err) < 0 ||
 	    hardware_pin(box, &monitor, err) < 0 || drain_line(box, err) < 0)
 		return -1;
 	/* Pausing also writes the disk out. */
@@ -109,7 +109,7 @@ static int save(const struct box *box, struct error *err)
 	return -1;
 }
 
-int memory_hibernate(const struct box *box, struct error *err)
+int vm_hibernate(const struct box *box, struct error *err)
 {
 	if (!box_has(box, VM_MEMORY) && save(box, err) < 0)
 		return -1;
@@ -144,7 +144,7 @@ static int give_up(const struct box *box, bool was_loading, struct error *err)
 	if (!was_loading && strstr(buf_text(&said), "unsupported machine type") == NULL)
 		return fail(err, E_UNAVAILABLE, "cannot start QEMU: %s",
 			    said.length > 0 ? buf_text(&said) : err->message);
-	if (memory_discard(box, err) < 0)
+	if (vm_discard_memory(box, err) < 0)
 		return -1;
 	return fail(err, E_NOT_FOUND, "QEMU cannot load the machine's saved memory: %s",
 		    buf_text(&said));
@@ -165,19 +165,19 @@ static int restore(const struct box *box, struct error *err)
 	return box_unlink(box, VM_MEMORY, err);
 }
 
-int memory_wake(const struct box *box, struct error *err)
+int vm_wake(const struct box *box, struct error *err)
 {
 	if (box_has(box, VM_MEMORY) && restore(box, err) < 0)
 		return -1;
 	auto_monitor struct monitor monitor = MONITOR_CLOSED;
-	if (memory_keep_running(box, &monitor, err) < 0)
+	if (vm_keep_running(box, &monitor, err) < 0)
 		return -1;
 	monitor_close(&monitor);
 	live_disk_tidy(box);
 	return 0;
 }
 
-int memory_discard(const struct box *box, struct error *err)
+int vm_discard_memory(const struct box *box, struct error *err)
 {
 	return box_unlink(box, UNFINISHED, err) < 0 ? -1 : box_unlink(box, VM_MEMORY, err);
 }

@@ -7,10 +7,10 @@
 
 #include "backends/qemu/monitor.h"
 
-box_action memory_hibernate;
-box_action memory_wake;
+box_action vm_hibernate;
+box_action vm_wake;
 /* Undoes a hibernation or finishes a wake that was cut off, and leaves `monitor` open. E_NOT_FOUND
  * means that the machine is stopped or hibernating. */
-int memory_keep_running(const struct box *box, struct monitor *monitor, struct error *err);
+int vm_keep_running(const struct box *box, struct monitor *monitor, struct error *err);
 /* Once no QEMU runs. */
-box_action memory_discard;
+box_action vm_discard_memory;

@@ -24,5 +24,8 @@ int monitor_await(struct monitor *monitor, const char *query, bool (*is_done)(co
 		  struct error *err);
 void monitor_close(struct monitor *monitor);
 
-#define MONITOR_CLOSED {.fd = -1}
+#define MONITOR_CLOSED                                                                             \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
 #define auto_monitor __attribute__((cleanup(monitor_close)))

@@ -8,6 +8,7 @@
 #include "backends/qemu/live_disk.h"
 #include "backends/qemu/machine.h"
 #include "backends/qemu/memory.h"
+#include "backends/tree.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@
 static int remove_files(const struct box *box, const char *name, struct error *err)
 {
 	auto_free char *path = box_path_of(box, name);
-	return directory_remove(path, err);
+	return tree_remove(path, err);
 }
 
 /* Under another name first, so that no part of a copy is ever taken for all of it. */
@@ -68,7 +69,7 @@ static int finish_commit(const struct box *box, struct error *err)
 static int seal(const struct box *box, struct error *err)
 {
 	auto_monitor struct monitor monitor = MONITOR_CLOSED;
-	if (memory_keep_running(box, &monitor, err) == 0)
+	if (vm_keep_running(box, &monitor, err) == 0)
 		return live_disk_seal(box, &monitor, err);
 	auto_layers struct layers layers = {0};
 	if (err->code != E_NOT_FOUND || vm_kill(box, err) < 0 || layers_list(box, &layers, err) < 0)
@@ -100,13 +101,14 @@ int vm_commit(const struct box *box, struct error *err)
 		return -1;
 	if (!box_has(box, VM_STAGED))
 		return 0;
-	if (memory_discard(box, err) < 0 || box_publish(box, VM_STAGED, VM_COMMITTED, 0711, err) < 0)
+	if (vm_discard_memory(box, err) < 0 ||
+	    box_publish(box, VM_STAGED, VM_COMMITTED, 0711, err) < 0)
 		return -1;
 	return finish_commit(box, err);
 }
 
 /* A snapshot has nothing outside its directory. */
-int vm_discard(const struct box *snapshot, struct error *err)
+int vm_discard_snapshot(const struct box *snapshot, struct error *err)
 {
 	return 0;
 }

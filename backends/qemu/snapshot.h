@@ -6,6 +6,6 @@
 snapshot_action vm_save;
 snapshot_action vm_stage;
 box_action vm_commit;
-box_action vm_discard;
+box_action vm_discard_snapshot;
 /* Before a boot: finishes a commit that was cut off, and drops a copy that was only staged. */
 box_action vm_settle_files;

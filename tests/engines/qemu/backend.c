@@ -1,16 +1,9 @@
 /* What only a virtual machine has. Boots are slow, so each serves many checks. */
-#include "tests/engines/engine.h"
+#include "tests/engines/qemu/engine.h"
 #include "tests/support/cli.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define SANDBOXES "/v1/sandboxes"
-
-static const char *on_host(const char *script)
-{
-	return assert_exit(program_run("bash", "-ec", script), 0)->out;
-}
 
 /* As if installed under the test's directory, with modules compressed in each usual way. */
 static const char *install_kernel(void)
@@ -39,11 +32,6 @@ static struct reply *try_create(void)
 	return api_post(SANDBOXES, "{s:s}", "id", "box");
 }
 
-static const char *file_of(const char *id, const char *name)
-{
-	return state_path(text("boxes/%s/%s", text_of(api_get(SANDBOXES "/%s", id), "uid"), name));
-}
-
 static struct stat status_of(const char *path)
 {
 	struct stat status;
@@ -51,18 +39,14 @@ static struct stat status_of(const char *path)
 	return status;
 }
 
-static int64_t number_from(const char *command)
-{
-	return strtoll(box_output(command), NULL, 10);
-}
-
 static void check_sharing(void)
 {
-	static const char *const shared[] = {"vmlinuz", "modules.cpio", "base.ext4"};
+	static const char *const shared[] = {"files/vmlinuz", "files/modules.cpio",
+					     "files/base.ext4"};
 	for (size_t i = 0; i < COUNT(shared); i++)
 		assert_number(status_of(file_of("box", shared[i])).st_ino,
 			      status_of(file_of("other", shared[i])).st_ino);
-	require(status_of(file_of("other", "disk.qcow2")).st_size < (off_t)(16 * MIB));
+	require(status_of(file_of("other", "files/1.qcow2")).st_size < (off_t)(16 * MIB));
 }
 
 static void check_confinement(void)
@@ -70,13 +54,13 @@ static void check_confinement(void)
 	long holder = strtol(file_text(file_of("box", "pid")), NULL, 10);
 	long qemu = strtol(on_host(text("pgrep -P %ld", holder)), NULL, 10);
 	const char *status = file_text(text("/proc/%ld/status", qemu));
-	uid_t uid = status_of(file_of("box", "disk.qcow2")).st_uid;
+	uid_t uid = status_of(file_of("box", "files/1.qcow2")).st_uid;
 	require(uid != 0);
 	assert_contains(status, text("Uid:\t%u\t%u\t%u\t%u\n", uid, uid, uid, uid));
 	assert_contains(status, "CapEff:\t0000000000000000\n");
 	assert_contains(status, "Seccomp:\t2\n");
 	if (geteuid() == 0)
-		require(uid != status_of(file_of("other", "disk.qcow2")).st_uid);
+		require(uid != status_of(file_of("other", "files/1.qcow2")).st_uid);
 
 	assert_text(
 		box_output("ls /sys/class/net; grep -l '^0x02' /sys/bus/pci/devices/*/class;"
@@ -96,13 +80,6 @@ static void check_console_is_bounded(void)
 	wait_until((log = file_content(path))->length > 0 &&
 		   memmem(log->data, log->length, "last", 4) != NULL);
 	require(log->length <= MIB);
-}
-
-static bool clock_is_within(int64_t margin_ms)
-{
-	int64_t before = clock_wall_ms();
-	int64_t inside = number_from("date +%s%3N");
-	return inside >= before - margin_ms && inside <= clock_wall_ms() + margin_ms;
 }
 
 /* To the machine, a host that has slept looks like a clock that was set back. */
