@@ -41,7 +41,8 @@ static int spawn_holder(const struct box *box, const struct holder *holder, int 
 	if (holder->enclosure != NULL)
 		add_words(&argv, ARGV("--enclose", holder->enclosure));
 	if (holder->passed != NULL)
-		add_words(&argv, ARGV("--pass", fd_count_text));
+		add_words(&argv, holder->enclosure != NULL ? ARGV("--pass", fd_count_text)
+							   : ARGV("--give"));
 	auto_fd int orders = -1;
 	if (holder->save_argv != NULL) {
 		add_words(&argv, ARGV("--save", holder->save_directory));
@@ -218,5 +219,5 @@ int holder_start(const struct box *box, const struct holder *holder, struct erro
 		return -1;
 	if (send(gate, "", 1, MSG_NOSIGNAL) < 0)
 		return explain(box, "the engine gave up", err);
-	return await_guest(box, holder, err);
+	return holder->boot_timeout_ms == 0 ? 0 : await_guest(box, holder, err);
 }

@@ -20,13 +20,13 @@ struct holder {
 	void *context;
 	bool prepare_is_light;
 	const char *guest_path; /* optional: where it is after `prepare` */
-	int boot_timeout_ms;
+	int boot_timeout_ms;    /* with 0, holder_start does not wait for a guest */
 
 	/* Optional, for an engine whose processes would outlive it: the scratch directory of an
 	 * enclosure (guest/serial/enclosure.h), with which they all end. */
 	const char *enclosure;
 	/* Optional, in an enclosure: the engine gets the listening socket and these instead of a
-	 * line, and exits once its guest runs. */
+	 * line, and exits once its guest runs. Without one, it gets the line and one of these. */
 	const int *passed;
 	size_t passed_count;
 

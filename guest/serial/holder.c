@@ -17,6 +17,7 @@
 
 #define LISTEN_FD 3
 #define ORDERS_FD 4
+#define GIVEN_FD 4
 #define LOG_BYTES_MAX MIB
 
 static void copy_errors(struct watch *watch);
@@ -68,7 +69,7 @@ static const char *die_with_holder(void *holder)
 	return NULL;
 }
 
-static int start(char **argv, struct error *err)
+static int start(char **argv, bool gives, struct error *err)
 {
 	static struct child program = {.ended = program_ended};
 	static struct watch listener = {.fd = LISTEN_FD, .ready = accept_connection};
@@ -83,8 +84,8 @@ static int start(char **argv, struct error *err)
 		return -1;
 	pid_t self = getpid();
 	pid_t pid = spawn(&(struct spawn){.argv = (const char *const *)argv,
-					  .fds = (int[]){ends[1], ends[1], error_end},
-					  .fd_count = 3,
+					  .fds = (int[]){ends[1], ends[1], error_end, -1, GIVEN_FD},
+					  .fd_count = gives ? GIVEN_FD + 1 : 3,
 					  .prepare = die_with_holder,
 					  .context = &self},
 			  err);
@@ -125,6 +126,8 @@ static int hold(char **argv, struct error *err)
 {
 	const char *scratch = take_option(&argv, "--enclose");
 	const char *passed = scratch != NULL ? take_option(&argv, "--pass") : NULL;
+	bool gives = strcmp(argv[0], "--give") == 0 && argv[1] != NULL;
+	argv += gives;
 	const char *images = take_option(&argv, "--save");
 	char **save = images != NULL ? take_command(&argv) : NULL;
 	if (scratch != NULL && enclosure_enter(scratch, err) < 0)
@@ -134,7 +137,7 @@ static int hold(char **argv, struct error *err)
 		return 0;
 	if (passed != NULL)
 		return enclosure_run(argv, (int)strtol(passed, NULL, 10), err);
-	if (start(argv, err) < 0)
+	if (start(argv, gives, err) < 0)
 		return -1;
 	if (save != NULL)
 		saver_start(ORDERS_FD, images, save);

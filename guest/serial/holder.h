@@ -10,5 +10,6 @@
  * With --enclose it does so in an enclosure (enclosure.h). With --pass there is no line: the
  * program gets the first COUNT descriptors, the listening socket among them.
  *
- * With --save, descriptor 4 listens for orders to save the memory (saver.h). */
+ * With --save, descriptor 4 listens for orders to save the memory (saver.h). With --give in its
+ * place, the program gets that descriptor besides the line. */
 int holder_main(char **argv);
