@@ -97,7 +97,8 @@ static void create(struct call *call, const char *id, json_t *definition, json_t
 	bool is_copy =
 		call->snapshot != NULL && strcmp(call->snapshot->row.tenant, plan.tenant) == 0;
 	struct error err;
-	if (bounds_apply_to_new(&call->caller, settings, &err) < 0 || quota_check_sandboxes(plan.tenant, &err) < 0) {
+	if (bounds_apply_to_new(&call->caller, settings, &err) < 0 ||
+	    quota_check_sandboxes(plan.tenant, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}

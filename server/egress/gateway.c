@@ -32,11 +32,12 @@ void gateway_set_policy(const char *sandbox, const char *uid, json_t *policy)
 	struct gateway *gateway = map_get(&gateways, TEXT_KEY(uid));
 	if (gateway == NULL) {
 		gateway = mem_alloc(sizeof *gateway);
-		text_copy(gateway->sandbox, sizeof gateway->sandbox, sandbox);
 		text_copy(gateway->uid, sizeof gateway->uid, uid);
 		gateway->retry = timer_new(on_retry, gateway);
 		map_put(&gateways, TEXT_KEY(uid), gateway);
 	}
+	/* A warm sandbox gets a new id when it is claimed. */
+	text_copy(gateway->sandbox, sizeof gateway->sandbox, sandbox);
 	json_decref(gateway->policy);
 	gateway->policy = json_incref(policy);
 	gateway->link_broken = false;

@@ -199,10 +199,22 @@ static void await_quiet(struct call *call)
 	struct sandbox *sandbox = call->sandbox;
 	if (give_up(call))
 		return;
-	if (sandbox->starts_being_recorded > 0 || (sandbox->brief_calls > 0 && !call->expired)) {
+	if (sandbox->starts_being_recorded > 0 || (sandbox->brief_calls > 0 && !call->expired))
 		call_wait(call, &sandbox->waiters, await_quiet);
-		return;
-	}
+	else
+		proceed(call);
+}
+
+void hold_await_quiet(struct call *call, call_step *next)
+{
+	call->hold->next = next;
+	call_set_deadline(call, TRANSFER_PATIENCE_MS);
+	await_quiet(call);
+}
+
+static void ask_to_freeze(struct call *call)
+{
+	struct sandbox *sandbox = call->sandbox;
 	/* Only a kernel other than the server's can hold back writes from a copy. */
 	bool sync =
 		!sandbox->backend->keeps_files_here || sandbox_can_suspend(sandbox, SUSPEND_MEMORY);
@@ -215,8 +227,7 @@ void hold_freeze(struct call *call, bool keep, call_step *next)
 {
 	call->hold->once_frozen = next;
 	call->hold->keep = keep;
-	call_set_deadline(call, TRANSFER_PATIENCE_MS);
-	await_quiet(call);
+	hold_await_quiet(call, ask_to_freeze);
 }
 
 /* The box */

@@ -10,6 +10,8 @@
 void hold_take(struct call *call, call_step *next);
 /* Takes and borrows, at once, a sandbox that is known to be free. */
 void hold_seize(struct call *call);
+/* Lets the calls that are with the guest finish, if they do so soon. */
+void hold_await_quiet(struct call *call, call_step *next);
 /* Stops the workload until the release, and waits until all that it did is committed. With `keep`,
  * it stays so when the link is closed. For a running sandbox. */
 void hold_freeze(struct call *call, bool keep, call_step *next);

@@ -20,14 +20,19 @@ static void park(struct call *call)
 	hold_await_rest(call, get_sandbox);
 }
 
+static void stop(struct call *call)
+{
+	sandbox_stop(call->sandbox, "a caller suspended it");
+	hold_await_rest(call, get_sandbox);
+}
+
 static void suspend_held(struct call *call)
 {
 	struct sandbox *sandbox = call->sandbox;
 	enum suspend_mode mode = requested_mode(call);
 	bool names_mode = json_object_get(call->args, "mode") != NULL;
 	if (mode == SUSPEND_DISK) {
-		sandbox_stop(sandbox, "a caller suspended it");
-		hold_await_rest(call, get_sandbox);
+		hold_await_quiet(call, stop);
 	} else if (sandbox->row.state == SANDBOX_RUNNING) {
 		sandbox->parking = true;
 		hold_freeze(call, true, park);

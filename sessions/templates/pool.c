@@ -90,7 +90,7 @@ static void tend(void *context)
 		pool->members[pool->count++] =
 			own_sandbox_start(pool->name, pool->template, id, NULL, snapshot);
 	}
-	timer_start(pool->timer, starting > 0 ? FILL_DELAY_MS : CHECK_MS);
+	timer_start(pool->timer, starting > 0 || setup == SETUP_RUNNING ? FILL_DELAY_MS : CHECK_MS);
 }
 
 static void pool_free(struct pool *pool)

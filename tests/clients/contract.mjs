@@ -112,7 +112,8 @@ await call("openapi", 200);
 await call("listBackends", 200);
 await call("getMetrics", 200);
 await call("listTools", 200);
-await call("putTemplate", 201, { name: "t" }, { backend: "bubblewrap", env: { A: "b" } });
+await call("putTemplate", 201, { name: "t" }, { backend: "bubblewrap", setup: ["echo hello"], warm: 1 });
+await call("readSetupOutput", 200, { name: "t", follow: "exit" });
 await call("getTemplate", 200, { name: "t" });
 await call("listTemplates", 200);
 await call("deleteTemplate", 204, { name: "t" });
@@ -161,6 +162,17 @@ await call("changeEgress", 200, box, { add: { forward: [{ port: 5432, to: "examp
 await visitPorts();
 await call("mcp", 200, {}, initialize);
 await call("sandboxMcp", 200, box, initialize);
+for (const status of [201, 200]) {
+  await call("createSnapshot", status, box, { id: "saved" });
+  await call("forkSandbox", status, box, { id: "fork" });
+}
+await call("getSnapshot", 200, { snapshot: "saved" });
+await call("listSnapshots", 200, box);
+await call("suspendSandbox", 200, box, { mode: "freeze" });
+await call("resumeSandbox", 200, box);
+await call("rollbackSandbox", 200, box, { snapshot: "saved" });
+await call("deleteSnapshot", 204, { snapshot: "saved" });
+await call("deleteSandboxes", 200, { label: "job=none" });
 await call("deleteSandbox", 204, box);
 await call("getSandbox", 404, box);
 await call("shutdown", 204);

@@ -31,7 +31,8 @@ static char *find_project(struct error *err)
  * project's sandbox. */
 static json_t *environment_for_harness(const struct arguments *arguments)
 {
-	static const char *const names[] = {"SANDBAR_URL", "SANDBAR_TENANT", "SANDBAR_STATE", "SANDBAR_CA"};
+	static const char *const names[] = {"SANDBAR_URL", "SANDBAR_TENANT", "SANDBAR_STATE",
+					    "SANDBAR_CA"};
 	for (const char *const *name = names + 2; name < names + COUNT(names); name++) {
 		const char *path = getenv(*name);
 		if (path != NULL && path[0] != '\0' && path[0] != '/')

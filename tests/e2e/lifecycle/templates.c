@@ -1,4 +1,5 @@
 /* A template's setup and its warm pool. */
+#include "tests/e2e/network/origin.h"
 #include "tests/support/janitor.h"
 #include "tests/support/journal.h"
 #include "tests/support/lifecycle.h"
@@ -80,10 +81,10 @@ E2E(template_setup, that_fails_says_why_until_it_is_set_again)
 E2E(template_setup, has_its_own_egress)
 {
 	server_start();
-	const char *target = text("127.0.0.1:%d", server.port);
-	const char *fetch =
-		text("curl -s --noproxy '' -o /dev/null -w '%%{http_code}\\n' http://%s/healthz",
-		     target);
+	file_create("page", "ok", 2);
+	const char *target = text(OUTSIDE ":%d", origin_outside(OUTSIDE).http);
+	const char *fetch = text(
+		"curl -s --noproxy '' -o /dev/null -w '%%{http_code}\\n' http://%s/page", target);
 	put_template(pack("{s:[s], s:{s:[s]}}", "setup", text("%s >status", fetch), "setup_egress",
 			  "allow", target));
 	box_create();
@@ -100,15 +101,16 @@ E2E(warm, a_claim_gets_the_requests_settings_and_is_never_used_again)
 	server_start();
 	put_template(pack("{s:i, s:[s], s:{s:s}}", "warm", 2, "setup", "echo ready >file", "env",
 			  "A", "a"));
+	file_create("page", "ok", 2);
 	await_warm(2);
 	assert_number(json_array_size(json_of(api_get("/v1/sandboxes"), "items")), 0);
-	const char *target = text("127.0.0.1:%d", server.port);
+	const char *target = text(OUTSIDE ":%d", origin_outside(OUTSIDE).http);
 	json_t *request = pack("{s:s, s:{s:s}, s:{s:s}, s:i, s:{s:[s]}}", "id", "box", "env", "B",
 			       "b", "labels", "job", "1", "ttl_s", 1000, "egress", "allow", target);
 	struct reply *box = assert_status(api("POST", "/v1/sandboxes", .json = request), 201);
 	require(is_from_pool("box") && json_is_string(json_of(box, "expires_at")));
 	assert_number(int_of(box, "idle_suspend_s"), 300);
-	assert_contains(box_output(text("curl -s --noproxy '' http://%s/healthz", target)), "ok");
+	assert_contains(box_output(text("curl -s --noproxy '' http://%s/page", target)), "ok");
 
 	server_crash_and_restart();
 	assert_text(text_of(assert_status(api("POST", "/v1/sandboxes", .json = request), 200),
