@@ -1,5 +1,6 @@
 #include "sessions/access/tenants.h"
 #include "sessions/handlers.h"
+#include "sessions/sandbox.h"
 #include "sessions/store/access_rows.h"
 #include "sessions/store/store.h"
 #include "sessions/templates/templates.h"
@@ -153,21 +154,30 @@ void put_tenant(struct call *call)
 		store_change(call, settings);
 }
 
+/* Those that have expired too, since they keep their logs. */
+static size_t count_all_sandboxes(const char *name)
+{
+	size_t count = 0;
+	for (const struct sandbox *each = sandbox_first(); each != NULL; each = sandbox_next(each))
+		count += strcmp(each->row.tenant, name) == 0;
+	return count;
+}
+
 /* What it still had would fall back to the defaults, which have no quota. */
 void delete_tenant(struct call *call)
 {
 	const char *name = name_of(call);
+	size_t tokens = tenant_token_count(name);
+	size_t sandboxes = count_all_sandboxes(name);
+	size_t snapshots = tenant_snapshot_count(name);
 	struct error err;
 	if (check_exists(call, &err) < 0)
 		call_fail(call, &err);
-	else if (tenant_token_count(name) + tenant_sandbox_count(name) +
-			 tenant_snapshot_count(name) >
-		 0)
+	else if (tokens + sandboxes + snapshots > 0)
 		call_refuse(call, E_CONFLICT,
 			    "tenant \"%s\" has %zu tokens, %zu sandboxes and %zu snapshots; remove "
 			    "those first",
-			    name, tenant_token_count(name), tenant_sandbox_count(name),
-			    tenant_snapshot_count(name));
+			    name, tokens, sandboxes, snapshots);
 	else
 		store_change(call, NULL);
 }

@@ -1,6 +1,7 @@
 #include "sessions/store/access_rows.h"
 
 #include "sessions/store/db.h"
+#include "sessions/store/log_trim.h"
 
 #include <string.h>
 
@@ -82,4 +83,30 @@ int64_t tenant_log_bytes(struct db *db, const char *name)
 		"SELECT sum(stdout_bytes + stderr_bytes - (gap_to - gap_from)) FROM processes"
 		" WHERE sandbox IN (SELECT key FROM sandboxes WHERE tenant = ?)",
 		DB_TEXT(name));
+}
+
+/* With max(), SQLite takes the bare columns from the row that has the maximum. */
+uint64_t tenant_find_flood(struct db *db, struct stored_log *log)
+{
+	sqlite3_stmt *row = db_query(
+		db, "WITH quotas AS MATERIALIZED (SELECT name,"
+		    "  json_extract(settings, '$.quotas.log_bytes') AS quota FROM tenants"
+		    "  WHERE quota IS NOT NULL)"
+		    " SELECT p.key, p.sandbox, p.id, p.closed_at, stdout_bytes + stderr_bytes,"
+		    "  max(stdout_bytes + stderr_bytes - (gap_to - gap_from)),"
+		    "  sum(stdout_bytes + stderr_bytes - (gap_to - gap_from)) - quota AS excess"
+		    " FROM quotas CROSS JOIN sandboxes s ON s.tenant = name"
+		    " CROSS JOIN processes p INDEXED BY active_processes ON p.sandbox = s.key"
+		    " WHERE active GROUP BY name HAVING excess > 0 ORDER BY excess DESC LIMIT 1");
+	if (!db_next(db, row))
+		return 0;
+	*log = (struct stored_log){.process = sqlite3_column_int64(row, 0),
+				   .sandbox = sqlite3_column_int64(row, 1),
+				   .closed_at = sqlite3_column_int64(row, 3),
+				   .size = (uint64_t)sqlite3_column_int64(row, 4),
+				   .kept = (uint64_t)sqlite3_column_int64(row, 5)};
+	db_column_copy(row, 2, log->id, sizeof log->id);
+	uint64_t excess = (uint64_t)sqlite3_column_int64(row, 6);
+	sqlite3_reset(row);
+	return excess;
 }

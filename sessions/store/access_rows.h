@@ -7,6 +7,7 @@
 #define TOKEN_NAME_SIZE 513
 
 struct db;
+struct stored_log;
 
 struct token_row {
 	int64_t key;
@@ -34,3 +35,6 @@ void tenant_rows_each(struct db *db, void (*visit)(const char *name, json_t *set
 void tenant_row_set(struct db *db, const char *name, const char *settings);
 /* What is stored of its logs. It reads a row for each process. */
 int64_t tenant_log_bytes(struct db *db, const char *name);
+/* Finds a tenant whose active processes alone have more stored than its quota, and the largest of
+ * their logs. Returns by how much, or 0 if there is none. */
+uint64_t tenant_find_flood(struct db *db, struct stored_log *log);
