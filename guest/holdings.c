@@ -3,12 +3,12 @@
 #include "base/fd.h"
 #include "base/utf8.h"
 
-#include <errno.h>
 #include <glob.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define TABLE_BYTES_MAX (64 * MIB)
@@ -47,23 +47,15 @@ static void list_tcp_sockets(const char *path, json_t *tcp_sockets)
 	}
 }
 
-static bool become(uid_t uid, gid_t gid)
+/* Reading where a process is takes CAP_SYS_PTRACE, which the guest may have been permitted. */
+static void use_all_capabilities(void)
 {
-	return setresuid(0, 0, 0) == 0 && setresgid(gid, gid, 0) == 0 &&
-	       setresuid(uid, uid, 0) == 0;
-}
-
-/* Root has no right to trace here, so only a process's owner can read some of its links. */
-static void read_link(const char *process, const char *path, char target[PATH_MAX])
-{
-	ssize_t length = readlink(path, target, PATH_MAX - 1);
-	struct stat owner;
-	if (length < 0 && errno == EACCES && getuid() == 0 && stat(process, &owner) == 0) {
-		if (become(owner.st_uid, owner.st_gid))
-			length = readlink(path, target, PATH_MAX - 1);
-		become(0, 0);
-	}
-	target[length > 0 ? length : 0] = '\0';
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+	if (syscall(SYS_capget, &header, sets) < 0)
+		return;
+	sets[0].effective = sets[0].permitted;
+	syscall(SYS_capset, &header, sets);
 }
 
 static void examine(json_t *holdings, const char *process, const json_t *tcp_sockets)
@@ -74,8 +66,9 @@ static void examine(json_t *holdings, const char *process, const json_t *tcp_soc
 	bool has_epoll = false;
 	bool has_tcp = false;
 	for (size_t i = 0; i < links.gl_pathc; i++) {
-		char target[PATH_MAX];
-		read_link(process, links.gl_pathv[i], target);
+		char target[PATH_MAX] = {0};
+		if (readlink(links.gl_pathv[i], target, sizeof target - 1) < 0)
+			continue;
 		note_if_deleted(holdings, target);
 		has_epoll |= strcmp(target, "anon_inode:[eventpoll]") == 0;
 		has_tcp |= json_object_get(tcp_sockets, target) != NULL;
@@ -100,6 +93,7 @@ static json_int_t kib_in(const char *table, const char *name)
 
 json_t *holdings_list(struct job *job, const json_t *args, struct error *err)
 {
+	use_all_capabilities();
 	auto_json json_t *tcp_sockets = json_object();
 	list_tcp_sockets("/proc/net/tcp", tcp_sockets);
 	list_tcp_sockets("/proc/net/tcp6", tcp_sockets);

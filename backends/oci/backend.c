@@ -4,7 +4,6 @@
 #include "backends/bubblewrap/sharing.h"
 #include "backends/oci/launch.h"
 #include "backends/oci/memory.h"
-#include "backends/record.h"
 #include "backends/snapshots/snapshots.h"
 
 #include <unistd.h>

@@ -52,8 +52,13 @@ json_t *bundle_process(const struct box *box, const struct runtime *runtime,
 	auto_json json_t *kept = json_array();
 	for (const struct capability *each = kept_capabilities; each->name != NULL; each++)
 		json_array_append_new(kept, json_string(each->name));
+	/* For the method "holdings". No program inherits it, as it is outside the bounding set. */
+	auto_json json_t *permitted = json_copy(kept);
+	if (runtime->kind == RUNTIME_GVISOR)
+		json_array_append_new(permitted, json_string("CAP_SYS_PTRACE"));
 	return json_pack("{s:o, s:o, s:s, s:{s:i, s:i}, s:b, s:{s:O, s:O, s:O}}", "args",
 			 arguments_of(box, runtime), "env", environment_of(shares), "cwd",
 			 "/workspace", "user", "uid", 0, "gid", 0, "noNewPrivileges", true,
-			 "capabilities", "bounding", kept, "permitted", kept, "effective", kept);
+			 "capabilities", "bounding", kept, "permitted", permitted, "effective",
+			 kept);
 }

@@ -92,6 +92,9 @@ static void accept_opening(uint32_t its_number)
 static void take_record(const struct link_frame *record)
 {
 	bool is_current = record->channel == number && local.fd >= 0;
+	/* See bridge_nudge. The watch is set again before this turn ends. */
+	if (record->type == LINK_SERIAL_CLOSE)
+		watch_set(&line, 0);
 	if (record->type == LINK_SERIAL_OPEN && on_opened != NULL)
 		accept_opening(record->channel);
 	else if (record->type != LINK_SERIAL_DATA && record->type != LINK_SERIAL_CLOSE)
@@ -142,4 +145,11 @@ void bridge_open(int fd)
 	replace_local(fd);
 	link_append(&to_line, LINK_SERIAL_OPEN, ++number, NULL, 0);
 	flush_both();
+}
+
+int bridge_nudge(int fd)
+{
+	auto_buf struct buf record = {0};
+	link_append(&record, LINK_SERIAL_CLOSE, 0, NULL, 0);
+	return fd_write_all(fd, record.data, record.length);
 }

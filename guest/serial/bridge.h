@@ -10,3 +10,6 @@
 int bridge_start(int fd, void (*opened)(int fd), struct error *err);
 /* Takes `fd`, which must not block, and drops the connection before it. */
 void bridge_open(int fd);
+/* For the holder, before its engine starts: puts a record without effect on the line. After a wake,
+ * gVisor looks at the line once, and then no more until the guest has watched it anew. */
+int bridge_nudge(int fd);

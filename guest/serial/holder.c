@@ -73,7 +73,8 @@ static int start(char **argv, struct error *err)
 	static struct child program = {.ended = program_ended};
 	static struct watch listener = {.fd = LISTEN_FD, .ready = accept_connection};
 	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
+	    bridge_nudge(ends[0]) < 0)
 		return fail_errno(err, "cannot make a serial line");
 	auto_fd int error_end = -1;
 	if (fd_pipe(&errors.fd, &error_end) < 0 || fd_set_nonblocking(errors.fd) < 0)

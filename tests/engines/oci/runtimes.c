@@ -9,9 +9,11 @@ static struct reply *put_template(json_t *template)
 
 static void check_confinement(void)
 {
-	assert_text(box_output("id -u; grep -E '^(CapEff|CapBnd|Seccomp):' /proc/self/status | cut "
-			       "-f 2 | uniq"),
-		    "0\n00000000000004fb\n2\n");
+	assert_text(
+		box_output(
+			"id -u; grep -E '^(CapPrm|CapEff|CapBnd|Seccomp):' /proc/self/status | cut "
+			"-f 2 | uniq"),
+		"0\n00000000000004fb\n2\n");
 	assert_box_fails("unshare -U true", "not permitted");
 	assert_box_fails(": </proc/1/mem", "Permission denied");
 	assert_box_fails(": </proc/1/fd/0", "/proc/1/fd/0");
