@@ -33,10 +33,11 @@ struct sandbox {
 	int64_t used_at; /* on the steady clock */
 
 	/* The rest is lifecycle/'s. */
-	struct call *holder; /* see hold.h */
-	bool frozen;         /* its holder has asked for that */
-	bool parking;        /* its holder is suspending it */
-	unsigned links;      /* counts those that became ready */
+	struct call *holder;  /* see hold.h */
+	bool frozen;          /* its holder has asked for that */
+	bool may_stay_frozen; /* if its memory cannot be saved, since no mode was named */
+	bool parking;         /* its holder is suspending it */
+	unsigned links;       /* counts those that became ready */
 	struct snapshot *restoring;
 	bool expiring;
 	bool woken; /* from its memory image, by this server */

@@ -90,9 +90,13 @@ static void on_hibernated(void *context, int fd, const struct error *err)
 			   sandbox->row.mode == SUSPEND_MEMORY && !sessions_are_stopping();
 	if (still_meant && err == NULL) {
 		set_state(sandbox, SANDBOX_SUSPENDED, NULL);
+	} else if (still_meant && sandbox->may_stay_frozen &&
+		   (err->code == E_CONFLICT || err->code == E_NO_SPACE)) {
+		sandbox->row.mode = SUSPEND_FREEZE;
+		set_state(sandbox, SANDBOX_SUSPENDED, err->message);
 	} else if (still_meant) {
 		struct error cause = *err;
-		if (cause.code != E_NO_SPACE)
+		if (cause.code != E_NO_SPACE && cause.code != E_CONFLICT)
 			cause.code = E_UNAVAILABLE;
 		error_wrap(&cause, "cannot save the memory of sandbox \"%s\"", sandbox->row.id);
 		note_failure(sandbox, &cause);

@@ -35,6 +35,7 @@ static void suspend_held(struct call *call)
 		hold_await_quiet(call, stop);
 	} else if (sandbox->row.state == SANDBOX_RUNNING) {
 		sandbox->parking = true;
+		sandbox->may_stay_frozen = !names_mode;
 		hold_freeze(call, true, park);
 	} else if (names_mode && sandbox_is_parked(sandbox) && sandbox->row.mode != mode) {
 		hold_release(call);
