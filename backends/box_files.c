@@ -1,11 +1,14 @@
 #include "backends/box_files.h"
 
+#include "backends/tree.h"
 #include "base/fd.h"
 #include "base/unix_socket.h"
 #include "base/utf8.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define TAIL_MAX 220
@@ -13,6 +16,34 @@
 char *box_path_of(const struct box *box, const char *name)
 {
 	return mem_printf("%s/%s", box->directory, name);
+}
+
+bool box_entry_exists(const struct box *box, const char *name)
+{
+	auto_free char *path = box_path_of(box, name);
+	struct stat status;
+	return lstat(path, &status) == 0;
+}
+
+int box_entry_move(const struct box *box, const char *from, const char *to, struct error *err)
+{
+	auto_free char *old_path = box_path_of(box, from);
+	auto_free char *new_path = box_path_of(box, to);
+	if (box_entry_exists(box, from) && rename(old_path, new_path) < 0)
+		return fail_errno(err, "cannot move %s", old_path);
+	return 0;
+}
+
+int box_entry_remove(const struct box *box, const char *name, struct error *err)
+{
+	auto_free char *path = box_path_of(box, name);
+	return tree_remove(path, err);
+}
+
+int box_entry_sync(const struct box *box, const char *directory, struct error *err)
+{
+	auto_free char *path = box_path_of(box, directory);
+	return directory_sync(path, err);
 }
 
 int box_open_log(const struct box *box, struct error *err)

@@ -15,6 +15,11 @@
 
 /* The caller frees it. */
 char *box_path_of(const struct box *box, const char *name);
+/* For names in it. A name that is missing is fine to move or remove. */
+bool box_entry_exists(const struct box *box, const char *name);
+int box_entry_move(const struct box *box, const char *from, const char *to, struct error *err);
+int box_entry_remove(const struct box *box, const char *name, struct error *err);
+int box_entry_sync(const struct box *box, const char *directory, struct error *err);
 /* Each starts afresh. */
 int box_open_log(const struct box *box, struct error *err);
 int box_listen(const struct box *box, struct error *err);

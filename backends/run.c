@@ -1,5 +1,6 @@
 #include "backends/run.h"
 
+#include "backends/box_files.h"
 #include "backends/limits/limits.h"
 #include "backends/tree.h"
 #include "backends/wait.h"
@@ -86,16 +87,18 @@ static int destroy(const struct backend *backend, const struct box *box, struct 
 
 static int save(const struct run *run, struct error *err)
 {
-	if (make_directory(run->snapshot, err) < 0)
+	if (make_directory(run->snapshot, err) < 0 ||
+	    run->backend->save(run->box, run->snapshot, err) < 0)
 		return -1;
-	return run->backend->save(run->box, run->snapshot, err);
+	return box_entry_sync(run->snapshot, "..", err);
 }
 
 static int stage(const struct run *run, struct error *err)
 {
-	if (make_directory(run->box, err) < 0)
+	if (make_directory(run->box, err) < 0 ||
+	    run->backend->stage(run->box, run->snapshot, err) < 0)
 		return -1;
-	return run->backend->stage(run->box, run->snapshot, err);
+	return box_entry_sync(run->box, "..", err);
 }
 
 static int discard(const struct backend *backend, const struct box *snapshot, struct error *err)

@@ -78,8 +78,8 @@ static int send_file(struct exchange *exchange, struct error *err)
 			return fail(err, E_UNAVAILABLE, "the archive changed as it was being read");
 		piece.length += (size_t)got;
 		done += (uint64_t)got;
-		box_report(exchange->box, "importing the image: %" PRIu64 " of %" PRIu64 " MiB",
-			   done / MIB, total / MIB);
+		box_report(exchange->box, "%s: %" PRIu64 " of %" PRIu64 " MiB",
+			   exchange->request->progress, done / MIB, total / MIB);
 		if (send_all(exchange, &piece, err) < 0)
 			return -1;
 	}
@@ -130,6 +130,17 @@ static int deliver_lines(const struct docker_request *request, struct buf *body,
 	return 0;
 }
 
+static int pour(const struct exchange *exchange, struct buf *body, struct error *err)
+{
+	int sink = *exchange->request->sink;
+	if (fd_write_all(sink, body->data, body->length) < 0)
+		return fail_errno(err, "cannot save the container's files");
+	buf_consume(body, body->length);
+	box_report(exchange->box, "copying files: %ju MiB so far",
+		   (uintmax_t)lseek(sink, 0, SEEK_CUR) / MIB);
+	return 0;
+}
+
 /* Returns the status. */
 static int receive_reply(const struct exchange *exchange, struct http_reader *reader,
 			 struct buf *body, struct error *err)
@@ -143,6 +154,9 @@ static int receive_reply(const struct exchange *exchange, struct http_reader *re
 			status = http_reader_head(reader)->status;
 		if (status == 200 && exchange->request->on_message != NULL &&
 		    deliver_lines(exchange->request, body, err) < 0)
+			return -1;
+		if (status == 200 && exchange->request->sink != NULL &&
+		    pour(exchange, body, err) < 0)
 			return -1;
 		if (body->length > BODY_BYTES_MAX)
 			return fail(err, E_UNAVAILABLE, "the container engine's reply is too long");
@@ -193,7 +207,7 @@ int docker_call(const struct box *box, const struct docker_request *request,
 	struct exchange exchange = {.box = box, .request = request, .fd = fd};
 	int status = fd < 0 ? -1 : converse(&exchange, path, &reply->body, err);
 	if (status < 0) {
-		err->code = E_UNAVAILABLE;
+		err->code = err->code == E_NO_SPACE ? E_NO_SPACE : E_UNAVAILABLE;
 		return -1;
 	}
 	struct error ignored;

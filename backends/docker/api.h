@@ -9,7 +9,9 @@ struct docker_request {
 	const struct buf *archive; /* or a tar archive, */
 	int file;                  /* or the first `file_bytes` of such a file */
 	uint64_t file_bytes;
-	int patience_ms; /* with an engine that is silent; two minutes by default */
+	const char *progress; /* what sending that file is called */
+	const int *sink;      /* optional: a file that gets the body of a successful reply */
+	int patience_ms;      /* with an engine that is silent; two minutes by default */
 	/* Optional: gets each line of a successful reply, which is then not kept. */
 	int (*on_message)(void *context, const json_t *message, struct error *err);
 	void *context;
@@ -22,8 +24,8 @@ struct docker_reply {
 	json_t *json; /* NULL unless the body is JSON */
 };
 
-/* Fails with E_UNAVAILABLE whatever the cause; after a status of 400 or more, with the engine's
- * own words. `reply` is emptied first. */
+/* Fails with E_UNAVAILABLE whatever the cause, but for a full sink; after a status of 400 or more,
+ * with the engine's own words. `reply` is emptied first. */
 int docker_call(const struct box *box, const struct docker_request *request,
 		struct docker_reply *reply, struct error *err, const char *path_format, ...)
 	PRINTF(5, 6);

@@ -1,6 +1,7 @@
 #include "backends/docker/container.h"
 #include "backends/docker/create.h"
 #include "backends/docker/image.h"
+#include "backends/docker/snapshots.h"
 #include "backends/options.h"
 #include "backends/tool.h"
 
@@ -35,15 +36,24 @@ static int probe(const struct box *box, struct error *err)
 		    "install docker.io`");
 }
 
+static int destroy(const struct box *box, struct error *err)
+{
+	return docker_destroy(box, err) < 0 ? -1 : docker_remove_origins(box, err);
+}
+
 const struct backend docker_backend = {
 	.name = "docker",
 	.capabilities = (const char *const[]){"image", "memory_limit", "cpu_limit", "pids_limit",
-					      "disk_limit", NULL},
+					      "disk_limit", "snapshots", NULL},
 	.check = check,
 	.probe = probe,
 	.create = docker_create,
 	.start = docker_start,
 	.connect = docker_connect,
 	.stop = docker_stop,
-	.destroy = docker_destroy,
+	.destroy = destroy,
+	.save = docker_save,
+	.stage = docker_stage_snapshot,
+	.commit = docker_commit,
+	.discard = docker_discard,
 };

@@ -16,8 +16,8 @@
 
 #define BOX_ASKED "container-asked"
 #define BOX_MADE "container-made"
-/* An engine goes on making a container after the server that asked for it has died. */
-#define LATE_CONTAINER_MS 10000
+/* An engine goes on making a container or an image after the server that asked for it has died. */
+#define LATE_MS 10000
 #define BRIEF_PATIENCE_MS 2000
 #define LOG_FRAME_HEAD 8
 
@@ -36,7 +36,9 @@ int docker_set_stage(const struct box *box, enum docker_stage stage, struct erro
 	auto_fd int directory = open(box->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int result;
 	if (stage == DOCKER_UNASKED) {
-		result = unlinkat(directory, BOX_ASKED, 0);
+		result = box_entry_remove(box, BOX_ASKED, err) < 0
+				 ? -1
+				 : box_entry_remove(box, BOX_MADE, err);
 	} else if (stage == DOCKER_MADE) {
 		result = renameat(directory, BOX_ASKED, directory, BOX_MADE);
 	} else {
@@ -55,6 +57,22 @@ int docker_inspect(const struct box *box, struct docker_reply *reply, struct err
 		return reply->status == 404 ? 0 : -1;
 	const json_t *labels = json_object_get(json_object_get(reply->json, "Config"), "Labels");
 	return strcmp(json_get_text(labels, DOCKER_LABEL, ""), box->directory) == 0;
+}
+
+int docker_find(const struct box *box, struct docker_reply *reply, struct error *err)
+{
+	int found = docker_inspect(box, reply, err);
+	if (found != 0)
+		return found < 0 ? -1 : 0;
+	if (reply->status == 404)
+		return fail(err, E_NOT_FOUND,
+			    "the container " DOCKER_NAME " was removed from the engine, with the "
+			    "sandbox's files; delete the sandbox and create it again",
+			    box->name);
+	return fail(err, E_FORBIDDEN,
+		    "the container " DOCKER_NAME " belongs to another state directory, which its "
+		    "label " DOCKER_LABEL " names; run the server on that one",
+		    box->name);
 }
 
 /* Returns 1, 0 or -1. */
@@ -133,22 +151,28 @@ int docker_remove(const struct box *box, struct error *err)
 	return insist(box, exists, "DELETE", "?force=1&v=1", err);
 }
 
-static bool may_yet_appear(const struct box *box)
+static bool may_yet_appear(const struct box *box, const char *mark)
 {
-	auto_free char *asked = box_path_of(box, BOX_ASKED);
+	auto_free char *asked = box_path_of(box, mark);
 	struct stat status;
 	return stat(asked, &status) == 0 &&
-	       llabs(clock_wall_ms() - status.st_mtim.tv_sec * 1000) < LATE_CONTAINER_MS;
+	       llabs(clock_wall_ms() - status.st_mtim.tv_sec * 1000) < LATE_MS;
+}
+
+int docker_await_late(const struct box *box, const char *mark, box_action *is_there,
+		      struct error *err)
+{
+	while (may_yet_appear(box, mark) && is_there(box, err) == 0)
+		if (wait_pause(10 * DOCKER_POLL_MS, err) < 0)
+			return -1;
+	return 0;
 }
 
 int docker_destroy(const struct box *box, struct error *err)
 {
 	if (docker_stage(box) == DOCKER_UNASKED)
 		return 0;
-	while (may_yet_appear(box) && exists(box, err) == 0)
-		if (wait_pause(10 * DOCKER_POLL_MS, err) < 0)
-			return -1;
-	return docker_remove(box, err);
+	return docker_await_late(box, BOX_ASKED, exists, err) < 0 ? -1 : docker_remove(box, err);
 }
 
 /* Puts in the box's log what the engine knows of the latest guest's end, if it answers soon. */

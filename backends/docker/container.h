@@ -1,5 +1,5 @@
-/* A box's container, which lasts from the first boot until the box is destroyed. Its writable layer
- * holds all of the sandbox's files. */
+/* A box's container, which lasts from the first boot until the box is destroyed or rolled back. Its
+ * writable layer holds all of the sandbox's files. */
 #pragma once
 
 #include "backends/docker/api.h"
@@ -23,6 +23,11 @@ int docker_set_stage(const struct box *box, enum docker_stage stage, struct erro
 
 /* Returns 1 with its description, or 0 if the engine has none that is this box's. */
 int docker_inspect(const struct box *box, struct docker_reply *reply, struct error *err);
+/* The same for one that must be there. */
+int docker_find(const struct box *box, struct docker_reply *reply, struct error *err);
+/* While the file `mark` is recent, waits for something that an earlier server asked for. */
+int docker_await_late(const struct box *box, const char *mark, box_action *is_there,
+		      struct error *err);
 /* Fine if there is none. */
 box_action docker_remove;
 

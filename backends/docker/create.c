@@ -4,6 +4,8 @@
 #include "backends/docker/door.h"
 #include "backends/docker/image.h"
 #include "backends/docker/limits.h"
+#include "backends/docker/origin.h"
+#include "backends/docker/snapshots.h"
 #include "backends/wait.h"
 #include "base/clock.h"
 #include "base/link.h"
@@ -54,7 +56,9 @@ static json_t *confinement(void)
 static json_t *describe(const struct box *box, struct error *err)
 {
 	auto_json json_t *binds = docker_door_binds(box, err);
-	auto_json json_t *image = binds != NULL ? docker_image_obtain(box, err) : NULL;
+	auto_json json_t *image =
+		binds != NULL ? (origin_is_used(box) ? origin_image : docker_image_obtain)(box, err)
+			      : NULL;
 	json_t *host = image != NULL ? docker_limits(box, image, err) : NULL;
 	if (host == NULL)
 		return NULL;
@@ -134,39 +138,24 @@ static int furnish(const struct box *box, struct error *err)
 static int make_container(const struct box *box, struct error *err)
 {
 	auto_json json_t *description = describe(box, err);
-	if (description == NULL)
+	bool restores = origin_is_used(box);
+	if (description == NULL || (restores && origin_describe(box, description, err) < 0))
 		return -1;
 	box_report(box, "creating the container");
 	auto_docker_reply struct docker_reply reply = {0};
 	if (request_container(box, description, &reply, err) < 0 ||
 	    docker_limits_confirm(box, json_object_get(reply.json, "Warnings"), err) < 0 ||
-	    furnish(box, err) < 0)
+	    (restores ? origin_fill_volumes : furnish)(box, err) < 0)
 		return -1;
 	return docker_set_stage(box, DOCKER_MADE, err);
 }
 
-/* A new container in place of a lost one would hide the loss. */
-static int check_container(const struct box *box, struct error *err)
-{
-	auto_docker_reply struct docker_reply reply = {0};
-	int found = docker_inspect(box, &reply, err);
-	if (found != 0)
-		return found < 0 ? -1 : 0;
-	if (reply.status == 404)
-		return fail(err, E_NOT_FOUND,
-			    "the container " DOCKER_NAME " was removed from the engine, with the "
-			    "sandbox's files; delete the sandbox and create it again",
-			    box->name);
-	return fail(err, E_FORBIDDEN,
-		    "the container " DOCKER_NAME " belongs to another state directory, which its "
-		    "label " DOCKER_LABEL " names; run the server on that one",
-		    box->name);
-}
-
 int docker_create(const struct box *box, struct error *err)
 {
-	if (docker_door_open(box, err) < 0)
+	if (docker_settle(box, err) < 0 || docker_door_open(box, err) < 0)
 		return -1;
-	return docker_stage(box) == DOCKER_MADE ? check_container(box, err)
+	/* A new container in place of a lost one would hide the loss. */
+	auto_docker_reply struct docker_reply reply = {0};
+	return docker_stage(box) == DOCKER_MADE ? docker_find(box, &reply, err)
 						: make_container(box, err);
 }

@@ -14,7 +14,7 @@
 
 #define BOX_DOOR "door"
 #define BOX_GUEST_COPY "guest"
-#define BOX_NEXT "next"
+#define BOX_DRAFT "draft"
 #define GUEST_BYTES_MAX (256 * MIB)
 
 json_t *docker_door_binds(const struct box *box, struct error *err)
@@ -43,12 +43,12 @@ json_t *docker_door_binds(const struct box *box, struct error *err)
 static int replace_file(const struct box *box, const char *name, mode_t mode, const void *data,
 			size_t length, struct error *err)
 {
-	auto_free char *next = box_path_of(box, BOX_NEXT);
+	auto_free char *draft = box_path_of(box, BOX_DRAFT);
 	auto_free char *path = box_path_of(box, name);
-	unlink(next);
-	auto_fd int fd = open(next, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	unlink(draft);
+	auto_fd int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (fd < 0 || fchmod(fd, mode) < 0 || fd_write_all(fd, data, length) < 0 ||
-	    rename(next, path) < 0)
+	    rename(draft, path) < 0)
 		return fail_errno(err, "cannot write %s", path);
 	return 0;
 }
@@ -98,16 +98,16 @@ int docker_door_close(const struct box *box, struct error *err)
 		return 0;
 	/* In this order, so that wherever a crash falls, no guest has both a link and a door. */
 	auto_free char *door = box_path_of(box, BOX_DOOR);
-	auto_free char *next = box_path_of(box, BOX_NEXT);
+	auto_free char *draft = box_path_of(box, BOX_DRAFT);
 	auto_free char *link = box_path_of(box, BOX_LINK);
-	if (rename(socket, next) < 0)
+	if (rename(socket, draft) < 0)
 		return fail_errno(err, "cannot move %s", socket);
 	int left = 1;
 	while (left > 0)
 		left = tree_remove_slice(door, err);
 	if (left < 0)
 		return -1;
-	if (rename(next, link) < 0)
+	if (rename(draft, link) < 0)
 		return fail_errno(err, "cannot create %s", link);
 	/* The container does not see this one. `docker cp` wants every source to be there. */
 	return make_door(door, err) < 0 ? -1 : 1;

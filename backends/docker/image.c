@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define TAR_PREFIX "tar:"
 #define IMPORT_REPOSITORY "localhost/sandbar-import"
@@ -169,20 +170,39 @@ static char *name_import(const struct box *box, const char *path, const struct s
 	return mem_printf(IMPORT_REPOSITORY ":%s", tag);
 }
 
-static int import(const struct box *box, const char *name, int fd, const struct stat *file,
-		  struct error *err)
+/* E_INVALID means that the engine refused it. */
+static int send_archive(const struct box *box, const char *query, int fd, struct error *err)
 {
 	struct transfer transfer = {.box = box};
 	auto_docker_reply struct docker_reply reply = {0};
 	if (docker_call(box,
-			DOCKER("POST", .file = fd, .file_bytes = (uint64_t)file->st_size,
+			DOCKER("POST", .file = fd, .file_bytes = (uint64_t)lseek(fd, 0, SEEK_END),
+			       .progress = "importing the image",
 			       .patience_ms = TRANSFER_PATIENCE_MS, .on_message = on_message,
 			       .context = &transfer),
-			&reply, err, "/images/create?fromSrc=-&repo=%s", name) == 0)
+			&reply, err, "/images/create?fromSrc=-&repo=%s", query) == 0)
 		return 0;
-	if (reply.status == 0 && !transfer.failed)
+	if (reply.status != 0 || transfer.failed)
+		err->code = E_INVALID;
+	return -1;
+}
+
+int docker_image_import(const struct box *box, const char *name, const char *label, int fd,
+			struct error *err)
+{
+	auto_free char *query = mem_printf("%s&changes=LABEL%%20%s", name, label);
+	if (send_archive(box, query, fd, err) == 0)
+		return 0;
+	err->code = E_UNAVAILABLE;
+	return -1;
+}
+
+static int import(const struct box *box, const char *name, int fd, struct error *err)
+{
+	if (send_archive(box, name, fd, err) == 0)
+		return 0;
+	if (err->code != E_INVALID)
 		return -1;
-	err->code = E_INVALID;
 	return error_wrap(err, "cannot import %.150s, which must be a tar archive of a root",
 			  json_get_text(box->definition, "image", ""));
 }
@@ -208,7 +228,7 @@ static int obtain_archive(const struct box *box, const char *path, struct docker
 			return -1;
 	found = look_up(box, name, reply, err);
 	if (found == 0)
-		found = import(box, name, fd, &file, err) < 0 ? -1 : look_up(box, name, reply, err);
+		found = import(box, name, fd, err) < 0 ? -1 : look_up(box, name, reply, err);
 	pthread_mutex_unlock(&turn);
 	return found;
 }

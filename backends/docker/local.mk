@@ -11,4 +11,8 @@ libbackends_a_SOURCES += \
 	backends/docker/image.c \
 	backends/docker/image.h \
 	backends/docker/limits.c \
-	backends/docker/limits.h
+	backends/docker/limits.h \
+	backends/docker/origin.c \
+	backends/docker/origin.h \
+	backends/docker/snapshots.c \
+	backends/docker/snapshots.h

@@ -41,7 +41,7 @@ static bool offers(const json_t *description, const char *capability)
 	return false;
 }
 
-static int check_capabilities(const struct box *box, struct error *err)
+static int check_capabilities(const struct box *box, bool for_snapshot, struct error *err)
 {
 	static const struct {
 		const char *limit, *capability;
@@ -49,9 +49,14 @@ static int check_capabilities(const struct box *box, struct error *err)
 		      {"cpus", "cpu_limit"},
 		      {"pids", "pids_limit"},
 		      {"disk_mb", "disk_limit"}};
-	auto_json json_t *description = plugin_ask(box, "describe", err);
+	auto_json json_t *description = plugin_ask(box, NULL, "describe", err);
 	if (description == NULL)
 		return -1;
+	if (for_snapshot && !offers(description, "snapshots"))
+		return fail(
+			err, E_UNSUPPORTED,
+			"this plugin has no snapshots, so its sandboxes cannot fork or roll back; "
+			"add them to it, or use another backend");
 	if (json_object_get(box->definition, "image") != NULL && !offers(description, "image"))
 		return fail(err, E_INVALID, "the plugin takes no image; leave it out");
 	const json_t *asked = json_object_get(box->definition, "limits");
@@ -64,9 +69,10 @@ static int check_capabilities(const struct box *box, struct error *err)
 	return 0;
 }
 
-static int perform(const struct box *box, const char *action, struct error *err)
+static int perform(const struct box *box, const struct box *snapshot, const char *action,
+		   struct error *err)
 {
-	auto_json json_t *answer = plugin_ask(box, action, err);
+	auto_json json_t *answer = plugin_ask(box, snapshot, action, err);
 	return answer == NULL ? -1 : 0;
 }
 
@@ -78,14 +84,14 @@ static int probe(const struct box *box, struct error *err)
 
 static int create(const struct box *box, struct error *err)
 {
-	if (check_capabilities(box, err) < 0 || box_mark_provided(box, err) < 0)
+	if (check_capabilities(box, false, err) < 0 || box_mark_provided(box, err) < 0)
 		return -1;
-	return perform(box, "create", err);
+	return perform(box, NULL, "create", err);
 }
 
 static int start(const struct box *box, struct error *err)
 {
-	return perform(box, "start", err) < 0 ? -1 : box_mark_has_run(box, err);
+	return perform(box, NULL, "start", err) < 0 ? -1 : box_mark_has_run(box, err);
 }
 
 static int connect_to_guest(const struct box *box, struct error *err)
@@ -105,10 +111,34 @@ static int destroy(const struct box *box, struct error *err)
 	return box_take_down(box, perform, "destroy", err);
 }
 
+static int save(const struct box *box, const struct box *snapshot, struct error *err)
+{
+	if (check_capabilities(box, true, err) < 0 || box_mark_provided(snapshot, err) < 0)
+		return -1;
+	return perform(box, snapshot, "save", err);
+}
+
+static int stage(const struct box *box, const struct box *snapshot, struct error *err)
+{
+	if (check_capabilities(box, true, err) < 0 || box_mark_provided(box, err) < 0)
+		return -1;
+	return perform(box, snapshot, "stage", err);
+}
+
+static int commit(const struct box *box, struct error *err)
+{
+	return box_commit(box, perform, err);
+}
+
+static int discard(const struct box *snapshot, struct error *err)
+{
+	return box_take_down(snapshot, perform, "discard", err);
+}
+
 const struct backend plugin_backend = {
 	.name = "plugin",
 	.capabilities = (const char *const[]){"image", "memory_limit", "cpu_limit", "pids_limit",
-					      "disk_limit", NULL},
+					      "disk_limit", "snapshots", NULL},
 	.check = check,
 	.probe = probe,
 	.create = create,
@@ -116,4 +146,8 @@ const struct backend plugin_backend = {
 	.connect = connect_to_guest,
 	.stop = stop,
 	.destroy = destroy,
+	.save = save,
+	.stage = stage,
+	.commit = commit,
+	.discard = discard,
 };

@@ -116,17 +116,20 @@ static int launch(struct plugin *plugin, const char *program, const char *action
 }
 
 /* The backend's check keeps a request small enough for the socket to take at once. */
-static int send_request(const struct plugin *plugin, const struct box *box, const char *action,
-			struct error *err)
+static int send_request(const struct plugin *plugin, const struct box *box,
+			const struct box *snapshot, const char *action, struct error *err)
 {
 	auto_json json_t *options = json_deep_copy(json_object_get(box->definition, "options"));
 	json_object_del(options, "program");
 	json_object_del(options, "timeout_ms");
-	auto_json json_t *request = protocol_request(box, action, options);
+	auto_json json_t *request = protocol_request(box, snapshot, action, options);
 	json_object_set_new(request, "guest", json_string(box->settings->guest_path));
 	auto_free char *remote = remote_program_path(box->settings);
 	json_object_set_new(request, "remote", json_string(remote));
 	json_object_set_new(request, "directory", json_string(box->directory));
+	if (snapshot != NULL)
+		json_object_set_new(request, "snapshot_directory",
+				    json_string(snapshot->directory));
 	auto_buf struct buf line = {0};
 	json_append(&line, request);
 	buf_append_u8(&line, '\n');
@@ -157,13 +160,13 @@ static void plugin_free(struct plugin *plugin, bool kill_group)
 	free(plugin);
 }
 
-static json_t *converse(struct plugin *plugin, const struct box *box, const char *action,
-			bool stays, struct error *err)
+static json_t *converse(struct plugin *plugin, const struct box *box, const struct box *snapshot,
+			const char *action, bool stays, struct error *err)
 {
 	const json_t *options = json_object_get(box->definition, "options");
 	const char *program = option_or(box->definition, "program", "");
 	if (launch(plugin, program, action, stays, err) < 0 ||
-	    send_request(plugin, box, action, err) < 0)
+	    send_request(plugin, box, snapshot, action, err) < 0)
 		return NULL;
 	if (!stays)
 		shutdown(plugin->line, SHUT_WR);
@@ -179,10 +182,11 @@ static json_t *converse(struct plugin *plugin, const struct box *box, const char
 	return answer;
 }
 
-json_t *plugin_ask(const struct box *box, const char *action, struct error *err)
+json_t *plugin_ask(const struct box *box, const struct box *snapshot, const char *action,
+		   struct error *err)
 {
 	struct plugin *plugin = plugin_new();
-	json_t *answer = converse(plugin, box, action, false, err);
+	json_t *answer = converse(plugin, box, snapshot, action, false, err);
 	int64_t deadline_ms = clock_steady_ms() + EXIT_MS;
 	struct error ignored;
 	while (answer != NULL && !has_exited(plugin) &&
@@ -213,7 +217,7 @@ static void *attend(void *context)
 int plugin_connect(const struct box *box, struct error *err)
 {
 	struct plugin *plugin = plugin_new();
-	auto_json json_t *answer = converse(plugin, box, "connect", true, err);
+	auto_json json_t *answer = converse(plugin, box, NULL, "connect", true, err);
 	auto_fd int link = fd_take(&plugin->line);
 	pthread_t thread;
 	if (answer == NULL || pthread_create(&thread, NULL, attend, plugin) != 0) {

@@ -6,6 +6,7 @@
 #define PLUGIN_TIMEOUT_MS 60000
 
 /* Returns the answer once the program has exited. */
-json_t *plugin_ask(const struct box *box, const char *action, struct error *err);
+json_t *plugin_ask(const struct box *box, const struct box *snapshot, const char *action,
+		   struct error *err);
 /* Returns the link. The program is killed with its process group when that closes. */
 box_action plugin_connect;

@@ -39,18 +39,20 @@ static bool is_marked(const struct box *box, const char *name)
 	return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
-json_t *protocol_request(const struct box *box, const char *action, json_t *options)
+json_t *protocol_request(const struct box *box, const struct box *snapshot, const char *action,
+			 json_t *options)
 {
 	const struct backend_settings *settings = box->settings;
 	json_t *limits = json_object_get(box->definition, "limits");
-	return json_pack("{s:i, s:s, s:s, s:s, s:O, s:o, s:s*, s:I, s:I, s:I, s:b}", PROTOCOL_MARK,
-			 PROTOCOL_VERSION, "action", action, "name", box->name, "hostname",
-			 box->hostname, "options", options, "limits",
+	return json_pack("{s:i, s:s, s:s, s:s, s:O, s:o, s:s*, s:I, s:I, s:I, s:b, s:s*}",
+			 PROTOCOL_MARK, PROTOCOL_VERSION, "action", action, "name", box->name,
+			 "hostname", box->hostname, "options", options, "limits",
 			 limits != NULL ? json_deep_copy(limits) : json_object(), "image",
 			 json_get_text(box->definition, "image", NULL), "spool_bytes",
 			 (json_int_t)settings->spool_bytes, "first_uid",
 			 (json_int_t)settings->first_uid, "uid_count",
-			 (json_int_t)settings->uid_count, "has_run", is_marked(box, BOX_HAS_RUN));
+			 (json_int_t)settings->uid_count, "has_run", is_marked(box, BOX_HAS_RUN),
+			 "snapshot", snapshot != NULL ? snapshot->name : NULL);
 }
 
 void protocol_keep_errors(struct buf *errors, const void *data, size_t length)
@@ -113,8 +115,8 @@ static json_t *read_message(struct provider *provider, struct error *err)
 static int take_error(const struct provider *provider, const json_t *error, struct error *err)
 {
 	enum error_code code = error_from_name(json_get_text(error, "code", ""));
-	return fail(err, code == E_INVALID || code == E_NOT_FOUND ? code : E_UNAVAILABLE, "%s: %s",
-		    provider->name,
+	bool is_known = code == E_INVALID || code == E_NOT_FOUND || code == E_NO_SPACE;
+	return fail(err, is_known ? code : E_UNAVAILABLE, "%s: %s", provider->name,
 		    json_get_text(error, "message", "an error with no \"message\""));
 }
 
@@ -166,7 +168,14 @@ int box_mark_has_run(const struct box *box, struct error *err)
 
 int box_take_down(const struct box *box, perform_fn *perform, const char *action, struct error *err)
 {
-	if (!box_is_provided(box) || perform(box, action, err) == 0)
+	if (!box_is_provided(box) || perform(box, NULL, action, err) == 0)
 		return 0;
 	return err->code == E_NOT_FOUND ? 0 : -1;
+}
+
+int box_commit(const struct box *box, perform_fn *perform, struct error *err)
+{
+	if (!box_is_provided(box))
+		return 0;
+	return perform(box, NULL, "commit", err) < 0 ? -1 : box_mark_has_run(box, err);
 }

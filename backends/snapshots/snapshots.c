@@ -11,8 +11,8 @@
 #include "backends/limits/disk.h"
 #include "backends/mounts/path.h"
 #include "backends/mounts/uids.h"
+#include "backends/options.h"
 #include "backends/snapshots/copy.h"
-#include "backends/tool.h"
 #include "backends/tree.h"
 #include "base/fd.h"
 
@@ -29,11 +29,11 @@
 #define ADOPTED BOX_NEXT "/adopted"
 /* In a box's copy: a symlink that holds the id of the image under its files. */
 #define IMAGE "image"
-#define PARTS 3
+#define PARTS_MAX 3
 
 struct layout {
-	const char *parts[PARTS];
-	const char *token; /* see uids.h */
+	const char *parts[PARTS_MAX + 1];
+	const char *token; /* see uids.h. NULL where a box has no ids of its own */
 	uint32_t id_count;
 };
 
@@ -42,43 +42,20 @@ static const struct layout *layout_of(const struct box *box)
 	static const struct layout on_host = {{BOX_WORKSPACE, BOX_HOME, BOX_TMP}, BOX_WORKSPACE, 1};
 	static const struct layout in_image = {
 		{BOX_WORKSPACE, BOX_UPPER, BOX_TMP}, BOX_IDS, UIDS_IN_RANGE};
+	static const struct layout unconfined = {{BOX_WORKSPACE}, NULL, UINT32_MAX};
+	if (strcmp(option_or(box->definition, "isolation", ""), "none") == 0)
+		return &unconfined;
 	return image_wanted(box->definition) ? &in_image : &on_host;
 }
 
 /* 0 if it is missing. */
 static uid_t owner_of(const struct box *box, const char *name)
 {
+	if (name == NULL)
+		return 0;
 	auto_free char *path = box_path_of(box, name);
 	struct stat status;
 	return lstat(path, &status) == 0 ? status.st_uid : 0;
-}
-
-static int sync_name(const struct box *box, const char *name, struct error *err)
-{
-	auto_free char *path = box_path_of(box, name);
-	return directory_sync(path, err);
-}
-
-static int remove_name(const struct box *box, const char *name, struct error *err)
-{
-	auto_free char *path = box_path_of(box, name);
-	return tree_remove(path, err);
-}
-
-static bool has(const struct box *box, const char *name)
-{
-	auto_free char *path = box_path_of(box, name);
-	return faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-/* Fine if `from` is missing. */
-static int move(const struct box *box, const char *from, const char *to, struct error *err)
-{
-	auto_free char *old_path = box_path_of(box, from);
-	auto_free char *new_path = box_path_of(box, to);
-	if (rename(old_path, new_path) < 0 && errno != ENOENT)
-		return fail_errno(err, "cannot move %s", old_path);
-	return 0;
 }
 
 /* From a box, or from a snapshot's FILES, to the directory `name` in `to`. */
@@ -86,8 +63,8 @@ static int copy_parts(struct copy copy, const struct box *from, bool from_snapsh
 		      const struct box *to, const char *name, struct error *err)
 {
 	const struct layout *layout = layout_of(from);
-	char *trees[PARTS + 1] = {0};
-	for (size_t i = 0; i < PARTS; i++)
+	char *trees[PARTS_MAX + 1] = {0};
+	for (size_t i = 0; layout->parts[i] != NULL; i++)
 		trees[i] = from_snapshot ? mem_printf("%s/" FILES "/%s", from->directory,
 						      basename(layout->parts[i]))
 					 : box_path_of(from, layout->parts[i]);
@@ -96,7 +73,7 @@ static int copy_parts(struct copy copy, const struct box *from, bool from_snapsh
 	copy.target = target;
 	copy.ids.count = geteuid() == 0 ? layout->id_count : 0;
 	int result = copy_trees(&copy, err);
-	for (size_t i = 0; i < PARTS; i++)
+	for (size_t i = 0; trees[i] != NULL; i++)
 		free(trees[i]);
 	return result;
 }
@@ -112,16 +89,16 @@ int snapshot_save(const struct box *box, const struct box *snapshot, struct erro
 	auto_free char *files = box_path_of(snapshot, FILES);
 	if (geteuid() == 0 && chown(files, first, first) < 0)
 		return fail_errno(err, "cannot give %s to uid %u", files, first);
-	if (sync_name(snapshot, FILES, err) < 0 || sync_name(snapshot, ".", err) < 0)
+	if (box_entry_sync(snapshot, FILES, err) < 0 || box_entry_sync(snapshot, ".", err) < 0)
 		return -1;
-	return sync_name(snapshot, "..", err);
+	return box_entry_sync(snapshot, "..", err);
 }
 
 static int claim_ids(const struct box *box, uid_t *first, struct error *err)
 {
 	struct id_range ids;
 	const char *token = layout_of(box)->token;
-	if (owner_of(box, token) == 0 &&
+	if (token != NULL && owner_of(box, token) == 0 &&
 	    (image_wanted(box->definition)
 		     ? root_create(box, &ids, err)
 		     : identity_create(box->directory, box->settings, err)) < 0)
@@ -141,16 +118,27 @@ static int fill(const struct box *box, const struct box *place, const struct box
 	auto_free char *note = box_path_of(place, PARTIAL "/" IMAGE);
 	if (image_id_of(snapshot, image) && symlink(image, note) < 0)
 		return fail_errno(err, "cannot create %s", note);
-	return disk_check_room(place, err) < 0 ? -1 : sync_name(place, PARTIAL, err);
+	return disk_check_room(place, err) < 0 ? -1 : box_entry_sync(place, PARTIAL, err);
 }
 
 static int stage_beside(const struct box *box, const struct box *snapshot, uid_t first,
 			struct error *err)
 {
-	if (fill(box, box, snapshot, first, err) < 0 || move(box, PARTIAL, STAGED, err) < 0 ||
-	    sync_name(box, BOX_NEXT, err) < 0 || sync_name(box, ".", err) < 0)
+	if (fill(box, box, snapshot, first, err) < 0 ||
+	    box_entry_move(box, PARTIAL, STAGED, err) < 0 ||
+	    box_entry_sync(box, BOX_NEXT, err) < 0 || box_entry_sync(box, ".", err) < 0)
 		return -1;
-	return sync_name(box, "..", err);
+	return box_entry_sync(box, "..", err);
+}
+
+static int make_token(const struct box *box, uid_t first, struct error *err)
+{
+	if (layout_of(box)->token == NULL)
+		return 0;
+	auto_free char *token = box_path_of(box, layout_of(box)->token);
+	if (directory_create(token, 0700) < 0 || chown(token, first, first) < 0)
+		return fail_errno(err, "cannot give %s to uid %u", token, first);
+	return 0;
 }
 
 /* The box's disk may be full. Changing disks is then the step with no way back. */
@@ -162,12 +150,10 @@ static int stage_on_next_disk(const struct box *box, const struct box *snapshot,
 			   .name = box->name,
 			   .directory = directory,
 			   .definition = box->definition};
-	auto_free char *token = box_path_of(&next, layout_of(box)->token);
-	if (disk_attach(&next, err) < 0)
+	if (disk_attach(&next, err) < 0 || make_token(&next, first, err) < 0)
 		return -1;
-	if (directory_create(token, 0700) < 0 || chown(token, first, first) < 0)
-		return fail_errno(err, "cannot give %s to uid %u", token, first);
-	if (fill(box, &next, snapshot, first, err) < 0 || move(&next, PARTIAL, ADOPTED, err) < 0)
+	if (fill(box, &next, snapshot, first, err) < 0 ||
+	    box_entry_move(&next, PARTIAL, ADOPTED, err) < 0)
 		return -1;
 	return disk_stage_next(box, err);
 }
@@ -177,7 +163,7 @@ int snapshot_stage(const struct box *box, const struct box *snapshot, struct err
 	if (layout_of(box) != layout_of(snapshot))
 		return fail(err, E_INVALID,
 			    "a snapshot and a sandbox must both have an image, or neither");
-	if (!has(snapshot, FILES))
+	if (!box_entry_exists(snapshot, FILES))
 		return fail(err, E_UNAVAILABLE,
 			    "the snapshot's files are missing from %s; restore them, or delete it",
 			    snapshot->directory);
@@ -202,10 +188,11 @@ static int adopt_part(const struct box *box, const char *part, struct error *err
 	auto_free char *old = mem_printf("%s.old", fresh);
 	auto_free char *path = box_path_of(box, part);
 	auto_free char *parent = path_parent(path);
-	if (has(box, fresh)) {
+	if (box_entry_exists(box, fresh)) {
 		/* Only a directory that is writable can move to another. */
 		chmod(path, 0700);
-		if (move(box, part, old, err) < 0 || move(box, fresh, part, err) < 0)
+		if (box_entry_move(box, part, old, err) < 0 ||
+		    box_entry_move(box, fresh, part, err) < 0)
 			return -1;
 	}
 	return directory_sync(parent, err);
@@ -213,27 +200,27 @@ static int adopt_part(const struct box *box, const char *part, struct error *err
 
 static int adopt(const struct box *box, struct error *err)
 {
-	if (!has(box, ADOPTED))
+	if (!box_entry_exists(box, ADOPTED))
 		return 0;
 	char image[IMAGE_ID_SIZE] = {0};
 	auto_free char *note = box_path_of(box, ADOPTED "/" IMAGE);
-	if (sync_name(box, BOX_NEXT, err) < 0 ||
+	if (box_entry_sync(box, BOX_NEXT, err) < 0 ||
 	    (readlink(note, image, sizeof image - 1) > 0 && image_use(box, image, err) < 0))
 		return -1;
-	for (size_t i = 0; i < PARTS; i++)
-		if (adopt_part(box, layout_of(box)->parts[i], err) < 0)
+	for (const char *const *part = layout_of(box)->parts; *part != NULL; part++)
+		if (adopt_part(box, *part, err) < 0)
 			return -1;
 	return 0;
 }
 
 int snapshot_commit(const struct box *box, struct error *err)
 {
-	if (disk_switch_to_next(box, err) < 0 || move(box, STAGED, ADOPTED, err) < 0 ||
+	if (disk_switch_to_next(box, err) < 0 || box_entry_move(box, STAGED, ADOPTED, err) < 0 ||
 	    adopt(box, err) < 0)
 		return -1;
 	/* Whatever this leaves of the old files goes at the next boot. */
 	struct error ignored;
-	remove_name(box, BOX_NEXT, &ignored);
+	box_entry_remove(box, BOX_NEXT, &ignored);
 	return 0;
 }
 
@@ -241,12 +228,12 @@ int snapshot_settle(const struct box *box, struct error *err)
 {
 	if (disk_discard_next(box, err) < 0)
 		return -1;
-	if (!has(box, BOX_NEXT))
+	if (!box_entry_exists(box, BOX_NEXT))
 		return 0;
 	/* Half of a staged copy must not pass for one. */
-	if (adopt(box, err) < 0 || move(box, STAGED, PARTIAL, err) < 0)
+	if (adopt(box, err) < 0 || box_entry_move(box, STAGED, PARTIAL, err) < 0)
 		return -1;
-	return remove_name(box, BOX_NEXT, err);
+	return box_entry_remove(box, BOX_NEXT, err);
 }
 
 int snapshot_discard(const struct box *snapshot, struct error *err)

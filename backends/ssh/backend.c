@@ -24,9 +24,10 @@ static int probe(const struct box *box, struct error *err)
 	return 0;
 }
 
-static int perform(const struct box *box, const char *action, struct error *err)
+static int perform(const struct box *box, const struct box *snapshot, const char *action,
+		   struct error *err)
 {
-	struct ssh_connection *ssh = remote_ask(box, action, err);
+	struct ssh_connection *ssh = remote_ask(box, snapshot, action, err);
 	if (ssh == NULL)
 		return -1;
 	ssh_close(ssh);
@@ -35,19 +36,19 @@ static int perform(const struct box *box, const char *action, struct error *err)
 
 static int create(const struct box *box, struct error *err)
 {
-	return perform(box, "create", err);
+	return perform(box, NULL, "create", err);
 }
 
 static int start(const struct box *box, struct error *err)
 {
-	return perform(box, "start", err) < 0 ? -1 : box_mark_has_run(box, err);
+	return perform(box, NULL, "start", err) < 0 ? -1 : box_mark_has_run(box, err);
 }
 
 static int connect_to_guest(const struct box *box, struct error *err)
 {
 	if (!box_is_provided(box))
 		return fail(err, E_NOT_FOUND, "the sandbox has not been created");
-	struct ssh_connection *ssh = remote_ask(box, "connect", err);
+	struct ssh_connection *ssh = remote_ask(box, NULL, "connect", err);
 	return ssh == NULL ? -1 : pump_start(ssh, box->name, err);
 }
 
@@ -61,10 +62,31 @@ static int destroy(const struct box *box, struct error *err)
 	return box_take_down(box, perform, "destroy", err);
 }
 
+static int save(const struct box *box, const struct box *snapshot, struct error *err)
+{
+	return perform(box, snapshot, "save", err);
+}
+
+static int stage(const struct box *box, const struct box *snapshot, struct error *err)
+{
+	return perform(box, snapshot, "stage", err);
+}
+
+static int commit(const struct box *box, struct error *err)
+{
+	return box_commit(box, perform, err);
+}
+
+static int discard(const struct box *snapshot, struct error *err)
+{
+	return box_take_down(snapshot, perform, "discard", err);
+}
+
 const struct backend ssh_backend = {
 	.name = "ssh",
-	.capabilities = (const char *const[]){"memory_limit", "cpu_limit", "pids_limit",
-					      "disk_limit", "oom_reason", "rootless", NULL},
+	.capabilities =
+		(const char *const[]){"memory_limit", "cpu_limit", "pids_limit", "disk_limit",
+				      "oom_reason", "rootless", "snapshots", NULL},
 	.check = check,
 	.probe = probe,
 	.create = create,
@@ -72,4 +94,8 @@ const struct backend ssh_backend = {
 	.connect = connect_to_guest,
 	.stop = stop,
 	.destroy = destroy,
+	.save = save,
+	.stage = stage,
+	.commit = commit,
+	.discard = discard,
 };

@@ -114,15 +114,15 @@ static int await_greeting(const struct box *box, struct provider *provider,
 	}
 }
 
-static int send_request(const struct box *box, struct ssh_connection *ssh, const char *action,
-			struct error *err)
+static int send_request(const struct box *box, const struct box *snapshot,
+			struct ssh_connection *ssh, const char *action, struct error *err)
 {
 	const json_t *all = json_object_get(box->definition, "options");
 	auto_json json_t *options =
 		json_pack("{s:s*, s:s*, s:s*}", "isolation", json_get_text(all, "isolation", NULL),
 			  "directory", json_get_text(all, "directory", NULL), "cgroup_parent",
 			  json_get_text(all, "cgroup_parent", NULL));
-	auto_json json_t *request = protocol_request(box, action, options);
+	auto_json json_t *request = protocol_request(box, snapshot, action, options);
 	json_object_set_new(request, "heartbeat", json_true());
 	json_object_del(request, "image");
 	auto_buf struct buf line = {0};
@@ -131,8 +131,18 @@ static int send_request(const struct box *box, struct ssh_connection *ssh, const
 	return send_all(box, ssh, &line, NULL, err);
 }
 
-static int converse(const struct box *box, struct ssh_connection *ssh, const char *host,
-		    const struct build *build, const char *action, struct error *err)
+static int mark_what_is_made(const struct box *box, const struct box *snapshot, const char *action,
+			     struct error *err)
+{
+	if (strcmp(action, "save") == 0)
+		return box_mark_provided(snapshot, err);
+	bool makes_box = strcmp(action, "create") == 0 || strcmp(action, "stage") == 0;
+	return makes_box ? box_mark_provided(box, err) : 0;
+}
+
+static int converse(const struct box *box, const struct box *snapshot, struct ssh_connection *ssh,
+		    const char *host, const struct build *build, const char *action,
+		    struct error *err)
 {
 	struct provider provider = {.name = host,
 				    .read_byte = read_byte,
@@ -140,15 +150,16 @@ static int converse(const struct box *box, struct ssh_connection *ssh, const cha
 				    .errors = &ssh->errors,
 				    .patience_ms = WAIT_SHORT_MS};
 	if (await_greeting(box, &provider, build, err) < 0 ||
-	    (strcmp(action, "create") == 0 && box_mark_provided(box, err) < 0) ||
-	    send_request(box, ssh, action, err) < 0)
+	    mark_what_is_made(box, snapshot, action, err) < 0 ||
+	    send_request(box, snapshot, ssh, action, err) < 0)
 		return -1;
 	provider.patience_ms = strcmp(action, "connect") == 0 ? CONNECT_PATIENCE_MS : PATIENCE_MS;
 	auto_json json_t *answer = protocol_await(box, &provider, err);
 	return answer == NULL ? -1 : 0;
 }
 
-struct ssh_connection *remote_ask(const struct box *box, const char *action, struct error *err)
+struct ssh_connection *remote_ask(const struct box *box, const struct box *snapshot,
+				  const char *action, struct error *err)
 {
 	struct target target;
 	struct build build;
@@ -158,7 +169,7 @@ struct ssh_connection *remote_ask(const struct box *box, const char *action, str
 	box_report(box, "connecting to %s", target.name);
 	auto_free char *command = mem_printf(COMMAND, build.name, build.size, build.guest_size);
 	struct ssh_connection *ssh = ssh_open(&target, command, err);
-	if (ssh == NULL || converse(box, ssh, target.name, &build, action, err) == 0)
+	if (ssh == NULL || converse(box, snapshot, ssh, target.name, &build, action, err) == 0)
 		return ssh;
 	ssh_close(ssh);
 	return NULL;

@@ -5,4 +5,5 @@
 #include "backends/ssh/connection.h"
 
 /* Returns the connection once the action has succeeded. After "connect", it carries the link. */
-struct ssh_connection *remote_ask(const struct box *box, const char *action, struct error *err);
+struct ssh_connection *remote_ask(const struct box *box, const struct box *snapshot,
+				  const char *action, struct error *err);

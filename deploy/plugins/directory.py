@@ -19,7 +19,7 @@ def main() -> None:
 
     if request["action"] == "describe":
         if isinstance(directory, str) and os.path.isabs(directory):
-            say(ok=True, capabilities=["memory_limit", "pids_limit"])
+            say(ok=True, capabilities=["memory_limit", "pids_limit", "snapshots"])
         else:
             message = "options.directory must be an absolute path"
             say(error={"code": "invalid_request", "message": message})

@@ -15,4 +15,5 @@ include tests/engines/limits/local.mk
 include tests/engines/oci/local.mk
 include tests/engines/plugin/local.mk
 include tests/engines/qemu/local.mk
+include tests/engines/snapshots/local.mk
 include tests/engines/ssh/local.mk

@@ -1,13 +1,17 @@
 #include "backends/ssh/remote/answer.h"
 
 #include "backends/plugin/protocol.h"
+#include "backends/wait.h"
 #include "base/fd.h"
 
 #include <poll.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define REMIND_EVERY_MS 10000
 
 /* Takes `value`. The first newline ends whatever a start-up file has printed. */
 static void send_message(const char *kind, json_t *value)
@@ -44,4 +48,19 @@ void box_report(const struct box *box, const char *format, ...)
 bool answer_is_awaited(void)
 {
 	return poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) <= 0;
+}
+
+static void *remind(void *unused)
+{
+	while (poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, REMIND_EVERY_MS) <= 0)
+		send_message("progress", json_string("waiting for the disk"));
+	waits_end();
+	return NULL;
+}
+
+void answer_keep_waiting(void)
+{
+	pthread_t thread;
+	if (pthread_create(&thread, NULL, remind, NULL) == 0)
+		pthread_detach(thread);
 }

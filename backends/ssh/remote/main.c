@@ -1,7 +1,9 @@
 /* `sandbar-remote [REQUEST]` carries out one request of the protocol in docs/backends/plugin.md, on
  * the machine where it runs and with the sandbar-guest beside it. Without the operand, it prints
  * REMOTE_GREETING and reads the request from its standard input. */
+#include "backends/limits/disk.h"
 #include "backends/limits/limits.h"
+#include "backends/snapshots/snapshots.h"
 #include "backends/ssh/records.h"
 #include "backends/ssh/remote/answer.h"
 #include "backends/ssh/remote/relay.h"
@@ -83,42 +85,92 @@ static int destroy(struct site *site, struct error *err)
 	return left;
 }
 
+static int save(struct site *site, struct error *err)
+{
+	return snapshot_save(&site->box, &site->snapshot, err);
+}
+
+static int stage(struct site *site, struct error *err)
+{
+	if (check_host(site, err) < 0)
+		return -1;
+	if (directory_create(site->box.directory, 0700) < 0)
+		return fail_errno(err, "cannot create %s", site->box.directory);
+	return snapshot_stage(&site->box, &site->snapshot, err) < 0 ? explain_limit(err) : 0;
+}
+
+static int commit(struct site *site, struct error *err)
+{
+	return snapshot_commit(&site->box, err);
+}
+
+static int discard(struct site *site, struct error *err)
+{
+	return tree_remove(site->snapshot.directory, err);
+}
+
+enum trait {
+	MAKES = 1 << 0, /* a box or a snapshot, which may be the first */
+	ON_SNAPSHOT = 1 << 1,
+	LONG_SILENT = 1 << 2, /* as while it syncs or removes many files */
+};
+
 static const struct action {
 	const char *name;
 	int (*run)(struct site *site, struct error *err);
-} actions[] = {{"create", create},
-	       {"start", start},
-	       {"connect", connect_to_guest},
-	       {"stop", stop},
-	       {"destroy", destroy}};
+	unsigned traits;
+} actions[] = {
+	{"create", create, MAKES},
+	{"start", start, 0},
+	{"connect", connect_to_guest, 0},
+	{"stop", stop, 0},
+	{"destroy", destroy, 0},
+	{"save", save, MAKES | ON_SNAPSHOT | LONG_SILENT},
+	{"stage", stage, MAKES | ON_SNAPSHOT | LONG_SILENT},
+	{"commit", commit, LONG_SILENT},
+	{"discard", discard, ON_SNAPSHOT | LONG_SILENT},
+};
 
 static const struct action *find_action(const char *name, struct error *err)
 {
 	for (size_t i = 0; i < COUNT(actions); i++)
 		if (strcmp(actions[i].name, name) == 0)
 			return &actions[i];
-	fail(err, E_INVALID, "the action must be create, start, connect, stop or destroy");
+	fail(err, E_INVALID,
+	     "the action must be create, start, connect, stop, destroy, save, stage, commit or "
+	     "discard");
 	return NULL;
+}
+
+/* A box's directory is away for a moment while it changes disks. */
+static bool has_files(const struct box *box)
+{
+	return access(box->directory, F_OK) == 0 || disk_exists(box);
 }
 
 static int carry_out(const struct action *action, struct site *site, struct error *err)
 {
 	const char *directory = site->settings.state_dir;
-	if (action->run == create && site->has_run && access(site->box.directory, F_OK) < 0)
+	auto_free char *boxes = mem_printf("%s/boxes", directory);
+	bool makes = (action->traits & MAKES) != 0;
+	if ((action->traits & ON_SNAPSHOT) != 0 && site->snapshot.name == NULL)
+		return fail(err, E_INVALID, "%s needs a \"snapshot\"", action->name);
+	if (makes && site->has_run && !has_files(&site->box))
 		return fail(err, E_UNAVAILABLE,
 			    "its files are missing from %s; bring them back, or delete the sandbox",
 			    directory);
-	if (action->run == create && directory_create(directory, 0700) < 0)
+	if (makes && directory_create(boxes, 0700) < 0)
 		return fail(err, E_INVALID,
 			    "cannot create %s: %s; choose another options.directory", directory,
 			    strerror(errno));
-	auto_free char *boxes = mem_printf("%s/boxes", directory);
-	if (action->run != create && access(boxes, F_OK) < 0 &&
+	if (access(boxes, F_OK) < 0 &&
 	    (errno == ENOENT || errno == ENOTDIR || (errno == EACCES && !site->has_run)))
 		return fail(err, E_NOT_FOUND, "there is no sandbox in %s", directory);
 	if (site_lock(site, err) < 0)
 		return -1;
 	disk_reattach(&site->box);
+	if ((action->traits & LONG_SILENT) != 0)
+		answer_keep_waiting();
 	int result = action->run(site, err);
 	fd_close(&site->lock);
 	/* From these, it would say that nothing is left. */

@@ -44,6 +44,18 @@ static int read_settings(struct backend_settings *settings, const json_t *reques
 	return 0;
 }
 
+static int open_snapshot(struct site *site, const char *name, struct error *err)
+{
+	if (name == NULL)
+		return 0;
+	if (!id_is_valid(name))
+		return fail(err, E_INVALID, "\"snapshot\" must be a snapshot's name");
+	site->snapshot = site->box;
+	site->snapshot.name = name;
+	site->snapshot.directory = mem_printf("%s/snapshots/%s", site->settings.state_dir, name);
+	return 0;
+}
+
 int site_open(struct site *site, const json_t *request, struct error *err)
 {
 	const json_t *options = json_object_get(request, "options");
@@ -64,11 +76,12 @@ int site_open(struct site *site, const json_t *request, struct error *err)
 		.name = name,
 		.hostname = json_get_text(request, "hostname", name),
 		.directory = mem_printf("%s/boxes/%s", site->settings.state_dir, name),
-		.definition =
-			json_pack("{s:O*, s:O*}", "limits", json_object_get(request, "limits"),
-				  "image", json_object_get(request, "image")),
+		.definition = json_pack("{s:O*, s:O*, s:O*}", "limits",
+					json_object_get(request, "limits"), "image",
+					json_object_get(request, "image"), "options", options),
 	};
-	return 0;
+	bool discards = strcmp(json_get_text(request, "action", ""), "discard") == 0;
+	return open_snapshot(site, json_get_text(request, "snapshot", discards ? name : NULL), err);
 }
 
 /* Each box has a byte of one file, since its own directory comes and goes. */
@@ -80,14 +93,21 @@ static off_t lock_offset(const char *name)
 	return hash & INT32_MAX;
 }
 
+static bool try_lock(const struct site *site, const char *name, short type)
+{
+	struct flock range = {.l_type = type, .l_start = lock_offset(name), .l_len = 1};
+	return fcntl(site->lock, F_OFD_SETLK, &range) == 0;
+}
+
 int site_lock(struct site *site, struct error *err)
 {
 	auto_free char *path = mem_printf("%s/lock", site->settings.state_dir);
-	struct flock range = {
-		.l_type = F_WRLCK, .l_start = lock_offset(site->box.name), .l_len = 1};
+	const char *snapshot = site->snapshot.name;
 	site->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	for (int waited_ms = LOCK_RETRY_MS;; waited_ms += LOCK_RETRY_MS) {
-		bool locked = site->lock >= 0 && fcntl(site->lock, F_OFD_SETLK, &range) == 0;
+		bool locked = site->lock >= 0 && try_lock(site, site->box.name, F_WRLCK) &&
+			      (snapshot == NULL || snapshot == site->box.name ||
+			       try_lock(site, snapshot, F_RDLCK));
 		if (!locked && errno != EAGAIN)
 			return fail(err, E_UNAVAILABLE, "cannot lock %s: %s", path,
 				    strerror(errno));

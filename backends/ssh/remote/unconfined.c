@@ -4,6 +4,7 @@
 #include "backends/bubblewrap/layout.h"
 #include "backends/limits/limits.h"
 #include "backends/record.h"
+#include "backends/snapshots/snapshots.h"
 #include "base/fd.h"
 #include "base/log.h"
 #include "base/spawn.h"
@@ -20,6 +21,8 @@ static int create(const struct box *box, struct error *err)
 {
 	auto_free char *workspace = box_path_of(box, BOX_WORKSPACE);
 	struct cgroups cgroups;
+	if (snapshot_settle(box, err) < 0)
+		return -1;
 	if (directory_create(workspace, 0700) < 0)
 		return fail_errno(err, "cannot create %s", workspace);
 	if (cgroups_open(box, LIMIT_ALL, &cgroups, err) < 0)

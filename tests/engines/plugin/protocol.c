@@ -200,3 +200,16 @@ E2E(plugin, takes_only_its_word_that_a_guest_is_dead)
 	engine_remove(&plugin_engine, "box");
 	wait_until(has_ended("helper") && has_ended("relay"));
 }
+
+E2E(plugin, without_snapshots_says_so)
+{
+	assert_status(define(plugin_with("describe) echo '{\"sandbar\":1,\"ok\":true}'; exit;;\n"
+					 "save|stage|commit|discard) touch asked;;")),
+		      200);
+	box_create();
+	assert_error(api_post(BOX "/snapshots", "{}"), 501, "unsupported", "has no snapshots");
+	assert_error(api_post(BOX "/fork", "{}"), 501, "unsupported", "has no snapshots");
+	assert_text(box_output("echo alive"), "alive\n");
+	engine_remove(&plugin_engine, "box");
+	require(access("asked", F_OK) < 0);
+}
