@@ -3,6 +3,7 @@
 #include "backends/bubblewrap/in_image.h"
 #include "backends/bubblewrap/sharing.h"
 #include "backends/oci/launch.h"
+#include "backends/oci/memory.h"
 #include "backends/record.h"
 #include "backends/snapshots/snapshots.h"
 
@@ -52,7 +53,7 @@ static int connect_guest(const struct box *box, struct error *err)
 
 static int stop(const struct box *box, struct error *err)
 {
-	return record_stop(box, err) < 0 ? -1 : cgroups_remove(box, err);
+	return launch_undo(box, err) < 0 ? -1 : memory_discard(box, err);
 }
 
 const struct backend oci_backend = {
@@ -67,8 +68,12 @@ const struct backend oci_backend = {
 	.create = create,
 	.start = launch_runtime,
 	.connect = connect_guest,
+	.tighten = cgroups_tighten,
 	.stop = stop,
 	.destroy = root_destroy,
+	.saves_memory = memory_can_be_saved,
+	.hibernate = memory_save,
+	.wake = memory_restore,
 	.save = snapshot_save,
 	.stage = snapshot_stage,
 	.commit = snapshot_commit,

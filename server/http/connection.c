@@ -1,6 +1,9 @@
 #include "server/http/connection.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "server/http/certificate.h"
+#include "server/http/tls_bridge.h"
 
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -13,12 +16,13 @@
 
 static struct {
 	LIST_HEAD(, connection) all;
-	size_t admitted;
 	size_t over_limit;
 	struct timer *grace;
 	loop_fn *stopped;
 	void *stopped_context;
 } connections;
+
+struct http_statistics http_statistics;
 
 static void finish_stop_if_empty(void)
 {
@@ -40,12 +44,13 @@ static void destroy(struct connection *connection)
 {
 	release_protocol(connection);
 	stream_close(connection->stream);
+	tls_bridge_close(connection->bridge);
 	timer_free(connection->timer);
 	LIST_REMOVE(connection, entry);
 	if (connection->over_limit)
 		connections.over_limit--;
 	else
-		connections.admitted--;
+		http_statistics.connections--;
 	loop_defer(free, connection); /* after any wake that is still queued */
 	finish_stop_if_empty();
 }
@@ -59,9 +64,11 @@ static void wind_down(struct connection *connection)
 	if (stream_backlog(stream) > 0)
 		return;
 	if (connection->phase == CONNECTION_FLUSHING) {
-		shutdown(stream_fd(stream), SHUT_WR);
+		stream_end_output(stream);
 		connection->phase = CONNECTION_LINGERING;
 		connection->linger_started_ms = connection->now_ms;
+		if (stream_backlog(stream) > 0)
+			return;
 	}
 	if (connection->stopping)
 		connection->linger_ms = MIN(connection->linger_ms, STOPPING_LINGER_MS);
@@ -147,6 +154,10 @@ static void on_sent(void *context)
 static void on_ended(void *context, int error)
 {
 	struct connection *connection = context;
+	const struct error *failure = stream_tls_failure(connection->stream);
+	http_statistics.tls_failures += failure != NULL;
+	if (failure != NULL)
+		log_debug("tls_failed", "error", failure->message);
 	connection->input_ended = true;
 	if (error != 0)
 		close_now(connection);
@@ -176,14 +187,17 @@ void connection_open(const struct http_settings *settings, int fd, bool local)
 	connection->from_owner = local && peer_is_owner(fd);
 	connection->opened_ms = connection->now_ms = clock_steady_ms();
 	connection->timer = timer_new(serve, connection);
-	connection->over_limit = connections.admitted >= settings->connections_max;
+	connection->over_limit = http_statistics.connections >= settings->connections_max;
 	if (connection->over_limit)
 		connections.over_limit++;
 	else
-		connections.admitted++;
+		http_statistics.connections++;
 	LIST_INSERT_HEAD(&connections.all, connection, entry);
 	connection_attach(connection, fd);
-	http1_start(connection);
+	if (!local && certificate_is_loaded())
+		tls_handshake_start(connection);
+	else
+		http1_start(connection);
 }
 
 bool connections_have_room(void)
