@@ -7,7 +7,8 @@ tests_engine_tests_SOURCES = \
 	tests/engines/measure.c \
 	tests/engines/engine.c \
 	tests/engines/engine.h \
-	tests/engines/suite.c
+	tests/engines/suite.c \
+	tests/engines/templates.c
 
 include tests/engines/bubblewrap/local.mk
 include tests/engines/docker/local.mk

@@ -65,7 +65,7 @@ void check_counter_continues(const char *mode, int cycles)
 
 void check_fork_and_rollback(void)
 {
-	static const char look[] = "echo $PWD $word $(cat file ~/note) $(ls)";
+	static const char look[] = "echo $PWD $word $(cat file ~/note) *";
 	session_output("box", "mkdir work; cd work; word=old; echo old | tee file >~/note");
 	box_start("busy", "echo begun; exec sleep 999");
 	box_wait_output("busy", "begun");
