@@ -129,9 +129,10 @@ E2E(access_bounds, only_an_operator_reaches_or_sees_the_host)
 	struct issued admin = issue("default", "admin", NULL);
 	assert_status(create(text("{'id':'box',%s}", mounts)), 201);
 	put_template("shared", mounts);
+	put_template("unready", "'setup':['echo host-side; false']");
 	put_template("broken", text("'image':'dir:%s/missing'", host_directory()));
 	assert_status(send_json("PUT", "/v1/tenants/default",
-				"{'templates':['default','shared','broken']}"),
+				"{'templates':['default','shared','broken','unready']}"),
 		      201);
 	assert_contains(create("{'template':'broken'}")->text, "host-side");
 
@@ -141,6 +142,7 @@ E2E(access_bounds, only_an_operator_reaches_or_sees_the_host)
 	assert_forbidden(send_json("POST", BOX "/fork", "{}"), "mounts");
 	struct reply *replies[] = {assert_status(create("{'template':'shared'}"), 201),
 				   create("{'template':'broken'}"),
+				   assert_status(create("{'template':'unready'}"), 409),
 				   api_get("/v1/templates"),
 				   api_get("/v1/templates/broken"),
 				   api_get("/v1/sandboxes"),

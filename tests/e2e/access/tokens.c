@@ -98,7 +98,13 @@ E2E(access_tokens, tenants_and_roles_share_no_ids_or_keys)
 		assert_status(api("POST", "/v1/sandboxes", .json = pack("{s:s}", "id", "box"),
 				  .headers = KEY),
 			      201);
-		assert_text(box_output(text("echo %zu >>file; cat file", i)), text("%zu\n", i));
+		/* The key's memo names the sandbox's uid, so a shared one would fail the second. */
+		json_t *call =
+			tool_request("shell", pack("{s:s}", "command", text("echo %zu >>file", i)));
+		tool_text(api("POST", BOX "/mcp", .json = call,
+			      .headers = LIST("Idempotency-Key: m")),
+			  false);
+		assert_text(box_output("cat file"), text("%zu\n", i));
 	}
 	as_operator();
 	assert_status(api_get(BOX), 404);

@@ -120,6 +120,8 @@ static const struct tool {
 	{"list_dir",        READS,   "{}"},
 	{"glob",            READS,   "{'pattern':'*'}"},
 	{"grep",            READS,   "{'pattern':'kept'}"},
+	{"checkpoint",      CHANGES, "{'name':'made'}"},
+	{"rollback",        CHANGES, "{'name':'@'}"},
 	{"list_sandboxes",  LISTS_SANDBOXES, "{}"},
 	{"create_sandbox",  MAKES_SANDBOX,   "{'sandbox':'made'}"},
 	{"delete_sandbox",  ENDS_SANDBOX,    "{'sandbox':'@'}"},
@@ -359,5 +361,7 @@ E2E(access_walk, a_viewer_s_websocket_takes_no_input)
 			    "forbidden");
 	}
 	ws_cut(ws);
+	use_port(server.port);
+	wait_for_output(program_start(.argv = SANDBAR("logs", "-f", TARGET, TARGET)), "ready");
 	assert_text(describe_objects(), before);
 }
