@@ -34,7 +34,7 @@ E2E(examples, python_on_gvisor_is_set_up_warm_and_bounded)
 	server_start();
 	use_example("python-pandas");
 	await_warm();
-	require(json_is_string(json_of(box_create(), "expires_at")));
+	assert_contains(text_of(box_create(), "expires_at"), "Z");
 	assert_text(box_output("echo $HOSTNAME $(</usr/share/marker)"), "default installed\n");
 	assert_contains(box_output("busybox dmesg"), "gVisor");
 	assert_text(memory_limit(), text("%zu\n", 1024 * MIB));

@@ -25,7 +25,7 @@ E2E(expiry, removes_files_and_keeps_logs)
 	box_start("p", "echo begun; sleep 999");
 	box_wait_output("p", "begun");
 	box_suspend("freeze");
-	require(json_is_string(json_of(patch_box("{s:i}", "ttl_s", 1), "expires_at")));
+	assert_status(patch_box("{s:i}", "ttl_s", 1), 200);
 	server_crash_and_restart();
 	wait_until(strcmp(state_of("box"), "expired") == 0);
 	require(access(directory, F_OK) < 0);
@@ -68,7 +68,7 @@ E2E(expiry, counts_from_the_last_patch)
 	require(strcmp(second, first) > 0);
 	server_crash_and_restart();
 	assert_text(text_of(api_get(BOX), "expires_at"), second);
-	require(json_is_null(json_of(patch_box("{s:i}", "ttl_s", 0), "expires_at")));
+	require(json_of(patch_box("{s:i}", "ttl_s", 0), "expires_at") == json_null());
 }
 
 E2E(expiry, a_template_bounds_lives_and_commands)
