@@ -8,7 +8,9 @@
 
 #define WAITED_TRUE "{\"argv\": [\"true\"], \"wait_ms\": 60000}"
 #define FRESH "/v1/sandboxes/fresh"
-#define REFILL_US 50000
+#define POOL "/v1/templates/pool"
+#define POOL_SIZE 4
+#define PAUSE_US 10000
 
 static double true_in_sandbox(void)
 {
@@ -118,7 +120,18 @@ void measure_wake(void)
 				     .goal = 2});
 }
 
-/* The claim's refill is over when the baseline runs, so that it slows only our side. */
+/* So that each create is a claim, and no refill runs beside either side. */
+static void await_full_pool(void)
+{
+	for (double start = now();; usleep(PAUSE_US)) {
+		const json_t *status = json_object_get(rig_call("GET", POOL, NULL), "status");
+		if (json_get_int(status, "warm_ready", 0) == POOL_SIZE)
+			return;
+		if (now() - start > 60)
+			die("the pool does not fill: %s", json_get_text(status, "warm_error", ""));
+	}
+}
+
 static double claim_and_run(void)
 {
 	double start = now();
@@ -126,7 +139,8 @@ static double claim_and_run(void)
 	rig_run(FRESH "/processes", WAITED_TRUE);
 	double seconds = now() - start;
 	rig_call("DELETE", FRESH, NULL);
-	usleep(REFILL_US);
+	await_full_pool();
+	usleep(PAUSE_US);
 	return seconds;
 }
 
@@ -134,13 +148,15 @@ static double claim_and_run(void)
 static double true_and_pause(void)
 {
 	double seconds = true_in_sandbox();
-	usleep(REFILL_US);
+	usleep(PAUSE_US);
 	return seconds;
 }
 
 void measure_warm(void)
 {
-	rig_call("PUT", "/v1/templates/pool", "{\"backend\": \"bubblewrap\", \"warm\": 4}");
+	auto_free char *pool = mem_printf("{\"backend\": \"bubblewrap\", \"warm\": %d}", POOL_SIZE);
+	rig_call("PUT", POOL, pool);
+	await_full_pool();
 	compare(&(struct comparison){.sandbar = claim_and_run,
 				     .baseline = true_and_pause,
 				     .baseline_name = "a plain command",

@@ -84,7 +84,8 @@ static int list(const struct arguments *arguments, struct endpoint *endpoint, st
 {
 	static const struct column columns[] = {{"NAME", "name"},     {"BACKEND", "backend"},
 						{"IMAGE", "image"},   {"OPTIONS", "options"},
-						{"LIMITS", "limits"}, {"WARM", "warm"}};
+						{"LIMITS", "limits"}, {"WARM", "warm"},
+						{"STATUS", "status"}};
 	auto_json json_t *templates = api_list(endpoint, "/v1/templates", err);
 	if (templates == NULL)
 		return -1;

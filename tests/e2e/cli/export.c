@@ -138,3 +138,18 @@ E2E(cli_export, saves_the_logs_of_a_sandbox_that_cannot_run)
 	assert_contains(file_text("box/export.json"), "expired");
 	assert_text(file_text("box/processes/p/output.log"), "last words\n");
 }
+
+E2E(cli_export, a_viewer_gets_no_values)
+{
+	server_start();
+	box_create();
+	box_start_with("{s:s, s:s, s:i}", "session", "s", "command", "V=$((6 * 7))x", "wait_ms",
+		       PATIENCE_MS);
+	server.token = text_of(api_post("/v1/tokens", "{s:s}", "role", "viewer"), "token");
+	use_port(server.port);
+	assert_contains(assert_exit(sandbar("export", "box"), 3)->err,
+			"sessions/s.json: without values");
+	unpack("box.tar");
+	assert_contains(file_text("box/sessions/s.json"), "\"V\"");
+	require(strstr(file_text("box/sessions/s.json"), "42x") == NULL);
+}

@@ -129,5 +129,9 @@ E2E(cli_lifecycle, a_template_has_a_setup_and_its_log)
 		   "echo $((6*7)) >&2; exit 3");
 	assert_exit(sandbar("create", "--template", "bad"), 1);
 	assert_contains(sandbar_ok("template", "log", "bad")->out, "42\n");
+	assert_contains(sandbar_ok("template")->out, "setup=failed");
+	assert_exit(
+		program_wait(shell_start("\"$0\" template show t | \"$0\" template set u -f -")),
+		0);
 	assert_contains(assert_exit(sandbar("template", "log", "none"), 1)->err, "none");
 }

@@ -52,6 +52,19 @@ E2E(mcp_lifecycle, each_sandbox_has_its_own_names)
 	assert_contains(tool("rollback", "{s:s}", "name", "by-rest"), "checkpoint by-rest");
 }
 
+E2E(mcp_lifecycle, a_token_for_one_sandbox_can_go_back)
+{
+	server_start();
+	shell("echo one >f");
+	server.token =
+		text_of(api_post("/v1/tokens", "{s:s, s:s}", "role", "user", "sandbox", "default"),
+			"token");
+	tool("checkpoint", "{}");
+	shell("rm f");
+	tool("rollback", "{}");
+	assert_text(output_of("cat f"), "one\n");
+}
+
 E2E(mcp_lifecycle, a_repeat_changes_nothing_more)
 {
 	server_start();
