@@ -5,6 +5,7 @@
 #include "sessions/idempotency.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
+#include "sessions/store/access_rows.h"
 #include "sessions/store/key_rows.h"
 #include "sessions/store/store.h"
 
@@ -79,6 +80,11 @@ static bool choose_log_for_room(struct db *db, struct stored_log *log)
 static bool trim_one_log(struct db *db, struct trimmed_log *trimmed, int64_t *budget)
 {
 	struct stored_log *log = &trimmed->log;
+	uint64_t over_quota = slice.trimmed_count == 0 ? tenant_find_flood(db, log) : 0;
+	if (over_quota > 0) {
+		trimmed->gap = shorten_open_log(db, log, over_quota, budget);
+		return true;
+	}
 	uint64_t total = log_total_bytes(db);
 	uint64_t excess = total - MIN(total, sessions_settings->log_total_bytes);
 	int64_t expired_before = clock_wall_ms() - (int64_t)sessions_settings->log_age_ms;

@@ -124,7 +124,10 @@ static bool use_setup(struct call *call, const json_t *settings)
 	struct snapshot *snapshot;
 	struct error err;
 	enum setup_state state = setup_result(template, &snapshot, &err);
-	if (state == SETUP_FAILED) {
+	if (state == SETUP_FAILED && call->caller.role < ROLE_OPERATOR) {
+		call_refuse(call, err.code, "the setup of template \"%s\" failed; tell an operator",
+			    template);
+	} else if (state == SETUP_FAILED) {
 		call_fail(call, &err);
 	} else if (state == SETUP_RUNNING && !call_give_up(call)) {
 		call_new_state(call, 1);

@@ -64,6 +64,7 @@ async function call(id, status, parameters = {}, body = undefined) {
   if (response.content[type].schema) {
     const place = $ref ?? `${pointer}/responses/${key}`;
     check(`${place}/content/${type.replace("/", "~1")}/schema`, JSON.parse(text));
+    return JSON.parse(text);
   }
 }
 
@@ -116,6 +117,15 @@ await call("putTemplate", 201, { name: "t" }, { backend: "bubblewrap", setup: ["
 await call("readSetupOutput", 200, { name: "t", follow: "exit" });
 await call("getTemplate", 200, { name: "t" });
 await call("listTemplates", 200);
+await call("putTenant", 201, { name: "acme" }, { templates: ["t"], rate: { requests_per_s: 5 } });
+const { id: token_id } = await call("createToken", 201, {}, { tenant: "acme", role: "user", ttl_s: 600 });
+await call("listTokens", 200);
+await call("getTenant", 200, { name: "acme" });
+await call("listTenants", 200);
+await call("revokeToken", 204, { token_id });
+await call("deleteTenant", 204, { name: "acme" });
+authorization.Authorization = `Bearer ${(await call("rotateServerToken", 200)).token}`;
+await call("whoAmI", 200);
 await call("deleteTemplate", 204, { name: "t" });
 for (const status of [201, 200]) {
   await call("createSandbox", status, {}, { id: "box", env: { A: "b" }, labels: { c: "d" } });
@@ -127,6 +137,7 @@ await call("getSandbox", 200, box);
 await call("startProcess", 201, box, { command: "echo out; echo error >&2", wait_ms: 60000 });
 await call("listProcesses", 200, { ...box, limit: 1 });
 await call("getProcess", 200, shell);
+await call("createTicket", 201, shell);
 await call("writeInput", 200, { ...shell, writer: "w" }, "text\n");
 await call("writeInput", 409, { ...shell, writer: "w", offset: 99 }, "text\n");
 await call("resizeProcess", 204, shell, size);
