@@ -19,7 +19,7 @@ struct credentials {
 int access_identify(const struct credentials *credentials, struct caller *caller,
 		    struct error *err);
 /* Uses up a ticket, which must be for this process. Gives the uid of its sandbox too. */
-int access_redeem_ticket(const char *ticket, const char *sandbox, const char *process,
+int access_redeem_ticket(const char *text, const char *sandbox, const char *process,
 			 struct caller *caller, char sandbox_uid[ID_SIZE], struct error *err);
 /* Counts a request against the tenant's rate, and marks the caller so that the calls which the
  * request makes are not counted. Without this, each call counts. */

@@ -42,12 +42,12 @@ int quota_check_snapshots(const char *tenant, struct error *err)
 
 /* Logs */
 
-int quota_check_logs(const char *name, struct error *err)
+int quota_check_logs(const char *tenant, struct error *err)
 {
-	int64_t most = tenant_quota(name, "log_bytes");
-	if (most < 0 || tenant_find(name)->log_bytes < most)
+	int64_t most = tenant_quota(tenant, "log_bytes");
+	if (most < 0 || tenant_find(tenant)->log_bytes < most)
 		return 0;
-	return refuse(err, name, "log_bytes", "delete a sandbox, which deletes its logs");
+	return refuse(err, tenant, "log_bytes", "delete a sandbox, which deletes its logs");
 }
 
 struct measure {

@@ -125,10 +125,13 @@ void reveal_outcome(const struct call *call, const struct outcome *outcome)
 		conceal_error(call, &err);
 		shown.err = &err;
 	} else if (outcome->result != NULL && call->shown_once != NULL) {
-		shown.result = result = json_copy(outcome->result);
+		result = json_copy(outcome->result);
 		json_object_update(result, call->shown_once);
 	} else if (outcome->result != NULL && conceals) {
-		shown.result = result = conceal_result(call, outcome->result);
+		result = conceal_result(call, outcome->result);
+	} else {
+		result = json_incref(outcome->result);
 	}
+	shown.result = result;
 	call->events->done(call->context, &shown);
 }
