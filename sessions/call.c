@@ -1,6 +1,7 @@
 #include "sessions/call.h"
 
 #include "base/net/loop.h"
+#include "sessions/audit/calls.h"
 #include "sessions/digest.h"
 #include "sessions/idempotency.h"
 #include "sessions/lifecycle/lifecycle.h"
@@ -56,11 +57,16 @@ struct call *call_start(const struct call_request *request, const struct call_ev
 	return call;
 }
 
+static bool is_body_full(const struct call *call)
+{
+	return call->body.length + audit_call_backlog(call) >= BODY_BACKLOG;
+}
+
 bool call_write(struct call *call, const void *data, size_t length)
 {
 	buf_append(&call->body, data, length);
 	call_wake(call);
-	call->body_was_full = call->body.length >= BODY_BACKLOG;
+	call->body_was_full = is_body_full(call);
 	return !call->body_was_full;
 }
 
@@ -149,8 +155,9 @@ void *call_new_state(struct call *call, size_t size)
 
 void call_consume_body(struct call *call, size_t length)
 {
+	audit_call_consumed(call, call->body.data, length);
 	buf_consume(&call->body, length);
-	if (!call->body_was_full || call->body.length >= BODY_BACKLOG)
+	if (!call->body_was_full || is_body_full(call))
 		return;
 	call->body_was_full = false;
 	if (!call->abandoned && call->events->writable != NULL)
@@ -159,6 +166,7 @@ void call_consume_body(struct call *call, size_t length)
 
 void call_send_head(struct call *call, const json_t *head)
 {
+	audit_call_head(call, head);
 	if (!call->abandoned && call->events->head != NULL)
 		call->events->head(call->context, head);
 }
@@ -185,12 +193,17 @@ void call_deliver(struct call *call, const struct outcome *outcome)
 	free(call);
 }
 
-static void finish(struct call *call, const struct outcome *outcome)
+static void settle(struct call *call, const struct outcome *outcome)
 {
 	if (call->claim != NULL)
 		idempotency_settle(call, outcome);
 	else
 		call_deliver(call, outcome);
+}
+
+static void finish(struct call *call, const struct outcome *outcome)
+{
+	audit_call_end(call, outcome, settle);
 }
 
 void call_succeed_created(struct call *call, json_t *result, bool created)

@@ -123,8 +123,13 @@ static void on_claimed(void *context, const struct error *err)
 	struct call *call = claim->call;
 	const json_t *record = claim->earlier.result;
 	struct error mismatch;
-	if (err == NULL && claim->is_repeat &&
-	    strcmp(claim->earlier.fingerprint, claim->row.fingerprint) != 0) {
+	if (err == NULL && json_get_bool(record, "purged")) {
+		fail(&mismatch, E_GONE,
+		     "this Idempotency-Key was used for a sandbox that has been purged since; "
+		     "choose a new one");
+		err = &mismatch;
+	} else if (err == NULL && claim->is_repeat &&
+		   strcmp(claim->earlier.fingerprint, claim->row.fingerprint) != 0) {
 		fail(&mismatch, E_CONFLICT,
 		     "this Idempotency-Key was used for a different request; choose a new one");
 		err = &mismatch;

@@ -1,6 +1,7 @@
 /* Input, signals and resizes. The guest handles them while it holds the process; afterwards the
  * journal has the answer, and no sandbox is booted to give it. */
 #include "base/signals.h"
+#include "sessions/audit/calls.h"
 #include "sessions/guest_call.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
@@ -114,6 +115,7 @@ static json_t *input_arguments(const struct call *call)
 
 static void send_input(struct call *call)
 {
+	audit_call_takes_input(call);
 	guest_call(call, "input", input_arguments(call), 0);
 }
 

@@ -3,6 +3,7 @@
  */
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/audit/processes.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/link.h"
 #include "sessions/network/egress.h"
@@ -104,6 +105,10 @@ static void write_batch(struct db *db, void *context)
 	}
 	batch->trimmed = retention_cap_log(db, key, log_offset(batch->status.size, STREAM_BOTH),
 					   &batch->gap);
+	/* Its status changes only when this batch is published. */
+	audit_process_changed(db, key, &batch->process->row.status, &batch->status);
+	if (batch->trimmed)
+		audit_log_trimmed(db, key);
 }
 
 static void on_synced(void *context)

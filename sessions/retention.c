@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/audit/processes.h"
 #include "sessions/idempotency.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
@@ -40,14 +41,20 @@ static uint64_t head_bytes(void)
 	return MIN(sessions_settings->log_head_bytes, sessions_settings->log_bytes / 2);
 }
 
+uint64_t retention_newest_kept(uint64_t size)
+{
+	return size > sessions_settings->log_bytes ? sessions_settings->log_bytes - head_bytes()
+						   : 0;
+}
+
 bool retention_cap_log(struct db *db, int64_t process, uint64_t size, struct log_gap *gap)
 {
 	if (size <= sessions_settings->log_bytes)
 		return false;
 	/* More than any one commit adds, so this keeps up. */
 	int64_t budget = 4 * TRIM_SLICE_BYTES;
-	*gap = log_drop_middle(db, process, head_bytes(),
-			       size - (sessions_settings->log_bytes - head_bytes()), &budget);
+	*gap = log_drop_middle(db, process, head_bytes(), size - retention_newest_kept(size),
+			       &budget);
 	return true;
 }
 
@@ -87,7 +94,16 @@ static bool trim_one_log(struct db *db, struct trimmed_log *trimmed, int64_t *bu
 		return false;
 	trimmed->gap = log->closed_at != 0 ? log_drop_all(db, log->process, budget)
 					   : shorten_open_log(db, log, excess, budget);
+	audit_log_trimmed(db, log->process);
 	return true;
+}
+
+/* Dropping events adds one, so it waits until there is a good stretch of them. */
+static bool expire_events(struct db *db)
+{
+	int64_t age = (int64_t)sessions_settings->audit_age_ms;
+	int64_t expired = clock_wall_ms() - age;
+	return event_rows_expire(db, expired - age / 16, expired);
 }
 
 static void run_slice(struct db *db, void *context)
@@ -98,7 +114,8 @@ static void run_slice(struct db *db, void *context)
 	       trim_one_log(db, &slice.trimmed[slice.trimmed_count], &budget))
 		slice.trimmed_count++;
 	slice.has_more = budget < TRIM_SLICE_BYTES ||
-			 key_rows_expire(db, clock_wall_ms() - IDEMPOTENCY_KEY_LIFE_MS);
+			 key_rows_expire(db, clock_wall_ms() - IDEMPOTENCY_KEY_LIFE_MS) ||
+			 expire_events(db);
 	if (!slice.has_more &&
 	    journal_free_bytes(db) > (slice.quiet ? FREE_BYTES_WHEN_QUIET : FREE_BYTES_WHEN_BUSY)) {
 		journal_shrink(db);

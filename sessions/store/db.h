@@ -11,6 +11,7 @@ struct db {
 	sqlite3 *sqlite;
 	struct map statements; /* by the address of their text */
 	struct error failure;
+	bool has_new_events; /* of the audit trail */
 };
 
 struct db_value {

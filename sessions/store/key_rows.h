@@ -19,5 +19,8 @@ bool key_row_find(struct db *db, const char *key, struct key_row *row);
 void key_row_insert(struct db *db, const struct key_row *row);
 void key_row_set_result(struct db *db, const char *key, const char *result);
 void key_row_delete(struct db *db, const char *key);
+/* Erases what one slice of the keys after `after`, which it advances, has kept about a sandbox.
+ * Their results become {"purged": true}. Returns true once no key is left. */
+bool key_rows_erase(struct db *db, const char *sandbox_uid, char after[ID_SIZE]);
 /* Deletes one slice of the keys made before a time. Returns whether there were any. */
 bool key_rows_expire(struct db *db, int64_t before);

@@ -1,6 +1,7 @@
 #include "sessions/store/log_rows.h"
 
 #include "sessions/store/db.h"
+#include "sessions/store/log_hash.h"
 
 #include <sys/param.h>
 
@@ -16,15 +17,25 @@ uint64_t log_offset(struct log_position position, enum log_stream stream)
 void log_append(struct db *db, int64_t process, const struct log_chunk *chunks, size_t count,
 		const uint8_t *data)
 {
+	struct log_hash hash;
+	bool is_audited = count > 0 && db_number(db, "SELECT event FROM processes WHERE key = ?",
+						 DB_INT(process)) != 0;
+	if (is_audited)
+		log_hash_at(db, process, log_offset(chunks->start, STREAM_BOTH), &hash);
 	size_t total = 0;
 	for (const struct log_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
+		struct saved_hash saved = {0};
+		if (is_audited) {
+			log_hash_add(&hash, data + total, chunk->size);
+			saved = log_hash_save(&hash);
+		}
 		db_run(db,
 		       "INSERT INTO chunks (process, log_offset, stream, stream_offset, time, size,"
-		       " encoding, data) VALUES (?, ?, ?, ?, ?, ?, 0, ?)",
+		       " encoding, data, hash) VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)",
 		       DB_INT(process), DB_INT(log_offset(chunk->start, STREAM_BOTH)),
 		       DB_INT(chunk->stream), DB_INT(log_offset(chunk->start, chunk->stream)),
-		       DB_INT(chunk->time), DB_INT(chunk->size),
-		       DB_BLOB(data + total, chunk->size));
+		       DB_INT(chunk->time), DB_INT(chunk->size), DB_BLOB(data + total, chunk->size),
+		       DB_BLOB(saved.bytes, saved.length));
 		total += chunk->size;
 	}
 	if (total > 0)

@@ -32,10 +32,15 @@ static struct log_gap widen_gap(struct db *db, int64_t process, struct log_gap g
 	sqlite3_reset(chunks);
 	if (dropped == 0)
 		return gap;
+	/* A state holds up to 63 bytes of the log, so it stays only if something follows it. */
+	db_run(db,
+	       "UPDATE processes SET gap_from = ?1, gap_to = ?2, gap_hash = CASE"
+	       " WHEN closed_at > 0 AND ?2 = stdout_bytes + stderr_bytes THEN NULL"
+	       " WHEN ?2 = gap_to THEN gap_hash ELSE (SELECT hash FROM chunks WHERE process = ?3"
+	       " AND log_offset < ?2 ORDER BY log_offset DESC LIMIT 1) END WHERE key = ?3",
+	       DB_INT(gap.from), DB_INT(gap.to), DB_INT(process));
 	db_run(db, "DELETE FROM chunks WHERE process = ? AND log_offset >= ? AND log_offset < ?",
 	       DB_INT(process), DB_INT(gap.from), DB_INT(gap.to));
-	db_run(db, "UPDATE processes SET gap_from = ?, gap_to = ? WHERE key = ?", DB_INT(gap.from),
-	       DB_INT(gap.to), DB_INT(process));
 	db_run(db, "UPDATE totals SET log_bytes = log_bytes - ?", DB_INT(dropped));
 	return gap;
 }

@@ -4,8 +4,9 @@
 #include "sessions/store/migrate.h"
 #include "sessions/store/threads.h"
 
-/* Without secure_delete, which Debian turns on, dropping a log is thirty times faster. */
-#define PRAGMAS "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096"
+/* With all of secure_delete, which Debian turns on, dropping a log is thirty times slower. FAST
+ * zeroes only within pages that are written anyway, and scrub.c does the rest. */
+#define PRAGMAS "PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096"
 
 struct sync_waiter {
 	STAILQ_ENTRY(sync_waiter) entry;
@@ -30,6 +31,7 @@ static struct store_threads shared = {
 	.syncer_signal = PTHREAD_COND_INITIALIZER,
 	.control = STAILQ_HEAD_INITIALIZER(shared.control),
 	.bulk = STAILQ_HEAD_INITIALIZER(shared.bulk),
+	.alone = STAILQ_HEAD_INITIALIZER(shared.alone),
 	.reads = STAILQ_HEAD_INITIALIZER(shared.reads),
 	.finished = STAILQ_HEAD_INITIALIZER(shared.finished),
 	/* A server that was killed may have left commits that are not yet synced. */
@@ -40,6 +42,7 @@ static struct store_threads shared = {
 static STAILQ_HEAD(, sync_waiter) sync_waiters = STAILQ_HEAD_INITIALIZER(sync_waiters);
 static size_t jobs_in_flight;
 static size_t bytes_in_flight;
+static loop_fn *events_watcher;
 
 static void *reader_main(void *context)
 {
@@ -79,8 +82,12 @@ static void on_loop_signal(uv_async_t *handle)
 	pthread_mutex_lock(&shared.lock);
 	STAILQ_CONCAT(&finished, &shared.finished);
 	uint64_t synced = shared.synced;
+	bool has_new_events = shared.has_new_events;
+	shared.has_new_events = false;
 	pthread_mutex_unlock(&shared.lock);
 
+	if (has_new_events && events_watcher != NULL)
+		events_watcher(NULL);
 	for (struct job *job; (job = STAILQ_FIRST(&finished)) != NULL; free(job)) {
 		STAILQ_REMOVE_HEAD(&finished, entry);
 		bytes_in_flight -= job->bytes;
@@ -126,6 +133,16 @@ void store_write_data(size_t bytes, bool urgent, store_run_fn *run, store_done_f
 			    .context = context,
 			    .bytes = small ? 0 : bytes,
 			    .right = small || urgent ? SPACE_HALF_BALLAST : SPACE_ABOVE_FLOOR});
+}
+
+void store_write_alone(store_run_fn *run, store_done_fn *done, void *context)
+{
+	submit(&shared.alone, (struct job){.run = run, .done = done, .context = context});
+}
+
+void store_watch_events(loop_fn *fn)
+{
+	events_watcher = fn;
 }
 
 size_t store_backlog(void)

@@ -27,6 +27,8 @@ void store_write_bulk(size_t bytes, store_run_fn *run, store_done_fn *done, void
 void store_write_data(size_t bytes, bool urgent, store_run_fn *run, store_done_fn *done,
 		      void *context);
 #define STORE_SMALL_BYTES (16 * KIB)
+/* A job that runs once, between commits and in no transaction. */
+void store_write_alone(store_run_fn *run, store_done_fn *done, void *context);
 /* The bytes of bulk writes that are not done. */
 size_t store_backlog(void);
 /* Sees at least every write whose `done` has been called. */
@@ -34,5 +36,7 @@ void store_read(store_run_fn *run, store_done_fn *done, void *context);
 /* Blocks. Only for start-up, before the first job. */
 int store_read_now(store_run_fn *run, void *context, struct error *err);
 
+/* From now on, calls `fn` after each commit that may have added to the audit trail. */
+void store_watch_events(loop_fn *fn);
 /* Calls `fn` once every write that is done by now would survive a power loss. */
 void store_after_sync(loop_fn *fn, void *context);

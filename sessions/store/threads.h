@@ -41,9 +41,11 @@ struct store_threads {
 	bool closing;
 	struct job_queue control;
 	struct job_queue bulk;
+	struct job_queue alone;
 	struct job_queue reads;
 	struct job_queue finished;
 
+	bool has_new_events;
 	uint64_t committed; /* counts commits that wrote something */
 	uint64_t synced;
 	enum wal_phase wal_phase;

@@ -1,4 +1,5 @@
 /* The one thread that writes, in group commits. */
+#include "sessions/store/scrub.h"
 #include "sessions/store/threads.h"
 
 #define BATCH_JOBS_MAX 256
@@ -75,7 +76,9 @@ static void commit_batch(struct db *db, struct job_queue *batch)
 
 static int on_commit(void *context, sqlite3 *sqlite, const char *name, int wal_pages)
 {
-	struct store_threads *shared = context;
+	struct worker *worker = context;
+	struct store_threads *shared = worker->shared;
+	scrub_note_commit(&worker->db, wal_pages);
 	pthread_mutex_lock(&shared->lock);
 	bool was_synced = shared->synced == shared->committed;
 	shared->committed++;
@@ -107,17 +110,32 @@ static void restart_wal(struct worker *worker)
 	shared->copied_pages = 0;
 }
 
+static void run_alone(struct worker *worker)
+{
+	struct store_threads *shared = worker->shared;
+	struct job *job = STAILQ_FIRST(&shared->alone);
+	STAILQ_REMOVE_HEAD(&shared->alone, entry);
+	pthread_mutex_unlock(&shared->lock);
+	job->run(&worker->db, job->context);
+	db_settle(&worker->db, &job->err);
+	pthread_mutex_lock(&shared->lock);
+	STAILQ_INSERT_TAIL(&shared->finished, job, entry);
+	uv_async_send(&shared->loop_signal);
+}
+
 void *writer_main(void *context)
 {
 	struct worker *worker = context;
 	struct store_threads *shared = worker->shared;
-	sqlite3_wal_hook(worker->db.sqlite, on_commit, shared);
+	sqlite3_wal_hook(worker->db.sqlite, on_commit, worker);
 	bool bulk_passed_over = false;
 
 	pthread_mutex_lock(&shared->lock);
 	while (!shared->closing) {
 		if (shared->wal_phase == WAL_RESTART || shared->wal_phase == WAL_TRUNCATE)
 			restart_wal(worker);
+		if (!STAILQ_EMPTY(&shared->alone))
+			run_alone(worker);
 
 		/* Control records commit alone, but never twice in a row while output waits. */
 		struct job_queue batch = STAILQ_HEAD_INITIALIZER(batch);
@@ -127,7 +145,8 @@ void *writer_main(void *context)
 		if (bulk_ready && !bulk_passed_over)
 			take_jobs(&batch, &shared->bulk, STAILQ_EMPTY(&batch) ? BATCH_JOBS_MAX : 1);
 		if (STAILQ_EMPTY(&batch)) {
-			if (!shared->closing)
+			if (!shared->closing && STAILQ_EMPTY(&shared->alone) &&
+			    shared->wal_phase <= WAL_FULL)
 				pthread_cond_wait(&shared->writer_signal, &shared->lock);
 			continue;
 		}
@@ -136,6 +155,8 @@ void *writer_main(void *context)
 		commit_batch(&worker->db, &batch);
 		pthread_mutex_lock(&shared->lock);
 		STAILQ_CONCAT(&shared->finished, &batch);
+		shared->has_new_events |= worker->db.has_new_events;
+		worker->db.has_new_events = false;
 		pthread_mutex_unlock(&shared->lock);
 		uv_async_send(&shared->loop_signal);
 		pthread_mutex_lock(&shared->lock);

@@ -1,0 +1,173 @@
+#include "sessions/audit/purge.h"
+#include "sessions/audit/recording.h"
+#include "sessions/sandbox.h"
+#include "sessions/sessions.h"
+#include "sessions/store/audited_logs.h"
+#include "sessions/store/former_rows.h"
+#include "sessions/store/store.h"
+
+#include <string.h>
+
+/* Of events that nobody waits for. */
+#define UNWRITTEN_BYTES_MAX (32 * MIB)
+
+struct writing {
+	struct event_origin origin;
+	char type[ID_SIZE];
+	struct buf payload;
+	int64_t stands_for; /* how many events are lost with it */
+	loop_fn *done;
+	void *context;
+};
+
+struct waiters audit_followers = TAILQ_HEAD_INITIALIZER(audit_followers);
+uint64_t audit_commits;
+static size_t unwritten_bytes;
+
+bool audit_is_on(void)
+{
+	return !sessions_settings->no_audit;
+}
+
+struct event_origin audit_origin(const struct sandbox_row *sandbox, const struct caller *caller)
+{
+	static const char *const roles[] = {
+		[ROLE_ANONYMOUS] = "anonymous", [ROLE_VIEWER] = "viewer",     [ROLE_USER] = "user",
+		[ROLE_ADMIN] = "admin",         [ROLE_OPERATOR] = "operator", [ROLE_SERVER] = "",
+	};
+	struct event_origin origin = {.tenant = TENANT_DEFAULT};
+	if (caller != NULL) {
+		text_copy(origin.role, sizeof origin.role, roles[caller->role]);
+		text_copy(origin.token, sizeof origin.token, caller->token);
+		if (caller->tenant[0] != '\0')
+			text_copy(origin.tenant, sizeof origin.tenant, caller->tenant);
+	}
+	if (sandbox != NULL) {
+		text_copy(origin.tenant, sizeof origin.tenant, sandbox->tenant);
+		text_copy(origin.sandbox, sizeof origin.sandbox, sandbox->id);
+		text_copy(origin.sandbox_uid, sizeof origin.sandbox_uid, sandbox->uid);
+	}
+	return origin;
+}
+
+static void write_event(struct db *db, void *context)
+{
+	const struct writing *writing = context;
+	event_append_text(db, &writing->origin, writing->type, (const char *)writing->payload.data);
+}
+
+static void on_written(void *context, const struct error *err)
+{
+	struct writing *writing = context;
+	unwritten_bytes -= sizeof *writing + writing->payload.length;
+	if (err != NULL)
+		counts_add_lost(writing->origin.tenant, writing->stands_for);
+	if (writing->done != NULL)
+		writing->done(writing->context);
+	buf_free(&writing->payload);
+	free(writing);
+}
+
+void audit_write(const struct event_origin *origin, const char *type, json_t *payload,
+		 loop_fn *done, void *context)
+{
+	auto_json json_t *owned = payload != NULL ? payload : json_object();
+	int64_t stands_for =
+		strcmp(type, EVENT_TYPE_LOST) == 0 ? json_get_int(owned, "count", 1) : 1;
+	if (done == NULL && unwritten_bytes > UNWRITTEN_BYTES_MAX) {
+		counts_add_lost(origin->tenant, stands_for);
+		return;
+	}
+	struct writing *writing = mem_alloc(sizeof *writing);
+	*writing = (struct writing){
+		.origin = *origin, .stands_for = stands_for, .done = done, .context = context};
+	text_copy(writing->type, sizeof writing->type, type);
+	json_append(&writing->payload, owned);
+	buf_text(&writing->payload);
+	unwritten_bytes += sizeof *writing + writing->payload.length;
+	/* Events can be caused at will, so they must leave room for a delete. */
+	store_write_data(writing->payload.length, true, write_event, on_written, writing);
+}
+
+static struct event_origin origin_of(const struct audit_event *event)
+{
+	return audit_origin(event->sandbox != NULL ? &event->sandbox->row : NULL, event->caller);
+}
+
+void audit_record_event(const struct audit_event *event)
+{
+	struct event_origin origin = origin_of(event);
+	if (audit_is_on())
+		audit_write(&origin, event->type, event->payload, NULL, NULL);
+	else
+		json_decref(event->payload);
+}
+
+void audit_count_event(const struct audit_event *event)
+{
+	struct event_origin origin = origin_of(event);
+	if (audit_is_on())
+		counts_add(&origin, event->type, event->payload);
+	else
+		json_decref(event->payload);
+}
+
+void audit_sandbox_state(struct db *db, const struct sandbox_row *row)
+{
+	const char *state = sandbox_state_name(row->state);
+	if (!audit_is_on() || row->state == SANDBOX_STARTING || row->state == SANDBOX_SUSPENDING ||
+	    row->state == SANDBOX_DELETING || audited_sandbox_has_state(db, row->key, state))
+		return;
+	struct event_origin origin = audit_origin(row, NULL);
+	auto_free char *type = mem_printf("sandbox.%s", state);
+	json_t *reason =
+		row->reason[0] == '\0' ? NULL : json_from_bytes(row->reason, strlen(row->reason));
+	event_append(db, &origin, type, json_pack("{s:o*}", "reason", reason));
+}
+
+void audit_sandbox_dropped(struct db *db, const struct sandbox_row *row)
+{
+	struct event_origin origin = audit_origin(row, NULL);
+	former_note_deleted(db, &origin, audit_is_on());
+}
+
+void audit_attach(const struct caller *caller, const json_t *args)
+{
+	audit_record(.type = "attach", .caller = caller,
+		     .sandbox = sandbox_find(caller->tenant, json_get_text(args, "sandbox", "")),
+		     .payload = json_pack("{s:o}", "args", describe_arguments(args, KIB)));
+}
+
+static void wake_followers(void *context)
+{
+	audit_commits++;
+	waiters_wake(&audit_followers);
+}
+
+static void record_disabling(struct db *db, void *context)
+{
+	for (struct trail trail = {0}; trail_next(db, &trail);) {
+		struct event_origin origin = {0};
+		text_copy(origin.tenant, sizeof origin.tenant, trail.tenant);
+		event_append_text(db, &origin, "audit.disabled", "{}");
+	}
+}
+
+static void ignore_outcome(void *context, const struct error *err)
+{
+}
+
+void audit_start(void)
+{
+	store_watch_events(wake_followers);
+	if (!audit_is_on())
+		store_write(record_disabling, ignore_outcome, NULL);
+	purges_resume();
+}
+
+void audit_stop(void)
+{
+	counts_flush();
+	purges_stop();
+	wake_followers(NULL);
+}

@@ -1,0 +1,18 @@
+/* The events of calls. Every change is recorded, and all that a guest is asked, unless its row in
+ * the table of operations says otherwise. These are for call.c. */
+#pragma once
+
+#include "sessions/operation.h"
+
+typedef void call_finish_fn(struct call *call, const struct outcome *outcome);
+
+/* A streamed reply is recorded as it begins, since it may never end. */
+void audit_call_head(struct call *call, const json_t *head);
+/* Runs `next`, now or later, once the call's events are committed. */
+void audit_call_end(struct call *call, const struct outcome *outcome, call_finish_fn *next);
+
+/* From now on, what is consumed of the body is a process's input. */
+void audit_call_takes_input(struct call *call);
+void audit_call_consumed(struct call *call, const uint8_t *bytes, size_t length);
+/* Consumed input that is not yet recorded. */
+size_t audit_call_backlog(const struct call *call);
