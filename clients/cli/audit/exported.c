@@ -33,7 +33,8 @@ static bool take_event(const json_t *object, const char *line, struct chain_even
 	       take_text(object, "type", &event->type) &&
 	       take_text(object, "sandbox", &event->sandbox) &&
 	       take_text(object, "sandbox_uid", &event->sandbox_uid) &&
-	       take_text(object, "role", &event->role) && take_text(object, "token", &event->token) &&
+	       take_text(object, "role", &event->role) &&
+	       take_text(object, "token", &event->token) &&
 	       take_text(object, "digest", &event->digest) &&
 	       take_text(object, "prev", &event->prev) && take_text(object, "hash", &event->hash) &&
 	       take_text(object, "salt", &event->salt);
@@ -45,7 +46,8 @@ static int check_lines(FILE *file, struct chain_check *check, struct error *faul
 	size_t capacity = 0;
 	size_t number = 0;
 	for (ssize_t length; (length = getline(&line, &capacity, file)) > 0;) {
-		auto_json json_t *object = json_parse(line, (size_t)length, JSON_DEPTH_DEFAULT, fault);
+		auto_json json_t *object =
+			json_parse(line, (size_t)length, JSON_DEPTH_DEFAULT, fault);
 		struct chain_event event;
 		number++;
 		if (!take_event(object, line, &event))
@@ -79,7 +81,8 @@ json_t *exported_verify(const char *path, const char *head, struct error *err)
 			ok ? check.last_hash : NULL, "erased", (json_int_t)check.erased, "fault",
 			ok ? NULL
 			   : json_pack("{s:s, s:o?}", "message", fault.message, "seq",
-				       check.fault_seq != 0 ? json_integer(check.fault_seq) : NULL));
+				       check.fault_seq != 0 ? json_integer(check.fault_seq)
+							    : NULL));
 	chain_check_reset(&check);
 	fclose(file);
 	return verdict;

@@ -35,7 +35,8 @@ static void print_briefly(const json_t *event)
 	else
 		buf_append_text(&text, "(purged)");
 	if (text.length > SHOWN_PAYLOAD_BYTES) {
-		text.length = SHOWN_PAYLOAD_BYTES - utf8_unfinished_tail(text.data, SHOWN_PAYLOAD_BYTES);
+		text.length =
+			SHOWN_PAYLOAD_BYTES - utf8_unfinished_tail(text.data, SHOWN_PAYLOAD_BYTES);
 		buf_append_text(&text, "...");
 	}
 	const char *token = json_get_text(event, "token", NULL);
@@ -109,7 +110,8 @@ static json_t *fetch_verdict(const struct arguments *arguments, struct endpoint 
 		return exported_verify(arguments->operands[1], head, err);
 	auto_free char *path = mem_printf("/v1/events/verify%s%s", head != NULL ? "?head=" : "",
 					  head != NULL ? head : "");
-	struct api_request request = {.method = "GET", .path = path, .silence_ms = VERIFY_SILENCE_MS};
+	struct api_request request = {
+		.method = "GET", .path = path, .silence_ms = VERIFY_SILENCE_MS};
 	return api_call(endpoint, &request, err);
 }
 
@@ -164,9 +166,9 @@ static int audit(const struct arguments *arguments, struct endpoint *endpoint, s
 	}
 	if (!lists)
 		return (verifies ? verify : print_head)(arguments, endpoint, err);
-	return print_events(arguments, endpoint,
-			    exports || option_given(arguments, "json") ? print_exactly : print_briefly,
-			    err);
+	return print_events(
+		arguments, endpoint,
+		exports || option_given(arguments, "json") ? print_exactly : print_briefly, err);
 }
 
 const struct command audit_command = {
