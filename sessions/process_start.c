@@ -1,10 +1,12 @@
 /* A start is recorded before it is sent, and the journal takes each id once. */
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "sessions/access/quotas.h"
 #include "sessions/digest.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/link.h"
+#include "sessions/metrics/metrics.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
 #include "sessions/shell/state.h"
@@ -153,6 +155,7 @@ static void on_inserted(void *context, const struct error *err)
 		process_look_up(call, start->row.id, reply_existing);
 	} else {
 		call->process = process_adopt_row(call->sandbox, &start->row);
+		metrics_note_process_start();
 		send_start(call->process, start->definition);
 		process_reply(call, true);
 	}
@@ -176,7 +179,8 @@ static void record_start(struct call *call)
 	}
 
 	struct error err;
-	if (link_check_room(sandbox->link, &err) < 0) {
+	if (quota_check_logs(sandbox->row.tenant, &err) < 0 ||
+	    link_check_room(sandbox->link, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}

@@ -1,4 +1,5 @@
 /* The one thread that writes, in group commits. */
+#include "sessions/metrics/metrics.h"
 #include "sessions/store/scrub.h"
 #include "sessions/store/threads.h"
 
@@ -152,7 +153,9 @@ void *writer_main(void *context)
 		}
 
 		pthread_mutex_unlock(&shared->lock);
+		double began = metrics_now();
 		commit_batch(&worker->db, &batch);
+		metrics_note_commit(began);
 		pthread_mutex_lock(&shared->lock);
 		STAILQ_CONCAT(&shared->finished, &batch);
 		shared->has_new_events |= worker->db.has_new_events;
