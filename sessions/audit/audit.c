@@ -2,9 +2,11 @@
 #include "sessions/audit/recording.h"
 #include "sessions/sandbox.h"
 #include "sessions/sessions.h"
+#include "sessions/store/access_rows.h"
 #include "sessions/store/audited_logs.h"
 #include "sessions/store/former_rows.h"
 #include "sessions/store/store.h"
+#include "sessions/templates/own.h"
 
 #include <string.h>
 
@@ -24,20 +26,16 @@ struct waiters audit_followers = TAILQ_HEAD_INITIALIZER(audit_followers);
 uint64_t audit_commits;
 static size_t unwritten_bytes;
 
-bool audit_is_on(void)
+bool audit_covers(const char *tenant)
 {
-	return !sessions_settings->no_audit;
+	return !sessions_settings->no_audit && strcmp(tenant, TENANT_OF_TEMPLATES) != 0;
 }
 
 struct event_origin audit_origin(const struct sandbox_row *sandbox, const struct caller *caller)
 {
-	static const char *const roles[] = {
-		[ROLE_ANONYMOUS] = "anonymous", [ROLE_VIEWER] = "viewer",     [ROLE_USER] = "user",
-		[ROLE_ADMIN] = "admin",         [ROLE_OPERATOR] = "operator", [ROLE_SERVER] = "",
-	};
 	struct event_origin origin = {.tenant = TENANT_DEFAULT};
 	if (caller != NULL) {
-		text_copy(origin.role, sizeof origin.role, roles[caller->role]);
+		text_copy(origin.role, sizeof origin.role, role_name(caller->role));
 		text_copy(origin.token, sizeof origin.token, caller->token);
 		if (caller->tenant[0] != '\0')
 			text_copy(origin.tenant, sizeof origin.tenant, caller->tenant);
@@ -97,7 +95,7 @@ static struct event_origin origin_of(const struct audit_event *event)
 void audit_record_event(const struct audit_event *event)
 {
 	struct event_origin origin = origin_of(event);
-	if (audit_is_on())
+	if (audit_covers(origin.tenant))
 		audit_write(&origin, event->type, event->payload, NULL, NULL);
 	else
 		json_decref(event->payload);
@@ -106,7 +104,7 @@ void audit_record_event(const struct audit_event *event)
 void audit_count_event(const struct audit_event *event)
 {
 	struct event_origin origin = origin_of(event);
-	if (audit_is_on())
+	if (audit_covers(origin.tenant))
 		counts_add(&origin, event->type, event->payload);
 	else
 		json_decref(event->payload);
@@ -115,8 +113,9 @@ void audit_count_event(const struct audit_event *event)
 void audit_sandbox_state(struct db *db, const struct sandbox_row *row)
 {
 	const char *state = sandbox_state_name(row->state);
-	if (!audit_is_on() || row->state == SANDBOX_STARTING || row->state == SANDBOX_SUSPENDING ||
-	    row->state == SANDBOX_DELETING || audited_sandbox_has_state(db, row->key, state))
+	if (!audit_covers(row->tenant) || row->state == SANDBOX_STARTING ||
+	    row->state == SANDBOX_SUSPENDING || row->state == SANDBOX_DELETING ||
+	    audited_sandbox_has_state(db, row->key, state))
 		return;
 	struct event_origin origin = audit_origin(row, NULL);
 	auto_free char *type = mem_printf("sandbox.%s", state);
@@ -128,7 +127,7 @@ void audit_sandbox_state(struct db *db, const struct sandbox_row *row)
 void audit_sandbox_dropped(struct db *db, const struct sandbox_row *row)
 {
 	struct event_origin origin = audit_origin(row, NULL);
-	former_note_deleted(db, &origin, audit_is_on());
+	former_note_deleted(db, &origin, audit_covers(row->tenant));
 }
 
 void audit_attach(const struct caller *caller, const json_t *args)
@@ -136,6 +135,15 @@ void audit_attach(const struct caller *caller, const json_t *args)
 	audit_record(.type = "attach", .caller = caller,
 		     .sandbox = sandbox_find(caller->tenant, json_get_text(args, "sandbox", "")),
 		     .payload = json_pack("{s:o}", "args", describe_arguments(args, KIB)));
+}
+
+void audit_failed_login(const char *address, const struct error *why)
+{
+	/* What follows is advice. */
+	size_t length = strcspn(why->message, ";");
+	audit_count(.type = "login.failed", .caller = &(struct caller){.role = ROLE_ANONYMOUS},
+		    .payload = json_pack("{s:s, s:o}", "address", address, "reason",
+					 json_from_bytes(why->message, length)));
 }
 
 static void wake_followers(void *context)
@@ -160,7 +168,7 @@ static void ignore_outcome(void *context, const struct error *err)
 void audit_start(void)
 {
 	store_watch_events(wake_followers);
-	if (!audit_is_on())
+	if (sessions_settings->no_audit)
 		store_write(record_disabling, ignore_outcome, NULL);
 	purges_resume();
 }

@@ -32,6 +32,7 @@ void audit_sandbox_dropped(struct db *db, const struct sandbox_row *row);
 
 /* A client has attached to the process that `args` names. */
 void audit_attach(const struct caller *caller, const json_t *args);
+void audit_failed_login(const char *address, const struct error *why);
 
 /* audit_start comes after the sandboxes are loaded. audit_stop writes what is being counted. */
 void audit_start(void);

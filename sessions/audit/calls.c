@@ -29,6 +29,12 @@ static struct call_audit *audit_of(struct call *call)
 	return call->audit;
 }
 
+static bool is_covered(const struct call *call)
+{
+	return audit_covers(call->sandbox != NULL ? call->sandbox->row.tenant
+						  : call->caller.tenant);
+}
+
 static bool is_audited(const struct call *call)
 {
 	const struct operation *operation = call->operation;
@@ -45,12 +51,9 @@ static struct event_origin origin_of(const struct call *call)
 	if (call->sandbox != NULL)
 		return origin;
 	const char *sandbox = json_get_text(call->args, "sandbox", "");
-	const char *tenant = json_get_text(call->args, "tenant", "");
 	if (id_is_valid(sandbox))
 		text_copy(origin.sandbox, sizeof origin.sandbox, sandbox);
-	if (call->caller.role == ROLE_OPERATOR && id_is_valid(tenant))
-		text_copy(origin.tenant, sizeof origin.tenant, tenant);
-	else if (call->operation->role == ROLE_OPERATOR)
+	if (call->operation->role == ROLE_OPERATOR)
 		text_copy(origin.tenant, sizeof origin.tenant, TENANT_DEFAULT);
 	return origin;
 }
@@ -71,7 +74,7 @@ static void record(struct call *call, const json_t *result, const struct error *
 
 void audit_call_head(struct call *call, const json_t *head)
 {
-	if (audit_is_on() && is_audited(call) && !audit_of(call)->recorded)
+	if (is_covered(call) && is_audited(call) && !audit_of(call)->recorded)
 		record(call, head, NULL, NULL);
 }
 
@@ -132,7 +135,7 @@ static bool is_worth_recording(const struct call *call, const struct error *err)
 void audit_call_end(struct call *call, const struct outcome *outcome, call_finish_fn *next)
 {
 	const struct error *err = outcome->err;
-	bool is_on = audit_is_on() && call->operation != NULL;
+	bool is_on = is_covered(call) && call->operation != NULL;
 	if (is_on && err != NULL && err->code == E_FORBIDDEN && call->sandbox == NULL)
 		audit_count(.type = "access.denied", .caller = &call->caller,
 			    .payload = json_pack("{s:s}", "operation", call->operation->name));
@@ -157,7 +160,7 @@ void audit_call_end(struct call *call, const struct outcome *outcome, call_finis
 
 void audit_call_takes_input(struct call *call)
 {
-	if (audit_is_on() && json_is_true(sandbox_setting(call->sandbox, "record_input")))
+	if (is_covered(call) && json_is_true(sandbox_setting(call->sandbox, "record_input")))
 		audit_of(call)->records_input = true;
 }
 

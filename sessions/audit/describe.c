@@ -43,9 +43,10 @@ static json_t *redact(json_t *value, int depth)
 		json_array_append_new(copy, redact(member, depth + 1));
 	json_object_foreach (value, name, member)
 		json_object_set_new(copy, name,
-				    is_among(name, withheld)   ? json_null()
-				    : strcmp(name, "env") == 0 ? names_of(member)
-							       : redact(member, depth + 1));
+				    is_among(name, withheld) ? json_null()
+				    : strcmp(name, "env") == 0 && json_is_object(member)
+					    ? names_of(member)
+					    : redact(member, depth + 1));
 	return copy;
 }
 

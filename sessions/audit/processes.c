@@ -30,7 +30,7 @@ struct audited_start audit_prepare_start(const struct sandbox *sandbox, const st
 					 const char *id, const json_t *definition)
 {
 	struct audited_start start = {.origin = audit_origin(&sandbox->row, caller)};
-	if (!audit_is_on())
+	if (!audit_covers(start.origin.tenant))
 		return start;
 	auto_json json_t *payload =
 		json_pack("{s:s, s:o}", "process", id, "args", describe_arguments(definition, MIB));
@@ -87,7 +87,7 @@ static void record(struct db *db, const struct audited_log *log, int type, json_
 void audit_process_adopted(struct db *db, const struct process_row *row)
 {
 	struct audited_log log;
-	if (audit_is_on() && audited_log_read(db, row->key, &log))
+	if (audited_log_read(db, row->key, &log) && audit_covers(log.origin.tenant))
 		record(db, &log, ADOPTED,
 		       json_pack("{s:s}", "command", json_get_text(row->note, "command", "")));
 }

@@ -233,7 +233,8 @@ static void write_request(struct db *db, void *context)
 		struct event_origin present = audit_origin(&call->sandbox->row, NULL);
 		former_add(db, &present);
 	}
-	request->was_found = former_ask_purge(db, &request->named, audit_is_on());
+	request->was_found =
+		former_ask_purge(db, &request->named, audit_covers(request->named.tenant));
 }
 
 static void on_request_written(void *context, const struct error *err)

@@ -7,7 +7,8 @@
 
 /* audit.c */
 
-bool audit_is_on(void);
+/* Whether new activity is recorded. That of the server's own sandboxes never is. */
+bool audit_covers(const char *tenant);
 /* Either may be NULL. */
 struct event_origin audit_origin(const struct sandbox_row *sandbox, const struct caller *caller);
 /* Takes `payload`. `done` is optional, and is called later whether or not the event was stored. */

@@ -1,6 +1,7 @@
 tests_e2e_tests_SOURCES += \
 	tests/e2e/audit/events.c \
 	tests/e2e/audit/purge.c \
+	tests/e2e/audit/tenants.c \
 	tests/e2e/audit/trail.c \
 	tests/e2e/audit/trail.h \
 	tests/e2e/audit/verify.c
