@@ -35,12 +35,16 @@ static bool is_covered(const struct call *call)
 						  : call->caller.tenant);
 }
 
+static bool is_change(const struct call *call)
+{
+	return (call->operation->flags & (OPERATION_CHANGES | OPERATION_REPEATABLE)) != 0;
+}
+
 static bool is_audited(const struct call *call)
 {
 	const struct operation *operation = call->operation;
 	return operation->role != ROLE_SERVER && !(operation->flags & OPERATION_UNAUDITED) &&
-	       (operation->guest_method != NULL ||
-		(operation->flags & (OPERATION_CHANGES | OPERATION_REPEATABLE)));
+	       (operation->guest_method != NULL || is_change(call));
 }
 
 /* What an operator does to the server stays out of the trail of a tenant that it is working in. */
@@ -152,8 +156,8 @@ void audit_call_end(struct call *call, const struct outcome *outcome, call_finis
 	if (err != NULL)
 		audit->err = *err;
 	if (records) {
-		audit->writing = true;
-		record(call, outcome->result, err, on_written);
+		audit->writing = is_change(call);
+		record(call, outcome->result, err, audit->writing ? on_written : NULL);
 	}
 	advance(call);
 }

@@ -8,7 +8,7 @@ typedef void call_finish_fn(struct call *call, const struct outcome *outcome);
 
 /* A streamed reply is recorded as it begins, since it may never end. */
 void audit_call_head(struct call *call, const json_t *head);
-/* Runs `next`, now or later, once the call's events are committed. */
+/* Runs `next`, now or later: a change is answered only once its events are committed. */
 void audit_call_end(struct call *call, const struct outcome *outcome, call_finish_fn *next);
 
 /* From now on, what is consumed of the body is a process's input. */
