@@ -57,6 +57,8 @@ static const struct flag {
 	{"log-head-bytes", SIZE, &flags.log_head_bytes, "16M", NO_LIMIT, "of that, from its start"},
 	{"log-total-bytes", SIZE, &flags.log_total_bytes, "20G", NO_LIMIT, "kept of all logs together"},
 	{"log-age", DURATION, &flags.log_age_ms, "14d", NO_LIMIT, "how long a closed log is kept"},
+	{"audit-age", DURATION, &flags.audit_age_ms, "90d", NO_LIMIT, "how long an event of the audit trail is kept"},
+	{"no-audit", SWITCH, &flags.no_audit, NULL, 0, "record no new activity in the audit trail"},
 	{"spool-bytes", SIZE, &flags.spool_bytes, "1G", NO_LIMIT, "output that a sandbox holds while the server is away"},
 	{"read-timeout", DURATION, &flags.read_timeout_ms, "30s", NO_LIMIT, "for a request's head, or a silence in its body"},
 	{"idle-timeout", DURATION, &flags.idle_timeout_ms, "5m", NO_LIMIT, "for an unused connection, or a peer that reads nothing"},

@@ -121,6 +121,8 @@ static int open_sessions(const char *state, struct error *err)
 		.log_head_bytes = flags.log_head_bytes,
 		.log_total_bytes = flags.log_total_bytes,
 		.log_age_ms = flags.log_age_ms,
+		.no_audit = flags.no_audit,
+		.audit_age_ms = flags.audit_age_ms,
 		.shutdown = begin_leaving,
 		.write_metrics = server_metrics_write,
 		.egress_changed = gateway_set_policy,

@@ -4,6 +4,7 @@
 #include "server/exchange.h"
 #include "server/rest/arguments.h"
 #include "sessions/access/access.h"
+#include "sessions/audit/audit.h"
 
 #include <string.h>
 
@@ -114,8 +115,11 @@ void router_handle(struct http_request *request)
 	char ticket_uid[ID_SIZE];
 	struct error err;
 	if (admit(&exchange, ticket_uid, &err) < 0) {
-		if (err.code == E_UNAUTHORIZED)
+		if (err.code == E_UNAUTHORIZED) {
+			auto_free char *address = http_peer_address(request);
+			audit_failed_login(address, &err);
 			http_set_header(request, "www-authenticate", "Bearer");
+		}
 		http_reply_error(request, &err);
 		return;
 	}

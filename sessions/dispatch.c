@@ -2,6 +2,7 @@
 #include "sessions/access/authorise.h"
 #include "sessions/access/quotas.h"
 #include "sessions/api.h"
+#include "sessions/handlers.h"
 #include "sessions/idempotency.h"
 #include "sessions/process.h"
 #include "sessions/validate.h"
@@ -41,7 +42,9 @@ static void find_targets(struct call *call)
 	const char *sandbox = json_get_text(call->args, "sandbox", NULL);
 	const char *process = json_get_text(call->args, "process", NULL);
 	struct error err;
-	if (sandbox != NULL && find_sandbox(call, sandbox, &err) < 0)
+	if (json_get_bool(call->args, "purge"))
+		purge_sandbox(call); /* its sandbox may be gone already */
+	else if (sandbox != NULL && find_sandbox(call, sandbox, &err) < 0)
 		call_fail(call, &err);
 	else if (process != NULL)
 		process_look_up(call, process, run_on_process);

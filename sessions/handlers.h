@@ -40,6 +40,8 @@ call_step write_input, signal_process, resize_process;
 call_step read_output;
 /* screen/get_screen.c */
 call_step get_screen;
+/* audit/ */
+call_step list_events, get_events_head, verify_events, purge_sandbox;
 /* shell/session_ops.c */
 call_step list_sessions, get_session, delete_session;
 /* guest_call.c: boots the sandbox and passes the call on, as the table's `guest_method`. */

@@ -27,6 +27,8 @@ enum operation_flag {
 	OPERATION_TUNNEL = 1 << 3,
 	/* It goes on until its caller leaves. */
 	OPERATION_ENDLESS = 1 << 4,
+	/* The audit trail has each change and each call of a guest, unless it has this flag. */
+	OPERATION_UNAUDITED = 1 << 8,
 };
 
 struct operation {
@@ -74,6 +76,7 @@ struct call {
 	TAILQ_ENTRY(call) waiting;
 	struct timer *deadline;
 	double began; /* by metrics_now */
+	struct call_audit *audit;
 	bool wake_deferred;
 	bool body_was_full;
 	struct error refusal;

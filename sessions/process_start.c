@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "sessions/access/quotas.h"
+#include "sessions/audit/processes.h"
 #include "sessions/digest.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
@@ -29,6 +30,7 @@ struct start {
 	json_t *definition;
 	struct buf definition_text;
 	struct buf note_text;
+	struct audited_start event;
 	bool inserted;
 };
 
@@ -123,6 +125,7 @@ static void insert_row(struct db *db, void *context)
 	start->inserted = process_row_insert(db, &start->row, (const char *)start->note_text.data,
 					     (const char *)start->definition_text.data);
 	if (start->inserted) {
+		audit_process_started(db, start->row.key, &start->event);
 		shell_state_join(db, &start->row);
 		shell_state_load(db, start->row.key, start->definition);
 	}
@@ -163,6 +166,7 @@ static void on_inserted(void *context, const struct error *err)
 	json_decref(start->definition);
 	buf_free(&start->definition_text);
 	buf_free(&start->note_text);
+	buf_free(&start->event.payload);
 	free(start);
 }
 
@@ -201,6 +205,8 @@ static void record_start(struct call *call)
 	buf_text(&start->definition_text);
 	json_append(&start->note_text, start->row.note);
 	buf_text(&start->note_text);
+	start->event =
+		audit_prepare_start(sandbox, &call->caller, start->row.id, start->definition);
 	sandbox->starts_being_recorded++;
 	store_write_data(start->definition_text.length, false, insert_row, on_inserted, start);
 }

@@ -4,6 +4,7 @@
 #include "sessions/access/tenants.h"
 #include "sessions/access/tokens.h"
 #include "sessions/api.h"
+#include "sessions/audit/audit.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
 #include "sessions/operation.h"
@@ -50,6 +51,7 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 	sweep_start();
 	templates_start();
 	retention_start();
+	audit_start();
 	return 0;
 }
 
@@ -59,6 +61,7 @@ void sessions_stop(void)
 	tokens_stop();
 	waits_end();
 	retention_stop();
+	audit_stop();
 	sweep_stop();
 	templates_stop();
 	snapshots_stop();

@@ -13,6 +13,8 @@ struct sessions_settings {
 	uint64_t log_head_bytes;
 	uint64_t log_total_bytes;
 	uint64_t log_age_ms;
+	bool no_audit;
+	uint64_t audit_age_ms;
 	/* Called when a caller has asked the server to leave. */
 	void (*shutdown)(void);
 	/* Adds the metrics that are not the core's. */

@@ -54,6 +54,7 @@ sandbar_SOURCES = \
 	clients/cli/wait.h
 sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS) $(CRYPTO_LIBS)
 
+include clients/cli/audit/local.mk
 include clients/cli/copy/local.mk
 include clients/cli/export/local.mk
 include clients/cli/mcp/local.mk

@@ -38,6 +38,7 @@ static const struct command *const commands[] = {
 	&template_command,
 	&tenant_command,
 	&token_command,
+	&audit_command,
 	&doctor_command,
 	&down_command,
 };

@@ -1,5 +1,6 @@
 #include "server/attach/attachment.h"
 
+#include "sessions/audit/audit.h"
 #include "sessions/validate.h"
 
 #include <endian.h>
@@ -93,6 +94,7 @@ static void on_output_head(void *context, const json_t *head)
 	struct attachment *attachment = context;
 	attachment->socket = websocket_accept(attachment->request, &events, attachment);
 	attachment->request = NULL;
+	audit_attach(&attachment->caller, attachment->args);
 	attachment_notify(attachment, "hello",
 			  json_pack("{s:O, s:I, s:O}", "offset", json_object_get(head, "offset"),
 				    "input_offset", (json_int_t)attachment->input_end, "process",

@@ -4,6 +4,7 @@
 #include "server/http/exchange.h"
 
 #include <inttypes.h>
+#include <netdb.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -39,6 +40,19 @@ bool http_is_tls(const struct http_request *request)
 bool http_is_local(const struct http_request *request)
 {
 	return request->connection->local;
+}
+
+char *http_peer_address(const struct http_request *request)
+{
+	struct sockaddr_storage peer = {0};
+	socklen_t size = sizeof peer;
+	char host[NI_MAXHOST];
+	bool is_ip = getpeername(stream_fd(request->connection->stream), (struct sockaddr *)&peer,
+				 &size) == 0 &&
+		     peer.ss_family != AF_UNIX &&
+		     getnameinfo((struct sockaddr *)&peer, size, host, sizeof host, NULL, 0,
+				 NI_NUMERICHOST) == 0;
+	return mem_strdup(is_ip ? host : "local");
 }
 
 bool http_is_from_owner(const struct http_request *request)

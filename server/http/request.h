@@ -31,6 +31,8 @@ bool http_is_tls(const struct http_request *request);
 /* Whether the request came over the Unix socket, and whether from our own uid or root. */
 bool http_is_local(const struct http_request *request);
 bool http_is_from_owner(const struct http_request *request);
+/* The peer's IP address, or "local". The caller frees it. */
+char *http_peer_address(const struct http_request *request);
 
 /* A handler that does not finish the request at once must call this before it returns. A client
  * that sent Expect: 100-continue is told to go on when its body is first wanted. */

@@ -184,6 +184,8 @@ void revoke_token(struct call *call)
 	} else {
 		call->state = mem_strdup(token->row.caller.token);
 		access_watch_stop(&call->watch); /* it may be the caller's own */
+		/* So that the event is on the trail of the token's tenant. */
+		text_copy(call->caller.tenant, ID_SIZE, token->row.caller.tenant);
 		token_revoke(token);
 		store_write(delete_row, on_deleted, call);
 	}

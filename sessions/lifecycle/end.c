@@ -1,6 +1,7 @@
 /* The two ends of a sandbox: expiry, which leaves its logs, and deletion. */
 #include "backends/run.h"
 #include "base/log.h"
+#include "sessions/audit/audit.h"
 #include "sessions/lifecycle/steps.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
@@ -38,6 +39,7 @@ static void purge_slice(struct db *db, void *context)
 	struct sandbox *sandbox = context;
 	/* Again, in case there was no room for it before the files were removed. */
 	sandbox_row_update(db, &sandbox->row);
+	audit_sandbox_dropped(db, &sandbox->row);
 	sandbox->purged = sandbox_row_purge(db, sandbox->row.key);
 }
 

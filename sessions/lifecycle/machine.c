@@ -1,5 +1,6 @@
 /* Recording a sandbox's state, and choosing the step that it asks for. */
 #include "base/log.h"
+#include "sessions/audit/audit.h"
 #include "sessions/lifecycle/drain.h"
 #include "sessions/lifecycle/steps.h"
 #include "sessions/link/link.h"
@@ -85,6 +86,7 @@ struct save {
 static void write_row(struct db *db, void *context)
 {
 	struct save *save = context;
+	audit_sandbox_state(db, &save->row);
 	if (save->definition.length > 0)
 		save->row.key = sandbox_row_insert(db, &save->row, buf_text(&save->definition),
 						   buf_text(&save->settings));

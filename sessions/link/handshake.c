@@ -1,6 +1,7 @@
 /* Opening a link: comparing what the guest holds with what the journal has. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/audit/processes.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/link/connection.h"
 #include "sessions/process.h"
@@ -43,8 +44,10 @@ static void consult_journal(struct db *db, void *context)
 	for (size_t i = 0; i < work->stranger_count; i++) {
 		struct process_row *row = &work->strangers[i].row;
 		auto_free char *note = json_dumps(row->note, JSON_COMPACT);
-		if (process_row_insert(db, row, note, NULL))
+		if (process_row_insert(db, row, note, NULL)) {
 			shell_state_join(db, row);
+			audit_process_adopted(db, row);
+		}
 		process_row_free(&work->found[i]);
 		process_row_find(db, row->sandbox, row->id, &work->found[i]);
 	}

@@ -165,11 +165,14 @@ static int remove_each(const struct arguments *arguments, struct endpoint *endpo
 	auto_json json_t *removed = json_array();
 	for (size_t i = 0; i < arguments->operand_count; i++) {
 		const char *id = arguments->operands[i];
-		auto_free char *path = mem_printf("/v1/sandboxes/%s", id);
+		auto_free char *path =
+			mem_printf("/v1/sandboxes/%s%s", id,
+				   option_given(arguments, "purge") ? "?purge=true" : "");
 		struct process_address address;
 		bool has_record = record_may_exist(id) &&
 				  address_find_sandbox(&address, endpoint, id, err) == 0;
-		struct api_request request = {.method = "DELETE", .path = path};
+		struct api_request request = {
+			.method = "DELETE", .path = path, .silence_ms = SLOW_CHANGE_SILENCE_MS};
 		auto_json json_t *result = api_call(endpoint, &request, err);
 		if (result != NULL && has_record)
 			record_remove(&address);
@@ -232,15 +235,20 @@ static int remove_chosen(const struct arguments *arguments, struct endpoint *end
 	bool by_label = option_given(arguments, "label");
 	if (by_label == (arguments->operand_count > 0))
 		usage_error(arguments, "give either sandboxes or --label");
+	if (by_label && option_given(arguments, "purge"))
+		usage_error(arguments,
+			    "--purge cannot be undone, so it takes sandboxes by id only");
 	return by_label ? remove_labelled(arguments, endpoint, err)
 			: remove_each(arguments, endpoint, err);
 }
 
 const struct command rm_command = {
 	.name = "rm",
-	.synopsis = "[--json] (SANDBOX... | --label NAME[=VALUE])",
+	.synopsis = "[--json] ([--purge] SANDBOX... | --label NAME[=VALUE])",
 	.summary = "Delete sandboxes with their processes, files and logs",
 	.options = {{"label", 'l', "NAME[=VALUE]", "all that have this label; repeatable"},
+		    {"purge", 0, NULL,
+		     "also erase their snapshots, and what the audit trail has of them"},
 		    JSON_OPTION},
 	.operands_max = SIZE_MAX,
 	.run = remove_chosen,
