@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "guest/loop.h"
+#include "guest/network/trust.h"
 #include "guest/network/tunnel.h"
 
 #include <errno.h>
@@ -109,6 +110,7 @@ static bool is_open(int port)
 
 int listeners_set(struct call *call, struct error *err)
 {
+	trust_set(json_object_get(call->args, "trust"));
 	const json_t *ports = json_object_get(call->args, "ports");
 	for (struct listener *listener = TAILQ_FIRST(&listeners), *next; listener != NULL;
 	     listener = next) {

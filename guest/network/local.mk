@@ -5,6 +5,8 @@ sandbar_guest_SOURCES += \
 	guest/network/presets.h \
 	guest/network/proxy_command.c \
 	guest/network/proxy_command.h \
+	guest/network/trust.c \
+	guest/network/trust.h \
 	guest/network/tunnel.c \
 	guest/network/tunnel.h
 

@@ -1,12 +1,15 @@
 #include "server/egress/connection.h"
 
+#include "base/fd.h"
 #include "base/net/blocking.h"
 #include "base/net/stream.h"
 #include "server/egress/dial.h"
+#include "server/egress/intercept/interception.h"
 #include "server/egress/proxy_request.h"
 #include "server/flags.h"
 #include "sessions/call.h"
 #include "sessions/network/egress.h"
+#include "sessions/secrets/grants.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -17,6 +20,7 @@
 #define RETRY_MS 1000
 /* Each takes a thread. */
 #define DIALS_MAX 512
+#define TLS_HANDSHAKE_RECORD 22
 
 enum phase {
 	AWAITED,
@@ -36,7 +40,10 @@ struct egress {
 	struct buf inbound;
 	struct proxy_request request;
 	struct dial dial;
-	struct stream *outside;
+	struct stream *outside; /* it leads to the interception, if there is one */
+	struct interception *interception;
+	bool has_spoken; /* either side */
+	bool is_tls;
 	bool outside_shut;
 	struct timer *deadline;
 };
@@ -57,6 +64,7 @@ static void close_egress(struct egress *egress)
 		setsockopt(stream_fd(egress->outside), SOL_SOCKET, SO_LINGER,
 			   &(struct linger){.l_onoff = 1}, sizeof(struct linger));
 	stream_close(egress->outside);
+	interception_free(egress->interception);
 	timer_free(egress->deadline);
 	buf_free(&egress->inbound);
 	proxy_request_free(&egress->request);
@@ -85,7 +93,7 @@ static void refuse(struct egress *egress, const struct error *err)
 		return;
 	}
 	auto_buf struct buf reply = {0};
-	proxy_request_explain(&egress->request, gateway->sandbox, err, &reply);
+	proxy_explain(&egress->request.target, gateway->sandbox, err, &reply);
 	call_write(egress->call, reply.data, reply.length);
 	call_end_body(egress->call);
 	call_resume(egress->call);
@@ -104,6 +112,7 @@ static void expect_more_soon(struct egress *egress)
 static void on_outside_readable(void *context, struct buf *input)
 {
 	struct egress *egress = context;
+	egress->has_spoken = true;
 	if (egress->call != NULL && !call_write(egress->call, input->data, input->length))
 		stream_set_reading(egress->outside, false);
 	buf_consume(input, input->length);
@@ -128,17 +137,42 @@ static void on_outside_sent(void *context)
 static void on_outside_ended(void *context, int error)
 {
 	struct egress *egress = context;
+	egress->has_spoken = true;
 	if (error != 0)
 		close_egress(egress);
 	else if (egress->call != NULL)
 		call_end_body(egress->call);
 }
 
+static const struct stream_events outside_events = {on_outside_readable, on_outside_sent,
+						    on_outside_ended};
+
+/* Only TLS to a secret's host is looked into. Anything else to that host, such as SSH, is not. */
+static void consider_interception(struct egress *egress, uint8_t first_byte)
+{
+	egress->has_spoken = true;
+	egress->is_tls = first_byte == TLS_HANDSHAKE_RECORD;
+	struct target host = egress->dial.target;
+	int ours;
+	int theirs;
+	if (!egress->is_tls || !interception_is_wanted(egress->gateway, &host) ||
+	    fd_socket_pair(&ours, &theirs) < 0)
+		return;
+	fd_set_nonblocking(ours);
+	fd_set_nonblocking(theirs);
+	egress->interception =
+		interception_start(egress->gateway, &host, theirs, stream_detach(egress->outside));
+	egress->outside = stream_open(ours, &outside_events, egress);
+}
+
 /* Returns whether there is room for more. */
 static bool pass_on(struct egress *egress, const uint8_t *data, size_t length)
 {
+	bool is_opaque = egress->is_forward || egress->request.is_tunnel;
+	if (is_opaque && length > 0 && !egress->has_spoken)
+		consider_interception(egress, data[0]);
 	struct buf *output = stream_output(egress->outside);
-	if (egress->is_forward || egress->request.is_tunnel)
+	if (is_opaque)
 		buf_append(output, data, length);
 	else if (proxy_request_pass_body(&egress->request, data, length, output) < 0)
 		egress->inside_ended = true;
@@ -147,10 +181,9 @@ static bool pass_on(struct egress *egress, const uint8_t *data, size_t length)
 
 static void begin_relaying(struct egress *egress)
 {
-	static const struct stream_events events = {on_outside_readable, on_outside_sent,
-						    on_outside_ended};
+	egress_record_connection(egress->gateway->uid, &egress->dial.target);
 	setsockopt(egress->dial.fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-	egress->outside = stream_open(egress->dial.fd, &events, egress);
+	egress->outside = stream_open(egress->dial.fd, &outside_events, egress);
 	if (egress->request.is_tunnel)
 		call_write(egress->call, PROXY_TUNNEL_OPEN, sizeof PROXY_TUNNEL_OPEN - 1);
 	else if (!egress->is_forward)
@@ -193,7 +226,10 @@ static void begin_dialling(struct egress *egress)
 	dial->policy = json_incref(egress->gateway->policy);
 	/* Before any look-up, since a name could itself carry data out. */
 	if (policy_judge(dial->policy, &dial->target) == VERDICT_REFUSED) {
-		fail(&err, E_FORBIDDEN, "no egress rule allows it");
+		fail(&err, E_FORBIDDEN, "no egress rule allows it%s",
+		     grants_find(egress->gateway->uid, &dial->target).count > 0
+			     ? ", which a secret's host needs too"
+			     : "");
 		refuse(egress, &err);
 	} else if (dials == DIALS_MAX) {
 		fail(&err, E_UNAVAILABLE, "the server is making %d connections already; try again",
@@ -300,12 +336,23 @@ void egress_await(struct gateway *gateway)
 	egress->call = call_start(&request, &events, egress);
 }
 
+/* A tunnel that would now get a secret is cut too, so that its client connects again. */
+static bool may_go_on(const struct egress *egress)
+{
+	struct target host = egress->dial.target;
+	if (!dial_is_allowed(&egress->dial, egress->gateway->policy))
+		return false;
+	if (egress->interception != NULL)
+		return interception_is_allowed(egress->interception);
+	return !egress->is_tls || !interception_is_wanted(egress->gateway, &host);
+}
+
 void egress_review(struct gateway *gateway)
 {
 	for (struct egress *egress = LIST_FIRST(&gateway->connections), *next; egress != NULL;
 	     egress = next) {
 		next = LIST_NEXT(egress, entry);
-		if (egress->phase == RELAYING && !dial_is_allowed(&egress->dial, gateway->policy))
+		if (egress->phase == RELAYING && !may_go_on(egress))
 			close_egress(egress);
 	}
 }

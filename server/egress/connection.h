@@ -4,5 +4,5 @@
 #include "server/egress/gateway.h"
 
 void egress_await(struct gateway *gateway);
-/* Cuts those that the gateway's policy no longer allows. */
+/* Cuts those that the gateway's policy and secrets no longer allow. */
 void egress_review(struct gateway *gateway);

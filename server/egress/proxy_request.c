@@ -81,11 +81,11 @@ int proxy_request_pass_body(struct proxy_request *request, const void *data, siz
 }
 
 /* Many clients show only the status line of a refused CONNECT, so that names the target too. */
-void proxy_request_explain(const struct proxy_request *request, const char *sandbox,
-			   const struct error *err, struct buf *out)
+void proxy_explain(const struct target *wanted, const char *sandbox, const struct error *err,
+		   struct buf *out)
 {
 	char target[TARGET_TEXT_SIZE];
-	target_format(&request->target, target);
+	target_format(wanted, target);
 	auto_buf struct buf body = {0};
 	if (err->code == E_FORBIDDEN) {
 		buf_printf(out, "HTTP/1.1 403 Sandbar blocked %s\r\n", target);

@@ -29,6 +29,6 @@ void proxy_request_pass_head(const struct proxy_request *request, bool to_proxy,
 int proxy_request_pass_body(struct proxy_request *request, const void *data, size_t length,
 			    struct buf *out);
 /* A whole response that says why it failed. */
-void proxy_request_explain(const struct proxy_request *request, const char *sandbox,
-			   const struct error *err, struct buf *out);
+void proxy_explain(const struct target *wanted, const char *sandbox, const struct error *err,
+		   struct buf *out);
 void proxy_request_free(struct proxy_request *request);

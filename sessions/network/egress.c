@@ -5,6 +5,8 @@
 #include "sessions/handlers.h"
 #include "sessions/link/link.h"
 #include "sessions/sandbox.h"
+#include "sessions/secrets/grants.h"
+#include "sessions/secrets/scope.h"
 #include "sessions/sessions.h"
 #include "sessions/store/store.h"
 
@@ -80,6 +82,36 @@ void egress_record_refusal(const char *id, const char *uid, const struct target 
 		add_refusal(sandbox, target_format(target, text), reason);
 }
 
+void egress_record_connection(const char *uid, const struct target *target)
+{
+	struct sandbox *sandbox = sandbox_find_by_uid(uid);
+	char text[TARGET_TEXT_SIZE];
+	if (sandbox != NULL)
+		log_debug("egress_allowed", "sandbox", sandbox->row.id, "target",
+			  target_format(target, text));
+}
+
+static void record_secrets(struct sandbox *sandbox, const char *event, const char *target,
+			   const struct scoped_request *request, const json_t *names)
+{
+	for (size_t i = 0; i < json_array_size(names); i++)
+		log_debug(event, "sandbox", sandbox->row.id, "secret",
+			  json_string_value(json_array_get(names, i)), "target", target, "method",
+			  request->method);
+}
+
+void egress_record_secrets(const char *uid, const struct target *target,
+			   const struct scoped_request *request, json_t *carried, json_t *withheld)
+{
+	struct sandbox *sandbox = sandbox_find_by_uid(uid);
+	if (sandbox == NULL)
+		return;
+	char text[TARGET_TEXT_SIZE];
+	target_format(target, text);
+	record_secrets(sandbox, "secret_used", text, request, carried);
+	record_secrets(sandbox, "secret_withheld", text, request, withheld);
+}
+
 json_t *egress_refused_since(const struct sandbox *sandbox, int64_t since_ms)
 {
 	json_t *targets = json_array();
@@ -131,8 +163,8 @@ void egress_apply(struct sandbox *sandbox)
 		return;
 	static const struct call_events events = {.done = on_listening};
 	json_t *policy = sandbox_setting(sandbox, "egress");
-	auto_json json_t *args =
-		json_pack("{s:s, s:o}", "sandbox", sandbox->row.id, "ports", policy_ports(policy));
+	auto_json json_t *args = json_pack("{s:s, s:o, s:o*}", "sandbox", sandbox->row.id, "ports",
+					   policy_ports(policy), "trust", grants_describe(sandbox));
 	struct call_request request = {.operation = "setListeners",
 				       .args = args,
 				       .caller.role = ROLE_SERVER,

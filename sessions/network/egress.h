@@ -6,10 +6,15 @@
 #include "sessions/network/rules.h"
 
 struct sandbox;
+struct scoped_request;
 
 /* Has the guest and the proxy follow the policy. Does nothing unless the link is ready. */
 void egress_apply(struct sandbox *sandbox);
-/* Does nothing if that very sandbox is gone. */
+/* The proxy reports each of its decisions here. These do nothing if that very sandbox is gone. */
+void egress_record_connection(const char *uid, const struct target *target);
+/* `carried` and `withheld` are arrays of secrets' names. */
+void egress_record_secrets(const char *uid, const struct target *target,
+			   const struct scoped_request *request, json_t *carried, json_t *withheld);
 void egress_record_refusal(const char *id, const char *uid, const struct target *target,
 			   const char *reason);
 /* An array of "HOST:PORT". */

@@ -92,7 +92,7 @@ static bool rule_at(const json_t *policy, size_t index, struct target *rule)
 
 json_t *policy_complete(const json_t *policy)
 {
-	json_t *complete = json_pack("{s:[], s:[]}", "allow", "forward");
+	json_t *complete = json_pack("{s:[], s:[], s:[]}", "allow", "forward", "secrets");
 	json_object_update(complete, (json_t *)policy);
 	return complete;
 }

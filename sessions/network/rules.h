@@ -1,5 +1,5 @@
-/* What a sandbox may reach. A policy is the API's {allow, forward}; NULL allows nothing. These are
- * pure functions, for any thread. */
+/* What a sandbox may reach. A policy is the API's {allow, forward, secrets}; NULL allows nothing.
+ * These are pure functions, for any thread. */
 #pragma once
 
 #include "base/json.h"
@@ -18,7 +18,7 @@ struct target {
 int target_parse(const char *text, int default_port, struct target *target, struct error *err);
 const char *target_format(const struct target *target, char text[TARGET_TEXT_SIZE]);
 
-/* With both members, as the API shows it. */
+/* With every member, as the API shows it. */
 json_t *policy_complete(const json_t *policy);
 /* Checks what the schema cannot. */
 int policy_check(const json_t *policy, struct error *err);

@@ -20,13 +20,22 @@ static json_t *parse_forward(const struct arguments *arguments, const char *text
 			 needs_target ? rest + 1 : NULL);
 }
 
+static bool adds_something(const struct arguments *arguments)
+{
+	return option_given(arguments, "allow") || option_given(arguments, "forward") ||
+	       option_given(arguments, "secret");
+}
+
 /* NULL if nothing is to change. */
 static json_t *read_changes(const struct arguments *arguments)
 {
 	auto_json json_t *forwards = option_list(arguments, "forward");
 	auto_json json_t *removals = option_list(arguments, "remove");
 	auto_json json_t *allow = option_list(arguments, "allow");
-	if (json_array_size(forwards) + json_array_size(removals) + json_array_size(allow) == 0)
+	auto_json json_t *secrets = option_list(arguments, "secret");
+	auto_json json_t *secrets_removed = option_list(arguments, "remove-secret");
+	if (!adds_something(arguments) &&
+	    json_array_size(removals) + json_array_size(secrets_removed) == 0)
 		return NULL;
 	size_t index;
 	json_t *each;
@@ -42,8 +51,9 @@ static json_t *read_changes(const struct arguments *arguments)
 		else
 			json_array_append(rules, each);
 	}
-	return json_pack("{s:{s:O, s:O}, s:{s:o, s:o}}", "add", "allow", allow, "forward", forwards,
-			 "remove", "allow", rules, "forward", ports);
+	return json_pack("{s:{s:O, s:O, s:O}, s:{s:o, s:o, s:O}}", "add", "allow", allow, "forward",
+			 forwards, "secrets", secrets, "remove", "allow", rules, "forward", ports,
+			 "secrets", secrets_removed);
 }
 
 static void display_policy(const char *id, const json_t *policy)
@@ -59,6 +69,9 @@ static void display_policy(const char *id, const json_t *policy)
 	json_array_foreach (forwards, index, each)
 		display_line("  %s, at its own port %d", json_get_text(each, "to", ""),
 			     (int)json_get_int(each, "port", 0));
+	json_array_foreach (json_object_get(policy, "secrets"), index, each)
+		display_line("It may use the secret %s.",
+			     json_is_string(each) ? json_string_value(each) : "");
 }
 
 static int display_refusals(const struct arguments *arguments, struct endpoint *endpoint,
@@ -141,8 +154,7 @@ static int egress(const struct arguments *arguments, struct endpoint *endpoint, 
 		usage_error(arguments, "--from-project only proposes, so give it alone");
 	if (option_given(arguments, "from-project"))
 		return propose(arguments, id, err);
-	if ((option_given(arguments, "allow") || option_given(arguments, "forward")) &&
-	    is_own_sandbox(id) &&
+	if (adds_something(arguments) && is_own_sandbox(id) &&
 	    project_create_own(&(struct remote){.endpoint = endpoint}, NULL, err) < 0)
 		return -1;
 
@@ -170,6 +182,10 @@ const struct command egress_command = {
 		     "lead its own PORT there, for programs that ignore proxies"},
 		    {"remove", 0, "RULE|PORT",
 		     "take a rule or a forward away, and cut its connections"},
+		    {"secret", 0, "NAME",
+		     "let it use this secret with the hosts that it may reach"},
+		    {"remove-secret", 0, "NAME",
+		     "take a secret away, and cut the requests that carry it"},
 		    {"from-project", 0, NULL,
 		     "propose hosts from this directory's remotes and package settings"},
 		    JSON_OPTION},
