@@ -5,10 +5,17 @@
 
 /* server_ops.c */
 call_step get_health, get_openapi, list_backends, shut_down;
+/* access/ */
+call_step who_am_i, create_token, list_tokens, revoke_token, rotate_server_token, create_ticket;
+call_step list_tenants, get_tenant, put_tenant, delete_tenant;
+/* metrics/metrics.c */
+call_step get_metrics;
 /* tools_op.c */
 call_step list_tools;
 /* templates/templates.c */
 call_step list_templates, get_template, put_template, delete_template;
+/* templates/setup.c */
+call_step read_setup_output;
 /* sandbox_ops.c */
 call_step list_sandboxes, get_sandbox, delete_sandbox, delete_sandboxes;
 /* sandbox_create.c */

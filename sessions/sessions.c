@@ -1,6 +1,8 @@
 #include "sessions/sessions.h"
 
 #include "backends/wait.h"
+#include "sessions/access/tenants.h"
+#include "sessions/access/tokens.h"
 #include "sessions/api.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
@@ -26,6 +28,8 @@ static void load_sandbox(const struct sandbox_row *row)
 
 static void load(struct db *db, void *context)
 {
+	tenants_load(db);
+	tokens_load(db);
 	templates_load(db);
 	sandbox_rows_each(db, load_sandbox);
 	snapshots_load(db);
@@ -44,6 +48,7 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 		sandbox_advance(sandbox);
 	snapshots_start();
 	sweep_start();
+	templates_start();
 	retention_start();
 	return 0;
 }
@@ -51,9 +56,11 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 void sessions_stop(void)
 {
 	stopping = true;
+	tokens_stop();
 	waits_end();
 	retention_stop();
 	sweep_stop();
+	templates_stop();
 	snapshots_stop();
 	sandboxes_let_go();
 }

@@ -8,6 +8,9 @@
 
 #define WAITED_TRUE "{\"argv\": [\"true\"], \"wait_ms\": 60000}"
 #define FRESH "/v1/sandboxes/fresh"
+#define POOL "/v1/templates/pool"
+#define POOL_SIZE 4
+#define PAUSE_US 10000
 
 static double true_in_sandbox(void)
 {
@@ -99,4 +102,65 @@ void measure_create(void)
 				     .warm_up_rounds = 10,
 				     .rounds = 200,
 				     .goal = 2});
+}
+
+static double wake_and_run(void)
+{
+	rig_call("POST", BOX "/suspend", "{\"mode\": \"disk\"}");
+	return true_in_sandbox();
+}
+
+void measure_wake(void)
+{
+	compare(&(struct comparison){.sandbar = wake_and_run,
+				     .baseline = bare_bubblewrap,
+				     .baseline_name = "bare bubblewrap",
+				     .warm_up_rounds = 10,
+				     .rounds = 200,
+				     .goal = 2});
+}
+
+/* So that each create is a claim, and no refill runs beside either side. */
+static void await_full_pool(void)
+{
+	for (double start = now();; usleep(PAUSE_US)) {
+		const json_t *status = json_object_get(rig_call("GET", POOL, NULL), "status");
+		if (json_get_int(status, "warm_ready", 0) == POOL_SIZE)
+			return;
+		if (now() - start > 60)
+			die("the pool does not fill: %s", json_get_text(status, "warm_error", ""));
+	}
+}
+
+static double claim_and_run(void)
+{
+	double start = now();
+	rig_call("POST", "/v1/sandboxes", "{\"id\": \"fresh\", \"template\": \"pool\"}");
+	rig_run(FRESH "/processes", WAITED_TRUE);
+	double seconds = now() - start;
+	rig_call("DELETE", FRESH, NULL);
+	await_full_pool();
+	usleep(PAUSE_US);
+	return seconds;
+}
+
+/* Each side follows the same pause, since a machine that was idle is slower. */
+static double true_and_pause(void)
+{
+	double seconds = true_in_sandbox();
+	usleep(PAUSE_US);
+	return seconds;
+}
+
+void measure_warm(void)
+{
+	auto_free char *pool = mem_printf("{\"backend\": \"bubblewrap\", \"warm\": %d}", POOL_SIZE);
+	rig_call("PUT", POOL, pool);
+	await_full_pool();
+	compare(&(struct comparison){.sandbar = claim_and_run,
+				     .baseline = true_and_pause,
+				     .baseline_name = "a plain command",
+				     .warm_up_rounds = 10,
+				     .rounds = 200,
+				     .goal_extra_s = 3e-3});
 }

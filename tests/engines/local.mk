@@ -7,7 +7,8 @@ tests_engine_tests_SOURCES = \
 	tests/engines/measure.c \
 	tests/engines/engine.c \
 	tests/engines/engine.h \
-	tests/engines/suite.c
+	tests/engines/suite.c \
+	tests/engines/templates.c
 
 include tests/engines/bubblewrap/local.mk
 include tests/engines/docker/local.mk
@@ -15,4 +16,5 @@ include tests/engines/limits/local.mk
 include tests/engines/oci/local.mk
 include tests/engines/plugin/local.mk
 include tests/engines/qemu/local.mk
+include tests/engines/snapshots/local.mk
 include tests/engines/ssh/local.mk
