@@ -8,7 +8,6 @@
 #include "server/egress/proxy_request.h"
 #include "server/flags.h"
 #include "sessions/call.h"
-#include "sessions/metrics/metrics.h"
 #include "sessions/network/egress.h"
 #include "sessions/secrets/grants.h"
 
@@ -89,8 +88,6 @@ static void refuse(struct egress *egress, const struct error *err)
 	if (err->code == E_FORBIDDEN)
 		egress_record_refusal(gateway->sandbox, gateway->uid, &egress->dial.target,
 				      err->message);
-	if (err->code == E_FORBIDDEN)
-		metrics_note_egress(false);
 	if (egress->is_forward) {
 		close_egress(egress);
 		return;
@@ -213,7 +210,6 @@ static void on_dialled(void *context)
 	if (egress->call != NULL && dial->fd < 0) {
 		refuse(egress, &dial->failure);
 	} else if (egress->call != NULL && dial_is_allowed(dial, egress->gateway->policy)) {
-		metrics_note_egress(true);
 		begin_relaying(egress);
 	} else {
 		if (dial->fd >= 0)

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "sessions/handlers.h"
 #include "sessions/link/link.h"
+#include "sessions/metrics/metrics.h"
 #include "sessions/sandbox.h"
 #include "sessions/secrets/grants.h"
 #include "sessions/secrets/scope.h"
@@ -78,6 +79,7 @@ void egress_record_refusal(const char *id, const char *uid, const struct target 
 {
 	struct sandbox *sandbox = sandbox_find_by_uid(uid);
 	char text[TARGET_TEXT_SIZE];
+	metrics_note_egress(false);
 	if (sandbox != NULL)
 		add_refusal(sandbox, target_format(target, text), reason);
 }
@@ -86,6 +88,7 @@ void egress_record_connection(const char *uid, const struct target *target)
 {
 	struct sandbox *sandbox = sandbox_find_by_uid(uid);
 	char text[TARGET_TEXT_SIZE];
+	metrics_note_egress(true);
 	if (sandbox != NULL)
 		log_debug("egress_allowed", "sandbox", sandbox->row.id, "target",
 			  target_format(target, text));

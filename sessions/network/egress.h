@@ -10,7 +10,7 @@ struct scoped_request;
 
 /* Has the guest and the proxy follow the policy. Does nothing unless the link is ready. */
 void egress_apply(struct sandbox *sandbox);
-/* The proxy reports each of its decisions here. These do nothing if that very sandbox is gone. */
+/* The proxy reports each of its decisions here. The sandbox may be gone by then. */
 void egress_record_connection(const char *uid, const struct target *target);
 /* `carried` and `withheld` are arrays of secrets' names. */
 void egress_record_secrets(const char *uid, const struct target *target,
