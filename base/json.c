@@ -168,10 +168,15 @@ json_t *json_parse(const void *text, size_t length, size_t depth_max, struct err
 	json_error_t problem;
 	json_t *value = json_loadb(length > 0 ? text : "", length,
 				   JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
-	if (value == NULL)
-		fail(err, E_INVALID, "invalid JSON at line %d, column %d: %s", problem.line,
-		     problem.column, problem.text);
-	return value;
+	if (value != NULL)
+		return value;
+	/* What jansson quotes could be a secret. */
+	char *quote = strstr(problem.text, " near '");
+	if (quote != NULL)
+		*quote = '\0';
+	fail(err, E_INVALID, "invalid JSON at line %d, column %d: %s", problem.line, problem.column,
+	     problem.text);
+	return NULL;
 }
 
 json_t *json_from_error(const struct error *err)

@@ -41,6 +41,8 @@ static const struct flag {
 	{"log-level", TEXT, &flags.log_level, "info", 0, "debug, info, warn or error"},
 	{"guest", TEXT, &flags.guest, NULL, 0, "path of sandbar-guest"},
 	{"upstream-proxy", TEXT, &flags.upstream_proxy, NULL, 0, "URL for egress to go through, or none; else $https_proxy"},
+	{"egress-ca", LIST, &flags.egress_authorities, NULL, 0, "PEM file to verify secrets' hosts with too; repeatable"},
+	{"secrets-key", TEXT, &flags.secrets_key, NULL, 0, "file of the key for secrets; else secrets.key in the state"},
 	{"cgroup-parent", TEXT, &flags.cgroup_parent, NULL, 0, "cgroup for the sandboxes' own; else the server's"},
 	{"first-uid", NUMBER, &flags.first_uid, "1900000000", INT32_MAX, "as root, the first uid for sandboxes"},
 	{"uid-count", NUMBER, &flags.uid_count, "100000000", INT32_MAX, "and how many there are"},

@@ -16,6 +16,8 @@ struct flags {
 	const char *guest;
 	const char *cgroup_parent;
 	const char *upstream_proxy;
+	const char *secrets_key;
+	struct text_list egress_authorities;
 	const char *tls_cert;
 	const char *tls_key;
 	bool allow_clear_text;

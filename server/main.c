@@ -5,6 +5,7 @@
 #include "server/access/access.h"
 #include "server/egress/dial.h"
 #include "server/egress/gateway.h"
+#include "server/egress/intercept/interception.h"
 #include "server/egress/upstream.h"
 #include "server/flags.h"
 #include "server/http/certificate.h"
@@ -113,6 +114,7 @@ static int open_sessions(const char *state, struct error *err)
 		.backend.first_uid = (uint32_t)flags.first_uid,
 		.backend.uid_count = (uint32_t)flags.uid_count,
 		.backend.cgroup_parent = flags.cgroup_parent,
+		.secrets_key = flags.secrets_key,
 		.sync_full = strcmp(flags.sync, "full") == 0,
 		.sandboxes_max = flags.sandboxes_max,
 		.snapshots_max = flags.snapshots_max,
@@ -191,7 +193,9 @@ static int start(struct error *err)
 		     flags.listen);
 		return EXIT_USAGE;
 	}
-	if (secure_port(&listener, err) < 0 || upstream_configure(flags.upstream_proxy, err) < 0)
+	if (secure_port(&listener, err) < 0 || upstream_configure(flags.upstream_proxy, err) < 0 ||
+	    interception_configure(flags.egress_authorities.items, flags.egress_authorities.count,
+				   err) < 0)
 		return EXIT_USAGE;
 	dial_set_own_port((int)strtol(strrchr(listener.address, ':') + 1, NULL, 10));
 	watch_signals();

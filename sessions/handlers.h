@@ -30,6 +30,8 @@ call_step roll_back_sandbox;
 call_step update_sandbox, change_egress;
 /* network/egress.c */
 call_step list_refusals;
+/* secrets/secret_ops.c */
+call_step list_secrets, get_secret, put_secret, delete_secret;
 /* process_start.c */
 call_step start_process;
 /* process_get.c */

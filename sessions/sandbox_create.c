@@ -5,6 +5,7 @@
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
+#include "sessions/secrets/grants.h"
 #include "sessions/sessions.h"
 #include "sessions/templates/claim.h"
 #include "sessions/templates/setup.h"
@@ -179,7 +180,8 @@ void create_sandbox(struct call *call)
 	auto_json json_t *settings = json_object_get(definition, "from_snapshot") != NULL
 					     ? settings_from_snapshot(call, definition, &err)
 					     : settings_from_template(call, definition, &err);
-	if (settings == NULL)
+	if (settings == NULL ||
+	    grants_check(&call->caller, json_object_get(definition, "egress"), NULL, &err) < 0)
 		call_fail(call, &err);
 	else if (call->snapshot != NULL || use_setup(call, settings))
 		create(call, id, definition, settings);

@@ -4,6 +4,7 @@
 #include "sessions/handlers.h"
 #include "sessions/network/egress.h"
 #include "sessions/sandbox.h"
+#include "sessions/secrets/grants.h"
 #include "sessions/store/store.h"
 
 #include <string.h>
@@ -39,7 +40,9 @@ static void change_settings(struct call *call, json_t *settings)
 	auto_json json_t *changed = sandbox_present_settings(sandbox);
 	json_object_update(changed, settings);
 	if (sandbox_check_alive(sandbox, &err) < 0 || sandbox_check_settings(changed, &err) < 0 ||
-	    bounds_check_change(&call->caller, sandbox, settings, &err) < 0) {
+	    bounds_check_change(&call->caller, sandbox, settings, &err) < 0 ||
+	    grants_check(&call->caller, json_object_get(settings, "egress"),
+			 sandbox_setting(sandbox, "egress"), &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}
@@ -112,7 +115,8 @@ void change_egress(struct call *call)
 	json_t *policy = json_object_get(settings, "egress");
 	struct error err;
 	if (edit_list(policy, "allow", call->args, &err) < 0 ||
-	    edit_list(policy, "forward", call->args, &err) < 0)
+	    edit_list(policy, "forward", call->args, &err) < 0 ||
+	    edit_list(policy, "secrets", call->args, &err) < 0)
 		call_fail(call, &err);
 	else
 		change_settings(call, settings);

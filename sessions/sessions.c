@@ -10,6 +10,7 @@
 #include "sessions/operation.h"
 #include "sessions/process.h"
 #include "sessions/retention.h"
+#include "sessions/secrets/secrets.h"
 #include "sessions/store/store.h"
 #include "sessions/templates/templates.h"
 
@@ -43,6 +44,8 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 	auto_free char *path = mem_printf("%s/sandbar.db", settings->backend.state_dir);
 	if (api_load(err) < 0 || operations_check(err) < 0 ||
 	    store_open(path, settings->sync_full, err) < 0 || store_read_now(load, NULL, err) < 0)
+		return -1;
+	if (secrets_open(err) < 0)
 		return -1;
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox))

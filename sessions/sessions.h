@@ -5,6 +5,7 @@
 
 struct sessions_settings {
 	struct backend_settings backend;
+	const char *secrets_key; /* a path; NULL for the usual one */
 	bool sync_full;
 	uint64_t sandboxes_max;
 	uint64_t snapshots_max;

@@ -87,4 +87,4 @@ extern const struct command export_command, fork_command, resume_command, rollba
 extern const struct command apply_command, attach_command, cp_command, create_command, diff_command,
 	doctor_command, down_command, egress_command, exec_command, forward_command, kill_command,
 	logs_command, ls_command, mcp_command, ps_command, relay_command, rm_command, run_command,
-	setup_command, shell_command, sync_command, template_command;
+	secret_command, setup_command, shell_command, sync_command, template_command;

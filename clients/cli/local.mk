@@ -17,6 +17,7 @@ sandbar_SOURCES = \
 	clients/cli/commands/logs.c \
 	clients/cli/commands/processes.c \
 	clients/cli/commands/sandboxes.c \
+	clients/cli/commands/secret.c \
 	clients/cli/commands/shell.c \
 	clients/cli/commands/template.c \
 	clients/cli/commands/tenant.c \

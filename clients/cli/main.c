@@ -32,6 +32,7 @@ static const struct command *const commands[] = {
 	&apply_command,
 	&forward_command,
 	&egress_command,
+	&secret_command,
 	&mcp_command,
 	&setup_command,
 	&relay_command,

@@ -54,8 +54,11 @@ void sandbox_options_read(const struct arguments *arguments, const struct endpoi
 			  json_t *body)
 {
 	auto_json json_t *allow = option_list(arguments, "allow");
-	if (json_array_size(allow) > 0)
-		json_object_set_new(body, "egress", json_pack("{s:O}", "allow", allow));
+	auto_json json_t *secrets = option_list(arguments, "secret");
+	if (json_array_size(allow) + json_array_size(secrets) > 0)
+		json_object_set_new(body, "egress",
+				    json_pack("{s:O, s:O*}", "allow", allow, "secrets",
+					      json_array_size(secrets) > 0 ? secrets : NULL));
 	auto_json json_t *mounts = option_list(arguments, "mount");
 	size_t index;
 	json_t *each;

@@ -12,6 +12,7 @@
 #define SETTING_OPTIONS \
 	{"limit", 0, "NAME=NUMBER", "memory_mb, cpus, pids or disk_mb; repeatable"}, \
 	{"allow", 0, "HOST[:PORT]", "let it reach this host; repeatable"}, \
+	{"secret", 0, "NAME", "let it use this secret with the hosts that it may reach; repeatable"}, \
 	{"mount", 0, "DIR[:TARGET][:ro]", "share a directory of the server's machine; repeatable"}, \
 	{"tools", 0, "auto", "share the toolchains on the server's PATH, read-only"}, \
 	LIFETIME_OPTIONS

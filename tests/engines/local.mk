@@ -7,6 +7,8 @@ tests_engine_tests_SOURCES = \
 	tests/engines/measure.c \
 	tests/engines/engine.c \
 	tests/engines/engine.h \
+	tests/e2e/secrets/host.c \
+	tests/engines/secrets.c \
 	tests/engines/suite.c \
 	tests/engines/templates.c
 

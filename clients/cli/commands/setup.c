@@ -57,6 +57,9 @@ static json_t *arguments_for_harness(const json_t *definition)
 	json_array_foreach (json_object_get(json_object_get(definition, "egress"), "allow"), index,
 			    each)
 		json_array_append_new(words, json_sprintf("--allow=%s", json_string_value(each)));
+	json_array_foreach (json_object_get(json_object_get(definition, "egress"), "secrets"),
+			    index, each)
+		json_array_append_new(words, json_sprintf("--secret=%s", json_string_value(each)));
 	json_array_foreach (json_object_get(definition, "mounts"), index, each) {
 		const char *source = json_get_text(each, "source", "");
 		json_array_append_new(words,
