@@ -153,6 +153,14 @@ E2E(access_tokens, one_that_is_limited_has_its_sandbox_and_no_more)
 			 "take away");
 
 	as_operator();
+	assert_status(send_json("PUT", "/v1/secrets/key", "{'value':'v','hosts':['x.a.test']}"),
+		      201);
+	as(limited);
+	assert_forbidden(send_json("POST", BOX "/egress", "{'add':{'secrets':['key']}}"),
+			 "take away");
+	assert_forbidden(api_delete(BOX "?purge=true"), "admin");
+
+	as_operator();
 	assert_status(api_delete(BOX), 204);
 	box_create();
 	as(limited);

@@ -149,6 +149,7 @@ static void make_objects(void)
 		set_up("POST", "/v1/tokens", "{'tenant':'acme','role':'admin','name':'@'}"));
 	visitors[STRANGER] = issue("rival", "admin", NULL);
 	as(owner);
+	set_up("PUT", "/v1/secrets/key", "{'value':'ours','hosts':['@.test']}");
 	sandbox_create("next-door");
 	visitors[VIEWER] = issue("acme", "viewer", NULL);
 	visitors[NEIGHBOUR] = issue("acme", "user", "next-door");
@@ -169,6 +170,7 @@ static const char *describe_objects(void)
 					    "/v1/tokens",
 					    "/v1/sandboxes?state=all",
 					    "/v1/snapshots",
+					    "/v1/secrets",
 					    TARGET_BOX "/processes",
 					    TARGET_BOX "/processes/" TARGET "/screen",
 					    TARGET_BOX "/sessions",
@@ -193,6 +195,8 @@ static const char *value_for(const char *placeholder, const char *path)
 		return "8000";
 	if (strcmp(placeholder, "token_id") == 0)
 		return owner.id;
+	if (strstr(path, "/v1/secrets/") == path)
+		return "key";
 	return strstr(path, "/v1/tenants/") == path ? "acme" : TARGET;
 }
 
@@ -270,7 +274,7 @@ E2E(access_walk, no_route_lets_the_wrong_caller_see_or_change_anything)
 			walked++;
 		}
 	}
-	require(walked > 0);
+	assert_number(walked, COUNT(routes));
 	assert_text(describe_objects(), before);
 }
 
