@@ -1,7 +1,12 @@
+#include "base/unix_socket.h"
 #include "tests/e2e/guest/speaker.h"
 
 #include <poll.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define DONE "{\"result\":{}}"
 /* Long enough for a loop that still runs to show it. */
@@ -72,6 +77,46 @@ E2E(freeze, stops_orphans_and_racing_forks)
 	}
 	box_open_gate("end");
 	assert_text(call(link, "thaw", "{}"), DONE);
+}
+
+E2E(freeze, does_not_wait_for_ever_for_a_vfork_parent)
+{
+	boot_with(text("exec perl -e 'syscall(%d, %d, 0, 0, 0, 0) or system q(" TICKER ")'",
+		       SYS_clone, CLONE_VFORK | SIGCHLD));
+	assert_text(call(take_over(), "freeze", "{}"), DONE);
+	assert_still();
+}
+
+E2E(freeze, a_mere_subreaper_stops_only_its_own)
+{
+	boot_with("echo >ticks");
+	server_stop();
+	box_kill();
+	require(unlink(box_path("link")) == 0);
+	const char *script = "while echo >>others; do sleep 0.01; done & "
+			     "\"$0\" --listen-path ../link --spool-directory . --spool-bytes 0";
+	struct program *outer =
+		program_start(.argv = LIST("bwrap", "--unshare-all", "--die-with-parent",
+					   "--ro-bind", "/", "/", "--proc", "/proc", "--dev",
+					   "/dev", "--bind", fixture.root, fixture.root, "--chdir",
+					   box_path("workspace"), "sh", "-c", script,
+					   binary_path("sandbar-guest")));
+	struct error err;
+	int probe;
+	wait_until((probe = unix_connect(box_path("link"), &err)) >= 0);
+	close(probe);
+	struct raw *link = with_open_window(guest_greet());
+	require(guest_send_text(link, LINK_START, 1,
+				"{\"id\":\"p\",\"command\":\"setsid sh -c '" TICKER "' &\"}"));
+	assert_moving();
+	assert_text(call(link, "freeze", "{}"), DONE);
+	assert_still();
+	require(truncate(box_path("workspace/others"), 0) == 0);
+	wait_until(file_text(box_path("workspace/others"))[0] != '\0');
+	assert_text(call(link, "thaw", "{}"), DONE);
+	assert_moving();
+	kill(outer->pid, SIGKILL);
+	program_wait(outer);
 }
 
 E2E(freeze, outlasts_its_connection_only_with_keep)
