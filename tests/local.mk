@@ -22,6 +22,8 @@ tests_libsupport_a_SOURCES = \
 	tests/support/journal.h \
 	tests/support/known.c \
 	tests/support/known.h \
+	tests/support/lifecycle.c \
+	tests/support/lifecycle.h \
 	tests/support/link_peer.c \
 	tests/support/link_peer.h \
 	tests/support/openapi.c \
@@ -83,7 +85,10 @@ tests_sandbar_bench_LDADD = $(tests_ldadd)
 tests_sandbar_bench_SOURCES = \
 	tests/bench/compare.c \
 	tests/bench/compare.h \
+	tests/bench/footprint.c \
+	tests/bench/footprint.h \
 	tests/bench/latency.c \
+	tests/bench/lifecycle.c \
 	tests/bench/main.c \
 	tests/bench/measurements.h \
 	tests/bench/rig.c \

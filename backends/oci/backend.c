@@ -67,6 +67,7 @@ const struct backend oci_backend = {
 	.create = create,
 	.start = launch_runtime,
 	.connect = connect_guest,
+	.tighten = cgroups_tighten,
 	.stop = stop,
 	.destroy = root_destroy,
 	.saves_memory = memory_can_be_saved,
