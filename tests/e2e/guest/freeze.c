@@ -92,7 +92,9 @@ E2E(freeze, a_mere_subreaper_stops_only_its_own)
 	boot_with("echo >ticks");
 	server_stop();
 	box_kill();
-	require(unlink(box_path("link")) == 0);
+	/* They may belong to a uid of the sandbox's own. */
+	require(unlink(box_path("workspace/ticks")) == 0 &&
+		chmod(box_path("workspace"), 0777) == 0);
 	const char *script = "while echo >>others; do sleep 0.01; done & "
 			     "\"$0\" --listen-path ../link --spool-directory . --spool-bytes 0";
 	struct program *outer =
