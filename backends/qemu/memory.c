@@ -11,6 +11,7 @@
 #include "base/fd.h"
 #include "base/link.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
@@ -87,10 +88,11 @@ static int write_image(const struct box *box, struct monitor *monitor, struct er
 	    monitor_run(monitor, "migrate", json_pack("{s:s}", "uri", "fd:" IMAGE_FD), err) < 0 ||
 	    monitor_await(monitor, "query-migrate", migration_is_over, err) < 0)
 		return -1;
-	if (!has_status(monitor->result, "completed"))
-		return fail(err, E_UNAVAILABLE, "QEMU could not save the machine's memory: %s",
-			    json_get_text(monitor->result, "error-desc", "it gave no reason"));
-	return box_publish(box, UNFINISHED, VM_MEMORY, 0600, err);
+	if (has_status(monitor->result, "completed"))
+		return box_publish(box, UNFINISHED, VM_MEMORY, 0600, err);
+	const char *reason = json_get_text(monitor->result, "error-desc", "it gave no reason");
+	return fail(err, strstr(reason, strerror(ENOSPC)) != NULL ? E_NO_SPACE : E_UNAVAILABLE,
+		    "QEMU failed: %s", reason);
 }
 
 static int save(const struct box *box, struct error *err)

@@ -83,7 +83,8 @@ static void check_an_upgrade(void)
 static void check_a_failed_save(void)
 {
 	on_host(text("ln -s /dev/full %s", box_path("memory.partial")));
-	require(api_post(BOX "/suspend", "{s:s}", "mode", "memory")->status >= 500);
+	assert_error(api_post(BOX "/suspend", "{s:s}", "mode", "memory"), 507, "no_space",
+		     "No space left");
 	assert_counts_on();
 }
 
@@ -112,10 +113,16 @@ static void assert_memory_lost_after(const char *damage, const char *process)
 	require(!box_has("memory"));
 }
 
+/* Under an ordinary user, for whom QEMU's files and paths are other than under root. */
 E2E(qemu_memory, an_image_that_does_not_load_costs_only_the_processes)
 {
-	engine_use(&qemu_engine);
-	box_create();
+	on_host(text("cp %s %s .", engines_path("image.tar"), engines_path("kernel.deb")));
+	setenv("SANDBAR_ENGINES", fixture.root, 1);
+	server_start_rootless();
+	boot_counter();
+	assert_status(api_post(BOX "/snapshots", "{}"), 201);
+	hibernate();
+	assert_counts_on();
 	assert_memory_lost_after("truncate -s 20M memory", "cut");
 	assert_memory_lost_after("sed -i 's/pc-q35-[0-9.]*/pc-q35-99.9/' hardware.json", "newer");
 }
