@@ -33,10 +33,11 @@ struct sandbox {
 	int64_t used_at; /* on the steady clock */
 
 	/* The rest is lifecycle/'s. */
-	struct call *holder; /* see hold.h */
-	bool frozen;         /* its holder has asked for that */
-	bool parking;        /* its holder is suspending it */
-	unsigned links;      /* counts those that became ready */
+	struct call *holder;  /* see hold.h */
+	bool frozen;          /* its holder has asked for that */
+	bool may_stay_frozen; /* if its memory cannot be saved, since no mode was named */
+	bool parking;         /* its holder is suspending it */
+	unsigned links;       /* counts those that became ready */
 	struct snapshot *restoring;
 	bool expiring;
 	bool woken; /* from its memory image, by this server */
@@ -67,6 +68,17 @@ struct scoped_id {
 
 struct scoped_id scoped_id(const char *tenant, const char *id);
 
+struct sandbox_plan {
+	const char *tenant;
+	const char *id;
+	json_t *definition; /* as the caller sent it */
+	json_t *settings;   /* never changed afterwards */
+};
+
+/* sandbox_begin comes next. */
+struct sandbox *sandbox_new(const struct sandbox_plan *plan);
+/* Makes an unused one another's. The backend must not be at work on it. */
+void sandbox_redefine(struct sandbox *sandbox, const struct sandbox_plan *plan);
 /* Takes the row's JSON. */
 struct sandbox *sandbox_add(const struct sandbox_row *row);
 void sandbox_remove(struct sandbox *sandbox);

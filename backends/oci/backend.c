@@ -4,7 +4,6 @@
 #include "backends/bubblewrap/sharing.h"
 #include "backends/oci/launch.h"
 #include "backends/oci/memory.h"
-#include "backends/record.h"
 #include "backends/snapshots/snapshots.h"
 
 #include <unistd.h>
@@ -68,6 +67,7 @@ const struct backend oci_backend = {
 	.create = create,
 	.start = launch_runtime,
 	.connect = connect_guest,
+	.tighten = cgroups_tighten,
 	.stop = stop,
 	.destroy = root_destroy,
 	.saves_memory = memory_can_be_saved,

@@ -17,6 +17,13 @@ struct http_settings {
 	uint64_t ping_interval_ms;
 };
 
+/* Read-only outside server/http. */
+extern struct http_statistics {
+	size_t connections;
+	uint64_t unauthorized; /* errors of E_UNAUTHORIZED that were sent */
+	uint64_t tls_failures;
+} http_statistics;
+
 /* Starts accepting on two listening sockets, and takes them. `settings` must stay valid. */
 int http_server_start(const struct http_settings *settings, int tcp_fd, int unix_fd,
 		      struct error *err);
