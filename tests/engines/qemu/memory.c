@@ -7,7 +7,7 @@ static int counted;
 
 static void boot_counter(void)
 {
-	engine_use(&qemu_engine);
+	assert_status(api("PUT", "/v1/templates/default", .json = qemu_engine.template()), 200);
 	box_create();
 	box_start_with("{s:s, s:s, s:b}", "id", "counter", "command",
 		       "while read -r; do echo count $((++n)).; done", "stdin", true);
