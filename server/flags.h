@@ -16,6 +16,8 @@ struct flags {
 	const char *guest;
 	const char *cgroup_parent;
 	const char *upstream_proxy;
+	const char *secrets_key;
+	struct text_list egress_authorities;
 	const char *tls_cert;
 	const char *tls_key;
 	bool allow_clear_text;
@@ -39,6 +41,8 @@ struct flags {
 	uint64_t log_head_bytes;
 	uint64_t log_total_bytes;
 	uint64_t log_age_ms;
+	bool no_audit;
+	uint64_t audit_age_ms;
 	uint64_t spool_bytes;
 	uint64_t read_timeout_ms;
 	uint64_t idle_timeout_ms;

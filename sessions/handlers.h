@@ -30,6 +30,8 @@ call_step roll_back_sandbox;
 call_step update_sandbox, change_egress;
 /* network/egress.c */
 call_step list_refusals;
+/* secrets/secret_ops.c */
+call_step list_secrets, get_secret, put_secret, delete_secret;
 /* process_start.c */
 call_step start_process;
 /* process_get.c */
@@ -40,6 +42,8 @@ call_step write_input, signal_process, resize_process;
 call_step read_output;
 /* screen/get_screen.c */
 call_step get_screen;
+/* audit/ */
+call_step list_events, get_events_head, verify_events, purge_sandbox;
 /* shell/session_ops.c */
 call_step list_sessions, get_session, delete_session;
 /* guest_call.c: boots the sandbox and passes the call on, as the table's `guest_method`. */

@@ -17,6 +17,7 @@ sandbar_SOURCES = \
 	clients/cli/commands/logs.c \
 	clients/cli/commands/processes.c \
 	clients/cli/commands/sandboxes.c \
+	clients/cli/commands/secret.c \
 	clients/cli/commands/shell.c \
 	clients/cli/commands/template.c \
 	clients/cli/commands/tenant.c \
@@ -54,6 +55,7 @@ sandbar_SOURCES = \
 	clients/cli/wait.h
 sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS) $(CRYPTO_LIBS)
 
+include clients/cli/audit/local.mk
 include clients/cli/copy/local.mk
 include clients/cli/export/local.mk
 include clients/cli/mcp/local.mk
