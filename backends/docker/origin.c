@@ -8,6 +8,7 @@
 #include "base/url.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -146,15 +147,23 @@ static int remove_volumes(const struct box *box, const char *name, const char *t
 	}
 }
 
+/* If an image's last two tags go at once, Podman may keep the image. */
+static int remove_tag(const struct box *box, const char *tag, struct error *err)
+{
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	auto_free char *image = mem_printf("/images/" ORIGIN_REPOSITORY ":%s", tag);
+	pthread_mutex_lock(&turn);
+	int result = remove_from_engine(box, image, err);
+	pthread_mutex_unlock(&turn);
+	return result;
+}
+
 int origin_remove(const struct box *box, const char *name, struct error *err)
 {
 	char tag[TAG_SIZE];
-	if (read_tag(box, name, tag)) {
-		auto_free char *image = mem_printf("/images/" ORIGIN_REPOSITORY ":%s", tag);
-		if (remove_volumes(box, name, tag, err) < 0 ||
-		    remove_from_engine(box, image, err) < 0)
-			return -1;
-	}
+	if (read_tag(box, name, tag) &&
+	    (remove_volumes(box, name, tag, err) < 0 || remove_tag(box, tag, err) < 0))
+		return -1;
 	return box_entry_remove(box, name, err);
 }
 

@@ -105,8 +105,11 @@ static int save_root(const struct box *box, const struct box *snapshot, const js
 	if (mkdir(asked, 0700) < 0)
 		return fail_errno(err, "cannot create %s", asked);
 	const json_t *layers = json_object_get(json_object_get(image.json, "RootFS"), "Layers");
-	int result = json_array_size(layers) < LAYERS_MAX ? add_layer(box, tag, err)
-							  : flatten(box, snapshot, tag, err);
+	bool is_deep = json_array_size(layers) >= LAYERS_MAX;
+	int result = is_deep ? -1 : add_layer(box, tag, err);
+	/* Podman cannot go on adding to an image that came without a history. */
+	if (is_deep || (result < 0 && strstr(err->message, "history lists") != NULL))
+		result = flatten(box, snapshot, tag, err);
 	if (result < 0 && strstr(err->message, "no space left") != NULL)
 		err->code = E_NO_SPACE;
 	struct error ignored;

@@ -3,7 +3,7 @@
 #include "backends/snapshots/walk.h"
 
 #include "backends/snapshots/attributes.h"
-#include "backends/snapshots/content.h"
+#include "backends/snapshots/entry.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/utf8.h"
@@ -11,17 +11,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#define PAUSE_EVERY_MS 100
-/* Up to this many files are synced one by one, which does not wait for others' writes. */
-#define SYNCED_SINGLY_MAX 32
-/* Less than any file takes of a disk. */
-#define ENTRY_BYTES 8
 #define AS_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 /* In the target: a link to each file that has more names to come. */
 #define LINKS "links"
@@ -32,110 +24,6 @@ struct level {
 	ino_t inode;
 	off_t resume_at;
 };
-
-struct walk {
-	const struct copy *copy;
-	struct tally *tally;
-	walk_pause_fn *pause;
-	int64_t paused_ms;
-	struct error *err;  /* has no code until something fills it */
-	int source, target; /* the present directory, and its copy */
-	struct buf levels;
-	char name[NAME_MAX + 1]; /* of the latest entry */
-	int links;
-	int unsynced[SYNCED_SINGLY_MAX];
-	size_t written; /* files and directories */
-};
-
-static int changed(struct walk *walk)
-{
-	return fail(walk->err, E_CONFLICT,
-		    "the sandbox's files kept changing while they were copied; try again");
-}
-
-static int pause_if_due(struct walk *walk)
-{
-	uint64_t bytes_max = walk->copy->bytes_max;
-	if (bytes_max > 0 && walk->tally->bytes + walk->tally->files * ENTRY_BYTES > bytes_max)
-		return changed(walk);
-	if (walk->pause == NULL || clock_steady_ms() - walk->paused_ms < PAUSE_EVERY_MS)
-		return 0;
-	walk->paused_ms = clock_steady_ms();
-	return walk->pause(walk->copy, walk->tally, walk->err);
-}
-
-static void sync_later(struct walk *walk, int *fd)
-{
-	if (walk->written < SYNCED_SINGLY_MAX) {
-		sync_file_range(*fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-		walk->unsynced[walk->written] = fd_take(fd);
-	}
-	walk->written++;
-}
-
-/* If the workload has a lease on it, the kernel takes that away after a while. */
-static int open_pinned(struct walk *walk, int pinned)
-{
-	char path[32];
-	snprintf(path, sizeof path, "/proc/self/fd/%d", pinned);
-	int fd;
-	while ((fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0 && errno == EWOULDBLOCK &&
-	       pause_if_due(walk) == 0)
-		poll(NULL, 0, PAUSE_EVERY_MS);
-	return fd;
-}
-
-static int copy_file(struct walk *walk, int pinned, const struct stat *status)
-{
-	auto_fd int source = open_pinned(walk, pinned);
-	if (source < 0)
-		return -1;
-	auto_fd int target =
-		openat(walk->target, walk->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (target < 0)
-		return -1;
-	for (off_t offset = 0; offset < status->st_size;) {
-		ssize_t written = content_copy_slice(source, target, &offset, status->st_size);
-		if (written < 0 || pause_if_due(walk) < 0)
-			return -1;
-		walk->tally->bytes += (uint64_t)written;
-	}
-	if (attributes_copy(source, target, status, &walk->copy->ids) < 0)
-		return -1;
-	sync_later(walk, &target);
-	return 0;
-}
-
-static int copy_special(struct walk *walk, int pinned, const struct stat *status)
-{
-	char text[PATH_MAX + 1] = {0};
-	if (S_ISLNK(status->st_mode)
-		    ? readlinkat(pinned, "", text, PATH_MAX) < 0 ||
-			      symlinkat(text, walk->target, walk->name) < 0
-		    : mknodat(walk->target, walk->name, status->st_mode & S_IFMT, 0) < 0)
-		return -1;
-	return attributes_set(walk->target, walk->name, status, &walk->copy->ids);
-}
-
-static int copy_leaf(struct walk *walk, int pinned, const struct stat *status)
-{
-	return (S_ISREG(status->st_mode) ? copy_file : copy_special)(walk, pinned, status);
-}
-
-/* The last name takes the place of the spare link, since a file may have all the links it can. */
-static int copy_linked(struct walk *walk, int pinned, const struct stat *status)
-{
-	char key[40];
-	snprintf(key, sizeof key, "%jx-%jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-	struct stat copied;
-	if (fstatat(walk->links, key, &copied, AT_SYMLINK_NOFOLLOW) < 0)
-		return copy_leaf(walk, pinned, status) < 0
-			       ? -1
-			       : linkat(walk->target, walk->name, walk->links, key, 0);
-	return copied.st_nlink < status->st_nlink
-		       ? linkat(walk->links, key, walk->target, walk->name, 0)
-		       : renameat(walk->links, key, walk->target, walk->name);
-}
 
 static void move_to(struct walk *walk, int *source, int *target)
 {
@@ -148,7 +36,7 @@ static void move_to(struct walk *walk, int *source, int *target)
 static int descend(struct walk *walk, int pinned, off_t resume_at)
 {
 	struct stat here;
-	auto_fd int source = open_pinned(walk, pinned);
+	auto_fd int source = entry_open(walk, pinned);
 	if (source < 0 || fstat(walk->source, &here) < 0 ||
 	    mkdirat(walk->target, walk->name, 0700) < 0)
 		return -1;
@@ -169,7 +57,7 @@ static int finish_directory(struct walk *walk, mode_t added)
 	status.st_mode |= added;
 	if (attributes_copy(walk->source, walk->target, &status, &walk->copy->ids) < 0)
 		return -1;
-	sync_later(walk, &walk->target);
+	walk_sync_later(walk, &walk->target);
 	return 0;
 }
 
@@ -183,13 +71,13 @@ static int ascend(struct walk *walk)
 	if (source < 0 || fstat(source, &above) < 0)
 		return -1;
 	if (above.st_dev != level.device || above.st_ino != level.inode)
-		return changed(walk);
+		return walk_overtaken(walk);
 	auto_fd int target = openat(walk->target, "..", AS_DIRECTORY);
 	if (target < 0 || finish_directory(walk, 0) < 0 ||
 	    lseek(source, level.resume_at, SEEK_SET) < 0)
 		return -1;
 	move_to(walk, &source, &target);
-	return pause_if_due(walk);
+	return walk_pause_if_due(walk);
 }
 
 static bool is_left_out(int pinned, const struct stat *status)
@@ -208,7 +96,7 @@ static int copy_entry(struct walk *walk, const struct dirent64 *entry)
 		return 0;
 	text_copy(walk->name, sizeof walk->name, entry->d_name);
 	walk->tally->files++;
-	if (pause_if_due(walk) < 0)
+	if (walk_pause_if_due(walk) < 0)
 		return -1;
 	struct stat status;
 	auto_fd int pinned = openat(walk->source, walk->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -217,8 +105,7 @@ static int copy_entry(struct walk *walk, const struct dirent64 *entry)
 	if (is_left_out(pinned, &status))
 		return 0;
 	int result = S_ISDIR(status.st_mode) ? descend(walk, pinned, entry->d_off)
-		     : status.st_nlink > 1   ? copy_linked(walk, pinned, &status)
-					     : copy_leaf(walk, pinned, &status);
+					     : entry_copy(walk, pinned, &status);
 	/* A name that was made anew may be listed twice. */
 	return result < 0 && errno == EEXIST && walk->err->code == E_NONE ? 0 : result;
 }
