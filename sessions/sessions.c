@@ -4,11 +4,13 @@
 #include "sessions/access/tenants.h"
 #include "sessions/access/tokens.h"
 #include "sessions/api.h"
+#include "sessions/audit/audit.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
 #include "sessions/operation.h"
 #include "sessions/process.h"
 #include "sessions/retention.h"
+#include "sessions/secrets/secrets.h"
 #include "sessions/store/store.h"
 #include "sessions/templates/templates.h"
 
@@ -43,6 +45,8 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 	if (api_load(err) < 0 || operations_check(err) < 0 ||
 	    store_open(path, settings->sync_full, err) < 0 || store_read_now(load, NULL, err) < 0)
 		return -1;
+	if (secrets_open(err) < 0)
+		return -1;
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox))
 		sandbox_advance(sandbox);
@@ -50,6 +54,7 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 	sweep_start();
 	templates_start();
 	retention_start();
+	audit_start();
 	return 0;
 }
 
@@ -59,6 +64,7 @@ void sessions_stop(void)
 	tokens_stop();
 	waits_end();
 	retention_stop();
+	audit_stop();
 	sweep_stop();
 	templates_stop();
 	snapshots_stop();
