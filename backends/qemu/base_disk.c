@@ -149,7 +149,7 @@ static int build(const struct box *box, const char *directory, const void *root,
 
 int base_disk_provide(const struct box *box, struct error *err)
 {
-	if (box_has(box, VM_FILES "/" VM_BASE_DISK))
+	if (box_entry_exists(box, VM_FILES "/" VM_BASE_DISK))
 		return 0;
 	auto_image struct image image = {0};
 	if (image_prepare(box, &image, err) < 0 ||

@@ -14,12 +14,6 @@
 
 #define JSON_BYTES_MAX (16 * MIB)
 
-bool box_has(const struct box *box, const char *name)
-{
-	auto_free char *path = box_path_of(box, name);
-	return access(path, F_OK) == 0;
-}
-
 int file_write(const char *path, const struct buf *content, struct error *err)
 {
 	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
@@ -75,7 +69,7 @@ json_t *box_read_json(const struct box *box, const char *name, struct error *err
 int box_unlink(const struct box *box, const char *name, struct error *err)
 {
 	auto_free char *path = box_path_of(box, name);
-	if (box_has(box, name) && (unlink(path) < 0 || sync_parent(path) < 0))
+	if (box_entry_exists(box, name) && (unlink(path) < 0 || sync_parent(path) < 0))
 		return fail_errno(err, "cannot remove %s", path);
 	return 0;
 }

@@ -3,7 +3,6 @@
 
 #include "backends/backend.h"
 
-bool box_has(const struct box *box, const char *name);
 /* Replaces it with one that anybody who can reach it may read. */
 int file_write(const char *path, const struct buf *content, struct error *err);
 /* Renames it, so that after a power loss too the new name is of all of it or of nothing. */

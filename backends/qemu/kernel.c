@@ -1,5 +1,6 @@
 #include "backends/qemu/kernel.h"
 
+#include "backends/box_files.h"
 #include "backends/qemu/cache.h"
 #include "backends/qemu/files.h"
 #include "backends/qemu/layout.h"
@@ -120,7 +121,7 @@ static int build(const struct box *box, const char *directory, const void *path,
 
 int kernel_provide(const struct box *box, const char *path, struct error *err)
 {
-	if (box_has(box, VM_FILES "/" VM_KERNEL))
+	if (box_entry_exists(box, VM_FILES "/" VM_KERNEL))
 		return 0;
 	auto_free char *resolved = realpath(path, NULL);
 	struct stat status;

@@ -57,7 +57,7 @@ static int continue_if_paused(const struct box *box, struct monitor *monitor, st
 
 int vm_keep_running(const struct box *box, struct monitor *monitor, struct error *err)
 {
-	if (box_has(box, VM_MEMORY))
+	if (box_entry_exists(box, VM_MEMORY))
 		return fail(err, E_NOT_FOUND, "the virtual machine is suspended");
 	return monitor_open(box, monitor, err) < 0 ? -1 : continue_if_paused(box, monitor, err);
 }
@@ -113,7 +113,7 @@ static int save(const struct box *box, struct error *err)
 
 int vm_hibernate(const struct box *box, struct error *err)
 {
-	if (!box_has(box, VM_MEMORY) && save(box, err) < 0)
+	if (!box_entry_exists(box, VM_MEMORY) && save(box, err) < 0)
 		return -1;
 	return vm_kill(box, err);
 }
@@ -169,7 +169,7 @@ static int restore(const struct box *box, struct error *err)
 
 int vm_wake(const struct box *box, struct error *err)
 {
-	if (box_has(box, VM_MEMORY) && restore(box, err) < 0)
+	if (box_entry_exists(box, VM_MEMORY) && restore(box, err) < 0)
 		return -1;
 	auto_monitor struct monitor monitor = MONITOR_CLOSED;
 	if (vm_keep_running(box, &monitor, err) < 0)

@@ -25,7 +25,7 @@ static int remove_files(const struct box *box, const char *name, struct error *e
 static int drop_copy(const struct box *box, const char *name, struct error *err)
 {
 	if (remove_files(box, LINKING, err) < 0 ||
-	    (box_has(box, name) && box_publish(box, name, LINKING, 0700, err) < 0))
+	    (box_entry_exists(box, name) && box_publish(box, name, LINKING, 0700, err) < 0))
 		return -1;
 	return remove_files(box, LINKING, err);
 }
@@ -59,7 +59,7 @@ static int link_files(const struct box *from, const struct box *to, const char *
 
 static int finish_commit(const struct box *box, struct error *err)
 {
-	if (!box_has(box, VM_COMMITTED))
+	if (!box_entry_exists(box, VM_COMMITTED))
 		return 0;
 	if (remove_files(box, VM_FILES, err) < 0)
 		return -1;
@@ -99,7 +99,7 @@ int vm_commit(const struct box *box, struct error *err)
 {
 	if (finish_commit(box, err) < 0)
 		return -1;
-	if (!box_has(box, VM_STAGED))
+	if (!box_entry_exists(box, VM_STAGED))
 		return 0;
 	if (vm_discard_memory(box, err) < 0 ||
 	    box_publish(box, VM_STAGED, VM_COMMITTED, 0711, err) < 0)

@@ -3,8 +3,7 @@
 #include "schema/schema.h"
 
 /* These shape the file, so they count only before the first table exists. */
-#define FORMAT                                                                                     \
-	"PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
+#define FORMAT "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL"
 
 int migrate(struct db *db, const char *path, struct error *err)
 {
@@ -26,6 +25,8 @@ int migrate(struct db *db, const char *path, struct error *err)
 
 	if (version == 0)
 		db_script(db, FORMAT);
+	/* Each time, since a backup is made without it. */
+	db_script(db, "PRAGMA journal_mode = WAL");
 	for (; version < known; version++) {
 		auto_free char *script =
 			mem_printf("BEGIN; %s\n; PRAGMA user_version = %lld; COMMIT",

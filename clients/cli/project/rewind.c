@@ -16,7 +16,7 @@ static char *begin_note(void *context)
 {
 	struct note *note = context;
 	note->text.length = 0;
-	return mem_printf("/v1/sandboxes/%s/files?path=" SCRIPT_HOME "/store/received&length=%d",
+	return mem_printf("/v1/sandboxes/%s/files?path=" SCRIPT_HOME "-received&length=%d",
 			  note->remote->address.sandbox, OID_SIZE);
 }
 
@@ -37,12 +37,22 @@ int rewind_note_received(struct project *project, const char *tree, struct error
 	return record_write(project, RECORD_SENT, sent.data, sent.length, err);
 }
 
+/* With nothing in common, no file counts as deleted by either side. */
+static int start_afresh(struct project *project, struct error *err)
+{
+	complain("%s has gone back to before its copy; `sandbar sync` sends the project again",
+		 project->remote.address.sandbox);
+	if (record_set_base(project, EMPTY_TREE, err) < 0)
+		return -1;
+	return record_write(project, RECORD_SENT, "", 0, err);
+}
+
 int rewind_follow(struct project *project, struct error *err)
 {
 	auto_buf struct buf sent = {0};
 	if (record_read(project, RECORD_SENT, &sent, err) < 0)
 		return -1;
-	if (names_count(&sent) < 2)
+	if (names_count(&sent) == 0)
 		return 0;
 	struct note note = {.remote = &project->remote};
 	int status = download_run(&(struct download){.endpoint = project->remote.endpoint,
@@ -53,7 +63,7 @@ int rewind_follow(struct project *project, struct error *err)
 				  err);
 	auto_buf struct buf received = note.text;
 	if (status < 0)
-		return err->code == E_NOT_FOUND ? 0 : -1;
+		return err->code == E_NOT_FOUND ? start_afresh(project, err) : -1;
 	bool was_sent = false;
 	bool is_latest = false;
 	names_foreach (&sent, tree) {

@@ -275,7 +275,7 @@ command_receive() {
 	fi
 	# This refuses, too, if a file has changed since the snapshot.
 	store read-tree -m -u "$current" "$merged"
-	printf %s "$2" >"$store/received"
+	printf %s "$2" >"$home-received"
 	import_repositories
 	rm -rf "$inbox"
 }

@@ -1,4 +1,5 @@
 tests_e2e_tests_SOURCES += \
+	tests/e2e/lifecycle/backup.c \
 	tests/e2e/lifecycle/crashes.c \
 	tests/e2e/lifecycle/expiry.c \
 	tests/e2e/lifecycle/snapshots.c \

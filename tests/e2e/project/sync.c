@@ -196,3 +196,18 @@ E2E(project_sync, a_rollback_does_not_undo_your_own_edits)
 	assert_same_files();
 	assert_text(inside("git log --format=%s"), "second\nfirst\n");
 }
+
+E2E(project_sync, a_rollback_to_before_the_copy_deletes_nothing_of_yours)
+{
+	start_in_repository("true");
+	sandbar_ok("create", "box");
+	sandbar_ok("snapshot", "take", "box", "empty");
+	sandbar_ok("sync", "--dir", ".", "box");
+	sandbar_ok("rollback", "box", "empty");
+
+	assert_contains(sandbar_ok("apply", "box")->err, "gone back to before its copy");
+	assert_text(host("git status --porcelain"), "");
+	sandbar_ok("sync", "box");
+	assert_same_files();
+	assert_text(inside("git log --format=%s"), "first\n");
+}
