@@ -5,6 +5,7 @@
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
 #include "sessions/lifecycle/snapshot.h"
+#include "sessions/secrets/grants.h"
 #include "sessions/sessions.h"
 #include "sessions/templates/claim.h"
 #include "sessions/templates/setup.h"
@@ -124,7 +125,10 @@ static bool use_setup(struct call *call, const json_t *settings)
 	struct snapshot *snapshot;
 	struct error err;
 	enum setup_state state = setup_result(template, &snapshot, &err);
-	if (state == SETUP_FAILED) {
+	if (state == SETUP_FAILED && call->caller.role < ROLE_OPERATOR) {
+		call_refuse(call, err.code, "the setup of template \"%s\" failed; tell an operator",
+			    template);
+	} else if (state == SETUP_FAILED) {
 		call_fail(call, &err);
 	} else if (state == SETUP_RUNNING && !call_give_up(call)) {
 		call_new_state(call, 1);
@@ -176,7 +180,8 @@ void create_sandbox(struct call *call)
 	auto_json json_t *settings = json_object_get(definition, "from_snapshot") != NULL
 					     ? settings_from_snapshot(call, definition, &err)
 					     : settings_from_template(call, definition, &err);
-	if (settings == NULL)
+	if (settings == NULL ||
+	    grants_check(&call->caller, json_object_get(definition, "egress"), NULL, &err) < 0)
 		call_fail(call, &err);
 	else if (call->snapshot != NULL || use_setup(call, settings))
 		create(call, id, definition, settings);
