@@ -1,3 +1,4 @@
+#include "sessions/audit/processes.h"
 #include "sessions/audit/purge.h"
 #include "sessions/audit/recording.h"
 #include "sessions/sandbox.h"
@@ -127,6 +128,9 @@ void audit_sandbox_state(struct db *db, const struct sandbox_row *row)
 void audit_sandbox_dropped(struct db *db, const struct sandbox_row *row)
 {
 	struct event_origin origin = audit_origin(row, NULL);
+	if (former_is_noted(db, row->uid))
+		return;
+	audit_logs_cut_off(db, row->key);
 	former_note_deleted(db, &origin, audit_covers(row->tenant));
 }
 

@@ -3,6 +3,7 @@
 #include "sessions/audit/recording.h"
 #include "sessions/retention.h"
 #include "sessions/sandbox.h"
+#include "sessions/store/former_rows.h"
 #include "sessions/store/log_hash.h"
 
 #include <string.h>
@@ -77,6 +78,10 @@ static json_t *describe_log(struct db *db, const struct audited_log *log)
 /* Takes `details`, which may be NULL. */
 static void record(struct db *db, const struct audited_log *log, int type, json_t *details)
 {
+	if (former_is_noted(db, log->origin.sandbox_uid)) {
+		json_decref(details);
+		return;
+	}
 	json_t *payload = json_pack("{s:s}", "process", log->id);
 	json_object_update_new(payload, details);
 	json_object_set_new(payload, "output", describe_log(db, log));
@@ -118,6 +123,24 @@ void audit_process_changed(struct db *db, int64_t process, const struct process_
 		json_object_set_new(details, "cut_short", json_true());
 	int end_type = after->state == PROCESS_LOST ? LOST : EXITED;
 	record(db, &log, ends ? end_type : closes ? CLOSED : OUTPUT, details);
+}
+
+static void cut_off(struct process_row *row, void *db)
+{
+	struct audited_log log;
+	if (audited_log_read(db, row->key, &log) && log.event != 0 && !log.closed) {
+		bool had_ended = process_has_ended(&row->status);
+		log.closed = true;
+		record(db, &log, had_ended ? CLOSED : LOST,
+		       json_pack("{s:s*, s:b}", "reason", had_ended ? NULL : "sandbox_deleted",
+				 "cut_short", true));
+	}
+	process_row_free(row);
+}
+
+void audit_logs_cut_off(struct db *db, int64_t sandbox)
+{
+	process_rows_page(db, sandbox, true, INT64_MAX, INT64_MAX, cut_off, db);
 }
 
 bool audit_allows_gap(struct db *db, const struct trail *trail, const struct audited_log *log)

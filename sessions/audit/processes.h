@@ -23,6 +23,8 @@ void audit_process_started(struct db *db, int64_t process, const struct audited_
 void audit_process_adopted(struct db *db, const struct process_row *row);
 void audit_process_changed(struct db *db, int64_t process, const struct process_status *before,
 			   const struct process_status *after);
+/* Seals the logs that are still open as a sandbox is deleted. */
+void audit_logs_cut_off(struct db *db, int64_t sandbox);
 /* Records the log's gap, unless an event allows for it already. */
 void audit_log_trimmed(struct db *db, int64_t process);
 

@@ -28,11 +28,15 @@ static int64_t accounting_event(struct db *db, const char *uid)
 	return db_number(db, "SELECT event FROM former_sandboxes WHERE uid = ?", DB_TEXT(uid));
 }
 
+bool former_is_noted(struct db *db, const char *uid)
+{
+	return accounting_event(db, uid) != 0;
+}
+
 void former_note_deleted(struct db *db, const struct event_origin *sandbox, bool starts_trail)
 {
 	former_add(db, sandbox);
-	if (accounting_event(db, sandbox->sandbox_uid) == 0)
-		account_for(db, sandbox, EVENT_TYPE_DELETED, starts_trail);
+	account_for(db, sandbox, EVENT_TYPE_DELETED, starts_trail);
 }
 
 bool former_is_accounted_for(struct db *db, const struct trail *trail, const char *uid)

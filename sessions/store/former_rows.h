@@ -5,7 +5,9 @@
 
 #define EVENT_TYPE_DELETED "sandbox.deleted"
 
-/* In the job that begins to drop a sandbox's processes. Only the first call does anything. */
+/* Whether its delete or its purge is recorded. Nothing more is said of its logs after that. */
+bool former_is_noted(struct db *db, const char *uid);
+/* In the job that begins to drop a sandbox's processes. */
 void former_note_deleted(struct db *db, const struct event_origin *sandbox, bool starts_trail);
 /* Whether an event accounts for that sandbox's missing logs. */
 bool former_is_accounted_for(struct db *db, const struct trail *trail, const char *uid);

@@ -30,8 +30,12 @@ E2E(audit, has_a_command_with_its_caller_status_and_hash)
 			  text("%s,\"sealed\":true", sha256_of_output("p"))));
 	require(strstr(trail_text(), "hush") == NULL);
 
+	box_start("open", "echo ready; sleep 999");
+	box_wait_output("open", "ready");
+	const char *sum = sha256_of_output("open");
 	assert_status(api_delete(BOX), 204);
-	assert_number(event_count("process.started"), 1);
+	assert_contains(payload_of("process.lost"), text("%s,\"sealed\":true", sum));
+	assert_number(event_count("process.started"), 2);
 	assert_number(event_count("sandbox.deleted"), 1);
 	assert_intact();
 }
