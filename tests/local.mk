@@ -83,6 +83,7 @@ include tests/e2e/tls/local.mk
 tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)
 tests_sandbar_bench_LDADD = $(tests_ldadd)
 tests_sandbar_bench_SOURCES = \
+	tests/bench/audit.c \
 	tests/bench/compare.c \
 	tests/bench/compare.h \
 	tests/bench/footprint.c \

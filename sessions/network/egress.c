@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/audit/audit.h"
 #include "sessions/handlers.h"
 #include "sessions/link/link.h"
 #include "sessions/metrics/metrics.h"
@@ -80,8 +81,11 @@ void egress_record_refusal(const char *id, const char *uid, const struct target 
 	struct sandbox *sandbox = sandbox_find_by_uid(uid);
 	char text[TARGET_TEXT_SIZE];
 	metrics_note_egress(false);
-	if (sandbox != NULL)
-		add_refusal(sandbox, target_format(target, text), reason);
+	if (sandbox == NULL)
+		return;
+	add_refusal(sandbox, target_format(target, text), reason);
+	audit_count(.type = "egress.refused", .sandbox = sandbox,
+		    .payload = json_pack("{s:s, s:s}", "target", text, "reason", reason));
 }
 
 void egress_record_connection(const char *uid, const struct target *target)
@@ -90,17 +94,18 @@ void egress_record_connection(const char *uid, const struct target *target)
 	char text[TARGET_TEXT_SIZE];
 	metrics_note_egress(true);
 	if (sandbox != NULL)
-		log_debug("egress_allowed", "sandbox", sandbox->row.id, "target",
-			  target_format(target, text));
+		audit_count(.type = "egress.allowed", .sandbox = sandbox,
+			    .payload = json_pack("{s:s}", "target", target_format(target, text)));
 }
 
 static void record_secrets(struct sandbox *sandbox, const char *event, const char *target,
 			   const struct scoped_request *request, const json_t *names)
 {
 	for (size_t i = 0; i < json_array_size(names); i++)
-		log_debug(event, "sandbox", sandbox->row.id, "secret",
-			  json_string_value(json_array_get(names, i)), "target", target, "method",
-			  request->method);
+		audit_count(.type = event, .sandbox = sandbox,
+			    .payload =
+				    json_pack("{s:O, s:s, s:s}", "secret", json_array_get(names, i),
+					      "target", target, "method", request->method));
 }
 
 void egress_record_secrets(const char *uid, const struct target *target,
@@ -111,8 +116,8 @@ void egress_record_secrets(const char *uid, const struct target *target,
 		return;
 	char text[TARGET_TEXT_SIZE];
 	target_format(target, text);
-	record_secrets(sandbox, "secret_used", text, request, carried);
-	record_secrets(sandbox, "secret_withheld", text, request, withheld);
+	record_secrets(sandbox, "secret.used", text, request, carried);
+	record_secrets(sandbox, "secret.withheld", text, request, withheld);
 }
 
 json_t *egress_refused_since(const struct sandbox *sandbox, int64_t since_ms)

@@ -17,6 +17,8 @@ static const struct {
 	{"output", "storing incompressible output", measure_output, "core"},
 	{"tunnel", "a download through the egress proxy", measure_tunnel, "core"},
 	{"flood", "the server's memory in a flood with a stalled reader", measure_flood, "core"},
+	{"audit", "a waited `true`, with and without auditing", measure_audit, "core"},
+	{"hashing", "storing output, with and without auditing", measure_hashing, "core"},
 	{"cycles", "20,000 cycles of create, run and delete", measure_cycles, "lifecycle"},
 	{"wake", "a waited `true` that wakes a sandbox from disk", measure_wake, "lifecycle"},
 	{"warm", "a create from a warm pool and its first waited `true`", measure_warm,

@@ -7,6 +7,8 @@ void measure_tunnel(void);
 void measure_create(void);
 void measure_output(void);
 void measure_flood(void);
+void measure_audit(void);
+void measure_hashing(void);
 void measure_cycles(void);
 void measure_wake(void);
 void measure_warm(void);

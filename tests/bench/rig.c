@@ -17,6 +17,8 @@
 #include <unistd.h>
 
 struct rig rig;
+static const char *state_name;
+static const char *extra_flag;
 static CURL *connection;
 static struct curl_slist *headers;
 
@@ -30,7 +32,7 @@ void die(const char *format, ...)
 /* NULL until the file has a line. */
 static char *read_state(const char *name)
 {
-	auto_free char *path = mem_printf("%s/state/%s", rig.directory, name);
+	auto_free char *path = mem_printf("%s/%s/%s", rig.directory, state_name, name);
 	auto_buf struct buf content = {0};
 	if (file_read_all(path, &content, KIB) < 0 || content.length == 0)
 		return NULL;
@@ -41,10 +43,11 @@ static char *read_state(const char *name)
 static void start_server(void)
 {
 	auto_free char *program = path_of_binary("sandbard");
-	auto_free char *state = mem_printf("%s/state", rig.directory);
+	auto_free char *state = mem_printf("%s/%s", rig.directory, state_name);
 	auto_free char *log_path = mem_printf("%s/sandbard.log", rig.directory);
 	auto_fd int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-	const char *const argv[] = {program, "--state", state, "--listen", "127.0.0.1:0", NULL};
+	const char *const argv[] = {program,       "--state",  state, "--listen",
+				    "127.0.0.1:0", extra_flag, NULL};
 	struct error err;
 	rig.server = spawn(
 		&(struct spawn){.argv = argv, .fds = (int[]){-1, log, log}, .fd_count = 3}, &err);
@@ -74,6 +77,8 @@ void rig_start(void)
 	if (rig.directory == NULL)
 		die("cannot make a temporary directory");
 	janitor_start(rig.directory);
+	state_name = "state";
+	extra_flag = NULL;
 	start_server();
 	rig.token = read_state(STATE_TOKEN);
 
@@ -89,6 +94,18 @@ void rig_start(void)
 	json_t *box = rig_call("POST", "/v1/sandboxes", "{\"id\": \"box\"}");
 	rig.workspace = mem_printf("%s/state/boxes/%s/workspace", rig.directory,
 				   json_get_text(box, "uid", ""));
+}
+
+void rig_start_another(const char *flag)
+{
+	auto_free char *token = mem_printf("%s/state/" STATE_TOKEN, rig.directory);
+	auto_free char *state = mem_printf("%s/other", rig.directory);
+	rig_run_locally(
+		(const char *const[]){"install", "-D", "-m", "600", token, "-t", state, NULL});
+	state_name = "other";
+	extra_flag = flag;
+	start_server();
+	rig_call("POST", "/v1/sandboxes", "{\"id\": \"box\"}");
 }
 
 double rig_restart(void)

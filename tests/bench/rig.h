@@ -17,6 +17,9 @@ extern struct rig {
 
 /* Starts a server with default flags and a new state directory, and creates "box". */
 void rig_start(void);
+/* Starts a second server with this flag, the same token and a "box" of its own. Calls go to
+ * rig.port, which becomes that server's. */
+void rig_start_another(const char *flag);
 /* Kills the server and starts another. Returns the seconds from then until it has listed. */
 double rig_restart(void);
 void rig_stop(void);

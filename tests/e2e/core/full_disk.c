@@ -135,3 +135,13 @@ E2E(full_disk, a_server_starts_on_it)
 	kill_process("sleeper");
 	delete_box_and_see_recovery();
 }
+
+E2E(full_disk, takes_a_purge)
+{
+	start_on_small_disk();
+	box_start("filler", "while :; do cat /dev/zero >> big 2>/dev/null; sleep 0.02; done");
+	wait_until(free_bytes() == 0);
+	assert_status(api_delete(BOX "?purge=true"), 204);
+	require(bool_of(api_get("/v1/events/verify"), "ok"));
+	end_server(SIGTERM, 0);
+}
