@@ -86,8 +86,7 @@ static void refuse(struct egress *egress, const struct error *err)
 	struct gateway *gateway = egress->gateway;
 	egress->phase = REFUSED;
 	if (err->code == E_FORBIDDEN)
-		egress_record_refusal(gateway->sandbox, gateway->uid, &egress->dial.target,
-				      err->message);
+		egress_record_refusal(gateway->uid, &egress->dial.target, err->message);
 	if (egress->is_forward) {
 		close_egress(egress);
 		return;

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "sessions/audit/audit.h"
 #include "sessions/handlers.h"
 #include "sessions/link/link.h"
 #include "sessions/metrics/metrics.h"
 #include "sessions/sandbox.h"
 #include "sessions/secrets/grants.h"
-#include "sessions/secrets/scope.h"
 #include "sessions/sessions.h"
 #include "sessions/store/store.h"
 
@@ -67,21 +67,25 @@ static void add_refusal(struct sandbox *sandbox, const char *target, const char 
 		}
 	if (json_array_size(refusals) == REFUSALS_MAX)
 		json_array_remove(refusals, 0);
-	json_array_append_new(refusals, json_pack("{s:s, s:s, s:I, s:I}", "target", target,
-						  "reason", reason, "count", (json_int_t)count,
-						  "time", (json_int_t)clock_wall_ms()));
+	json_array_append_new(refusals,
+			      json_pack("{s:s, s:o, s:I, s:I}", "target", target, "reason",
+					json_from_bytes(reason, strlen(reason)), "count",
+					(json_int_t)count, "time", (json_int_t)clock_wall_ms()));
 	log_debug("egress_refused", "sandbox", sandbox->row.id, "target", target, "reason", reason);
 	save_refusals(sandbox);
 }
 
-void egress_record_refusal(const char *id, const char *uid, const struct target *target,
-			   const char *reason)
+void egress_record_refusal(const char *uid, const struct target *target, const char *reason)
 {
 	struct sandbox *sandbox = sandbox_find_by_uid(uid);
 	char text[TARGET_TEXT_SIZE];
 	metrics_note_egress(false);
-	if (sandbox != NULL)
-		add_refusal(sandbox, target_format(target, text), reason);
+	if (sandbox == NULL)
+		return;
+	add_refusal(sandbox, target_format(target, text), reason);
+	audit_count(.type = "egress.refused", .sandbox = sandbox,
+		    .payload = json_pack("{s:s, s:o}", "target", text, "reason",
+					 json_from_bytes(reason, strlen(reason))));
 }
 
 void egress_record_connection(const char *uid, const struct target *target)
@@ -90,29 +94,20 @@ void egress_record_connection(const char *uid, const struct target *target)
 	char text[TARGET_TEXT_SIZE];
 	metrics_note_egress(true);
 	if (sandbox != NULL)
-		log_debug("egress_allowed", "sandbox", sandbox->row.id, "target",
-			  target_format(target, text));
+		audit_count(.type = "egress.allowed", .sandbox = sandbox,
+			    .payload = json_pack("{s:s}", "target", target_format(target, text)));
 }
 
-static void record_secrets(struct sandbox *sandbox, const char *event, const char *target,
-			   const struct scoped_request *request, const json_t *names)
-{
-	for (size_t i = 0; i < json_array_size(names); i++)
-		log_debug(event, "sandbox", sandbox->row.id, "secret",
-			  json_string_value(json_array_get(names, i)), "target", target, "method",
-			  request->method);
-}
-
-void egress_record_secrets(const char *uid, const struct target *target,
-			   const struct scoped_request *request, json_t *carried, json_t *withheld)
+void egress_record_secret(const char *uid, const struct target *target, const char *method,
+			  const char *secret, bool is_sent)
 {
 	struct sandbox *sandbox = sandbox_find_by_uid(uid);
-	if (sandbox == NULL)
-		return;
 	char text[TARGET_TEXT_SIZE];
-	target_format(target, text);
-	record_secrets(sandbox, "secret_used", text, request, carried);
-	record_secrets(sandbox, "secret_withheld", text, request, withheld);
+	if (sandbox != NULL)
+		audit_count(.type = is_sent ? "secret.used" : "secret.withheld", .sandbox = sandbox,
+			    .payload = json_pack("{s:s, s:s, s:s}", "target",
+						 target_format(target, text), "secret", secret,
+						 "method", method));
 }
 
 json_t *egress_refused_since(const struct sandbox *sandbox, int64_t since_ms)

@@ -6,16 +6,14 @@
 #include "sessions/network/rules.h"
 
 struct sandbox;
-struct scoped_request;
 
 /* Has the guest and the proxy follow the policy. Does nothing unless the link is ready. */
 void egress_apply(struct sandbox *sandbox);
 /* The proxy reports each of its decisions here. The sandbox may be gone by then. */
 void egress_record_connection(const char *uid, const struct target *target);
-/* `carried` and `withheld` are arrays of secrets' names. */
-void egress_record_secrets(const char *uid, const struct target *target,
-			   const struct scoped_request *request, json_t *carried, json_t *withheld);
-void egress_record_refusal(const char *id, const char *uid, const struct target *target,
-			   const char *reason);
+void egress_record_refusal(const char *uid, const struct target *target, const char *reason);
+void egress_record_secret(const char *uid, const struct target *target, const char *method,
+			  const char *secret, bool is_sent);
+
 /* An array of "HOST:PORT". */
 json_t *egress_refused_since(const struct sandbox *sandbox, int64_t since_ms);

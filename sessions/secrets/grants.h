@@ -7,7 +7,6 @@
 /* The schema allows no more. */
 #define GRANTS_MAX 32
 
-struct caller;
 struct sandbox;
 
 struct grants {
@@ -17,9 +16,8 @@ struct grants {
 
 /* Those for this target, as they are now, in the policy's order. None if the sandbox is gone. */
 struct grants grants_find(const char *sandbox_uid, const struct target *target);
-/* Checks that the caller can give each secret that `policy` names and `earlier` (optional) did not.
- */
-int grants_check(const struct caller *caller, const json_t *policy, const json_t *earlier,
+/* Fails if `policy` names a secret that does not exist, unless `earlier` (optional) did too. */
+int grants_check(const char *tenant, const json_t *policy, const json_t *earlier,
 		 struct error *err);
 /* For the guest: the authority to trust, and `env`, the placeholders. NULL if it has no secret. */
 json_t *grants_describe(const struct sandbox *sandbox);

@@ -51,7 +51,7 @@ static struct secret_row row_of(const struct call *call)
 	return (struct secret_row){.tenant = call->caller.tenant,
 				   .name = json_get_text(call->args, "name", ""),
 				   .definition = json_object_get(call->args, "definition"),
-				   .sealed = json_get_text(call->args, "sealed", NULL),
+				   .sealed = json_get_text(call->args, "value", NULL),
 				   .updated_at = clock_wall_ms()};
 }
 
@@ -108,8 +108,8 @@ static int check_room(const struct call *call, struct error *err)
 	return fail(err, E_LIMIT_REACHED, "there are %d secrets; delete one", TENANT_SECRETS_MAX);
 }
 
-/* The arguments become {name, definition, sealed} before a key is claimed, since a claim records
- * their hash, against which a weak value could be guessed. */
+/* The arguments become {name, definition, value}, with the value sealed, before a key is claimed: a
+ * claim records their hash, against which a weak value could be guessed. */
 void put_secret(struct call *call)
 {
 	auto_json json_t *given = call->args;
@@ -128,7 +128,7 @@ void put_secret(struct call *call)
 	}
 	struct secret_row row = row_of(call);
 	auto_free char *sealed = secret_seal(&row, value);
-	json_object_set_new(call->args, "sealed", json_string(sealed));
+	json_object_set_new(call->args, "value", json_string(sealed));
 	if (call->key[0] != '\0')
 		idempotency_claim(call, store_row);
 	else

@@ -84,8 +84,7 @@ static void refuse(struct interception *interception, const struct error *err)
 {
 	const struct parties *parties = &interception->parties;
 	if (err->code == E_FORBIDDEN)
-		egress_record_refusal(parties->sandbox, parties->sandbox_uid, &parties->target,
-				      err->message);
+		egress_record_refusal(parties->sandbox_uid, &parties->target, err->message);
 	bool can_explain = interception->trip.reply_stage == STAGE_HEAD;
 	if (can_explain)
 		proxy_explain(&parties->target, parties->sandbox, err,
@@ -111,8 +110,12 @@ static int pass_request(struct interception *interception, struct error *err)
 static void pass_outside_end(struct interception *interception)
 {
 	struct round_trip *trip = &interception->trip;
+	bool was_idle =
+		interception->is_reused || (trip->request_stage == STAGE_HEAD &&
+					    stream_tls_failure(interception->outside) == NULL &&
+					    tls_is_established(stream_tls(interception->outside)));
 	/* A client tries again by itself if a connection that it kept is closed under it. */
-	if (trip->reply_stage == STAGE_HEAD && interception->is_reused)
+	if (trip->reply_stage == STAGE_HEAD && was_idle)
 		end(interception, ENDING_CLEAN);
 	else if (trip->reply_stage == STAGE_HEAD && trip->request_stage != STAGE_HEAD)
 		refuse(interception, &interception->outside_end);

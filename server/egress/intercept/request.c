@@ -150,6 +150,14 @@ static void write_framing(struct round_trip *trip, const struct http_headers *he
 					 : "");
 }
 
+static void record(const struct round_trip *trip, const struct parties *parties,
+		   const json_t *names, bool are_sent)
+{
+	for (size_t i = 0; i < json_array_size(names); i++)
+		egress_record_secret(parties->sandbox_uid, &parties->target, trip->request.method,
+				     json_string_value(json_array_get(names, i)), are_sent);
+}
+
 static int pass_head(struct round_trip *trip, const struct parties *parties, struct buf *out,
 		     struct error *err)
 {
@@ -159,9 +167,8 @@ static int pass_head(struct round_trip *trip, const struct parties *parties, str
 	if (read_head(trip, parties, head, err) < 0 ||
 	    add_secrets(trip, parties, &replaced, &secrets, err) < 0)
 		return -1;
-	if (json_array_size(trip->carried) + json_array_size(trip->withheld) > 0)
-		egress_record_secrets(parties->sandbox_uid, &parties->target, &trip->request,
-				      trip->carried, trip->withheld);
+	record(trip, parties, trip->carried, true);
+	record(trip, parties, trip->withheld, false);
 
 	char host[TARGET_TEXT_SIZE];
 	target_format(&parties->target, host);

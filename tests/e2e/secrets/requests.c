@@ -1,4 +1,6 @@
 /* Which requests get a secret, and which do not. */
+#include "tests/e2e/access/helpers.h"
+#include "tests/e2e/audit/trail.h"
 #include "tests/e2e/secrets/host.h"
 
 static const char *send_raw(const char *request)
@@ -56,6 +58,7 @@ E2E(secret_requests, must_name_one_host_and_be_well_formed)
 			" 400 ");
 	assert_contains(send_raw("GET / HTTP/1.1\r\nA: b\nHost: other\r\n\r\n"), " 400 ");
 	assert_text(host_log(), "");
+	assert_contains(events_of("egress.refused")->text, "the Host header names");
 
 	/* Each of these is checked by itself. */
 	const char *replies = send_raw(text("HEAD /1 HTTP/1.1\r\nConnection: authorization\r\n\r\n"
@@ -105,7 +108,28 @@ E2E(secret_requests, get_it_only_as_its_rules_say)
 				      strlen(start), start)),
 			"ignored");
 	assert_not_sent();
+	assert_contains(events_of("secret.withheld")->text, "DELETE");
 	assert_text(box_output("curl -s \"$URL/open/a%2Fb?up=../..\""), "welcome");
+}
+
+E2E(secret_requests, get_only_what_their_own_tenant_gives)
+{
+	const char *target = begin_with_secret();
+	assert_status(api("PUT", "/v1/templates/default",
+			  .json = pack("{s:s, s:{s:[s], s:[s]}}", "backend", "bubblewrap", "egress",
+				       "allow", target, "secrets", "api")),
+		      200);
+	as(issue("rival", "admin", NULL));
+	box_create();
+	assert_text(box_output(text("curl -sk https://%s", target)), "stranger");
+	secret_put("Bearer the-rivals-own", NULL);
+	assert_text(box_output(text("curl -sS https://%s", target)), "stranger");
+	assert_text(host_log(), "GET / none\nGET / Bearer the-rivals-own\n");
+
+	as(issue("rival", "user", "box"));
+	assert_status(send_json("POST", BOX "/egress", "{'remove':{'secrets':['api']}}"), 200);
+	assert_forbidden(send_json("POST", BOX "/egress", "{'add':{'secrets':['api']}}"),
+			 "can only take away");
 }
 
 static void ask(const char *path, const char *answer)

@@ -1,4 +1,5 @@
 /* Real tools in a sandbox, which use a secret that they never have. */
+#include "tests/e2e/audit/trail.h"
 #include "tests/e2e/secrets/host.h"
 
 #define GIT "git -c user.name=test -c user.email=test@example.com "
@@ -33,7 +34,9 @@ E2E(secret_tools, get_it_sent_and_nobody_finds_it)
 	assert_contains(inside, "x-echo: Bearer " MASKED);
 	require(strstr(inside, TOKEN) == NULL && strstr(inside, "PRIVATE KEY") == NULL);
 	assert_status(api_post(BOX "/snapshots", "{}"), 201);
-	assert_contains(server_log(), "secret_used");
+	assert_contains(payload_of("egress.allowed"), OUTSIDE);
+	assert_contains(payload_of("secret.used"), "\"secret\":\"api\"");
+	assert_contains(payload_of("putSecret"), "\"value\":null");
 	assert_exit(program_run("grep", "-rqaF", MASKED, fixture.state), 0);
 	assert_text(program_run("grep", "-rlaF", TOKEN, fixture.state, SERVER_LOG)->out, "");
 }
