@@ -180,8 +180,8 @@ void create_sandbox(struct call *call)
 	auto_json json_t *settings = json_object_get(definition, "from_snapshot") != NULL
 					     ? settings_from_snapshot(call, definition, &err)
 					     : settings_from_template(call, definition, &err);
-	if (settings == NULL ||
-	    grants_check(&call->caller, json_object_get(definition, "egress"), NULL, &err) < 0)
+	if (settings == NULL || grants_check(call->caller.tenant,
+					     json_object_get(definition, "egress"), NULL, &err) < 0)
 		call_fail(call, &err);
 	else if (call->snapshot != NULL || use_setup(call, settings))
 		create(call, id, definition, settings);
