@@ -29,8 +29,8 @@ static json_t *names_of(const json_t *object)
 
 static json_t *redact(json_t *value, int depth)
 {
-	static const char *const withheld[] = {"value", "sealed",     "password",   "passphrase",
-					       "input", "old_string", "new_string", NULL};
+	static const char *const withheld[] = {"value",      "password",   "passphrase", "input",
+					       "old_string", "new_string", NULL};
 	if (!json_is_object(value) && !json_is_array(value))
 		return json_incref(value);
 	if (depth > DEPTH_MAX)

@@ -12,6 +12,7 @@ libsessions_a_SOURCES += \
 	sessions/audit/processes.h \
 	sessions/audit/purge.c \
 	sessions/audit/purge.h \
+	sessions/audit/purge_op.c \
 	sessions/audit/recording.h \
 	sessions/audit/verify.c \
 	sessions/store/audited_logs.c \

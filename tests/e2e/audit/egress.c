@@ -8,7 +8,7 @@ E2E(audit_egress, has_connections_and_secrets_but_no_value)
 	box_output("for i in 1 2 3; do curl -sS $URL/echo; done");
 	assert_text(payload_of("egress.allowed"), text("{\"target\":\"%s\",\"count\":1}", target));
 	assert_contains(payload_of("secret.used"), "\"secret\":\"api\"");
-	assert_contains(payload_of("putSecret"), "\"sealed\":null");
+	assert_contains(payload_of("putSecret"), "\"value\":null");
 	server_stop();
 	server_start_again();
 	assert_number(int_of(events_of("egress.allowed"), "items.1.payload.count"), 2);

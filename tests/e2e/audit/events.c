@@ -184,6 +184,7 @@ E2E(audit, pages_filters_and_follows)
 
 	struct api_call *stream =
 		api_begin("GET", "/v1/events?follow=true&type=makeDirectory&limit=2");
+	use_port(server.port); /* or it would start a server of its own during the restart */
 	struct program *follower = program_start(.argv = SANDBAR("audit", "-f", "-s", "box"));
 	wait_for_output(follower, "process.exited");
 	api_post(BOX "/files/mkdir", "{s:s}", "path", "one");
@@ -219,5 +220,21 @@ E2E(audit, can_be_turned_off_and_on_without_a_fault)
 	assert_status(api_delete("/v1/sandboxes/other"), 204);
 	require(strstr(trail_text(), "unaudited") == NULL);
 	assert_number(event_count("audit.disabled"), 1);
+	assert_intact();
+}
+
+E2E(audit, starts_nothing_that_it_cannot_record_and_counts_what_it_lost)
+{
+	server_start();
+	box_create();
+	journal_query("CREATE TRIGGER refuse BEFORE INSERT ON events BEGIN "
+		      "SELECT raise(FAIL, 'refused'); END");
+	assert_status(api_post(BOX "/processes", "{s:s}", "command", "touch ran"), 500);
+	assert_status(api("PUT", BOX "/files?path=a", .body = "a"), 200);
+	journal_query("DROP TRIGGER refuse");
+	server_stop();
+	server_start();
+	assert_text(payload_of("audit.lost"), "{\"count\":1}");
+	assert_text(box_output("ls"), "a\n");
 	assert_intact();
 }
