@@ -186,6 +186,12 @@ await call("deleteSnapshot", 204, { snapshot: "saved" });
 await call("deleteSandboxes", 200, { label: "job=none" });
 await call("deleteSandbox", 204, box);
 await call("getSandbox", 404, box);
+await call("putSecret", 201, { name: "key" }, { value: "Bearer unused-value", hosts: ["example.com"] });
+await call("getSecret", 200, { name: "key" });
+await call("listSecrets", 200);
+await call("deleteSecret", 204, { name: "key" });
+await call("deleteSandbox", 204, { ...box, purge: true });
+for (const id of ["listEvents", "getEventsHead", "verifyEvents"]) await call(id, 200);
 await call("shutdown", 204);
 
 assert.deepEqual([...unvisited], [], "these operations were never called");

@@ -144,6 +144,7 @@ E2E(recovery, a_process_that_the_journal_lost_is_adopted)
 	journal_query("DELETE FROM processes");
 	server_start_again();
 	assert_ran_once();
+	assert_contains(api_get("/v1/events")->text, "process.adopted");
 }
 
 E2E(recovery, a_start_in_doubt_is_not_sent_to_a_new_guest)
