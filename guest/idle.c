@@ -1,5 +1,6 @@
 #include "guest/idle.h"
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "guest/children.h"
 #include "guest/processes/descendants.h"
@@ -11,6 +12,13 @@
 #include <unistd.h>
 
 #define WALK_FDS 16
+
+static int64_t booted_at;
+
+void idle_note_boot(void)
+{
+	booted_at = clock_wall_ms();
+}
 
 static int note_workload(const struct task *task, void *found)
 {
@@ -75,6 +83,17 @@ static bool has_ipc_objects(void)
 	return false;
 }
 
+static bool has_edited_what_a_boot_writes(void)
+{
+	static const char *const paths[] = {"/etc/hosts", "/etc/hostname"};
+	struct stat status;
+	for (size_t i = 0; i < COUNT(paths); i++)
+		if (lstat(paths[i], &status) == 0 &&
+		    status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 > booted_at)
+			return true;
+	return false;
+}
+
 int idle_tell(struct call *call, struct error *err)
 {
 	bool busy = processes_are_running();
@@ -83,7 +102,8 @@ int idle_tell(struct call *call, struct error *err)
 		return -1;
 	/* A guest that is not the first process shares these with its host, where they stay. */
 	busy = busy || missed > 0 ||
-	       (getpid() == 1 && (has_files_in_memory() || has_ipc_objects()));
+	       (getpid() == 1 &&
+		(has_files_in_memory() || has_ipc_objects() || has_edited_what_a_boot_writes()));
 	call_succeed(call, json_pack("{s:b}", "idle", !busy));
 	return 0;
 }

@@ -2,6 +2,7 @@
 #include "guest/children.h"
 #include "guest/connection.h"
 #include "guest/dispatch.h"
+#include "guest/idle.h"
 #include "guest/loop.h"
 #include "guest/network/listeners.h"
 #include "guest/network/presets.h"
@@ -36,6 +37,7 @@ static int start(const struct guest_options *options, struct error *err)
 	/* The workload has our uid, and could otherwise reach our descriptors through /proc. */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
 		return fail_errno(err, "cannot hide from the workload");
+	idle_note_boot();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	struct rlimit files;

@@ -397,7 +397,7 @@ void process_lose(struct process *process, const char *reason)
 			  now);
 	if (status->closed_at == 0) {
 		close_log(batch);
-		status->cut_short = true;
+		status->cut_short = !process->sandbox->delivered_all;
 	}
 	status->active = false;
 	process->received = *status;

@@ -40,8 +40,9 @@ struct sandbox {
 	unsigned links;       /* counts those that became ready */
 	struct snapshot *restoring;
 	bool expiring;
-	bool woken; /* from its memory image, by this server */
-	bool busy;  /* the backend or the store is at work on it */
+	bool delivered_all; /* its guest had, when it was given up */
+	bool woken;         /* from its memory image, by this server */
+	bool busy;          /* the backend or the store is at work on it */
 	bool unsaved;
 	bool wanted; /* a call is waiting for it to run */
 	bool needs_boot;

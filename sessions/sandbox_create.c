@@ -8,6 +8,7 @@
 #include "sessions/secrets/grants.h"
 #include "sessions/sessions.h"
 #include "sessions/templates/claim.h"
+#include "sessions/templates/pool.h"
 #include "sessions/templates/setup.h"
 #include "sessions/templates/templates.h"
 
@@ -85,10 +86,11 @@ static bool answer_if_taken(struct call *call, const char *id, const json_t *def
 
 static int check_room(const struct call *call, struct error *err)
 {
-	if (sandbox_count() < sessions_settings->sandboxes_max)
+	size_t count = sandbox_count() - pools_member_count();
+	if (count < sessions_settings->sandboxes_max)
 		return quota_check_sandboxes(call->caller.tenant, err);
 	return fail(err, E_LIMIT_REACHED, "there are %zu sandboxes (--max-sandboxes); delete one",
-		    sandbox_count());
+		    count);
 }
 
 /* Every creation ends here. It starts with what call->snapshot holds, if there is one. */
@@ -98,17 +100,12 @@ static void create(struct call *call, const char *id, json_t *definition, json_t
 	bool is_copy =
 		call->snapshot != NULL && strcmp(call->snapshot->row.tenant, plan.tenant) == 0;
 	struct error err;
-	if (bounds_apply_to_new(&call->caller, settings, &err) < 0 ||
-	    quota_check_sandboxes(plan.tenant, &err) < 0) {
+	if (bounds_apply_to_new(&call->caller, settings, &err) < 0 || check_room(call, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}
 	if (!is_copy && claim_warm_sandbox(call, &plan))
 		return;
-	if (check_room(call, &err) < 0) {
-		call_fail(call, &err);
-		return;
-	}
 	turn_to(call, sandbox_new(&plan));
 	sandbox_begin(call->sandbox, call->snapshot);
 	call_new_state(call, sizeof(struct creation));

@@ -13,7 +13,8 @@
 struct search {
 	char uid[ID_SIZE];
 	json_t *snapshots; /* of this sandbox, oldest first */
-	json_t *plan;      /* what the first attempt at the call decided */
+	json_t *mounts;
+	json_t *plan; /* what the first attempt at the call decided */
 	job_fn *then;
 };
 
@@ -21,6 +22,7 @@ static void search_release(void *state)
 {
 	struct search *search = state;
 	json_decref(search->snapshots);
+	json_decref(search->mounts);
 	json_decref(search->plan);
 }
 
@@ -81,6 +83,7 @@ static void take_sandbox(struct job *job)
 {
 	struct search *search = job->state;
 	text_copy(search->uid, sizeof search->uid, json_get_text(job->result, "uid", ""));
+	search->mounts = json_incref(json_object_get(job->result, "mounts"));
 	job_pin_sandbox(job, search->uid);
 	ask_for_page(job, NULL);
 }
@@ -93,9 +96,23 @@ static void gather_snapshots(struct job *job, job_fn *then)
 	job_call(job, &(struct step){.operation = "getSandbox", .then = take_sandbox});
 }
 
+static void warn_of_mounts(struct job *job, const char *consequence)
+{
+	const struct search *search = job->state;
+	size_t index;
+	const json_t *mount;
+	json_array_foreach (search->mounts, index, mount)
+		if (!json_get_bool(mount, "read_only"))
+			buf_printf(
+				&job->text, "WARNING: %s is mounted from outside, so %s.\n",
+				json_get_text(mount, "target", json_get_text(mount, "source", "")),
+				consequence);
+}
+
 static void show_checkpoint(struct job *job)
 {
 	const char *name = shown_name(job->state, job->result);
+	warn_of_mounts(job, "it is NOT saved, and no rollback undoes a change in it");
 	buf_printf(&job->text,
 		   "Saved the files and shell state as checkpoint %s.\nTo go back to it: ", name);
 	job_suggest(job, &job->text, "rollback", json_pack("{s:s}", "name", name));
@@ -142,6 +159,7 @@ static void show_rollback(struct job *job)
 	const struct search *search = job->state;
 	const json_t *snapshot = json_object_get(search->plan, "snapshot");
 	const char *ended = json_get_text(search->plan, "ended", "");
+	warn_of_mounts(job, "it was NOT rolled back");
 	buf_printf(&job->text, "The files and shell state are back at checkpoint %s, from %s.\n",
 		   shown_name(search, snapshot), json_get_text(snapshot, "created_at", ""));
 	if (ended[0] == '\0')

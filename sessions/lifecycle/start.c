@@ -17,6 +17,7 @@ void plan_start(struct sandbox *sandbox)
 	sandbox->needs_boot = sandbox->row.mode == SUSPEND_DISK;
 	sandbox->booted = false;
 	sandbox->woken = false;
+	sandbox->delivered_all = false;
 	sandbox->boot_failed = false;
 	sandbox->violations = 0;
 	sandbox->loss_reason = NULL;

@@ -67,6 +67,7 @@ void sandbox_stop(struct sandbox *sandbox, const char *why)
 		/* A guest that is in an image had delivered everything before it was saved. */
 		if (row->mode == SUSPEND_MEMORY)
 			finish_with_guest(sandbox, sandbox_stop_reason(sandbox));
+		sandbox->delivered_all = row->mode == SUSPEND_MEMORY && !should_run(sandbox);
 		row->mode = SUSPEND_DISK;
 		set_state(sandbox, SANDBOX_SUSPENDING, why);
 	}

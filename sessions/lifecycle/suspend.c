@@ -26,6 +26,22 @@ static void stop(struct call *call)
 	hold_await_rest(call, get_sandbox);
 }
 
+static void keep_processes(struct call *call)
+{
+	call->sandbox->parking = true;
+	call->sandbox->may_stay_frozen = json_object_get(call->args, "mode") == NULL;
+	hold_freeze(call, true, park);
+}
+
+/* With nothing to keep, the disk is the best place. */
+static void choose_mode(struct call *call)
+{
+	if (json_get_bool(hold_answer(call), "idle") && sandbox_seems_idle(call->sandbox))
+		stop(call);
+	else
+		keep_processes(call);
+}
+
 static void suspend_held(struct call *call)
 {
 	struct sandbox *sandbox = call->sandbox;
@@ -33,10 +49,10 @@ static void suspend_held(struct call *call)
 	bool names_mode = json_object_get(call->args, "mode") != NULL;
 	if (mode == SUSPEND_DISK) {
 		hold_await_quiet(call, stop);
+	} else if (!names_mode && sandbox_seems_idle(sandbox)) {
+		hold_ask(call, "askIfIdle", json_object(), choose_mode);
 	} else if (sandbox->row.state == SANDBOX_RUNNING) {
-		sandbox->parking = true;
-		sandbox->may_stay_frozen = !names_mode;
-		hold_freeze(call, true, park);
+		keep_processes(call);
 	} else if (names_mode && sandbox_is_parked(sandbox) && sandbox->row.mode != mode) {
 		hold_release(call);
 		sandbox_await_running(call, suspend_sandbox);

@@ -29,12 +29,14 @@ struct pool {
 };
 
 static struct map pools; /* by the template's name */
+static size_t member_count;
 static bool are_closed;
 
 static struct sandbox *take_member(struct pool *pool, size_t index)
 {
 	struct sandbox *member = pool->members[index];
 	pool->count--;
+	member_count--;
 	memmove(pool->members + index, pool->members + index + 1,
 		(pool->count - index) * sizeof(struct sandbox *));
 	return member;
@@ -81,12 +83,11 @@ static void tend(void *context)
 	struct error ignored;
 	enum setup_state setup = setup_result(pool->name, &snapshot, &ignored);
 	bool can_fill = setup == SETUP_READY && !are_closed && clock_steady_ms() >= pool->retry_at;
-	for (; can_fill && pool->count < pool->wanted && starting < STARTING_MAX &&
-	       sandbox_count() < sessions_settings->sandboxes_max;
-	     starting++) {
+	for (; can_fill && pool->count < pool->wanted && starting < STARTING_MAX; starting++) {
 		char id[ID_SIZE];
 		id_random(id, "warm-", 12);
 		pool->failure.code = E_NONE;
+		member_count++;
 		pool->members[pool->count++] =
 			own_sandbox_start(pool->name, pool->template, id, NULL, snapshot);
 	}
@@ -137,6 +138,11 @@ void pool_describe(const char *name, json_t *status)
 		json_object_set_new(
 			status, "warm_error",
 			json_from_bytes(pool->failure.message, strlen(pool->failure.message)));
+}
+
+size_t pools_member_count(void)
+{
+	return member_count;
 }
 
 void pools_set_closed(bool closed)

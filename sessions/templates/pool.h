@@ -7,6 +7,7 @@
 void pool_review(const char *name, const json_t *template);
 /* Adds `warm_ready`, and `warm_error` if it cannot be filled. */
 void pool_describe(const char *name, json_t *status);
+size_t pools_member_count(void);
 /* While they are closed, the pools are empty. */
 void pools_set_closed(bool closed);
 void pools_stop(void);

@@ -31,6 +31,7 @@ struct setup {
 	enum setup_state state;
 	struct error failure;
 	bool commands_failed;
+	bool is_inherited; /* from an earlier server */
 	struct call *step;
 };
 
@@ -92,6 +93,8 @@ static void describe_exit(const json_t *process, struct error *err)
 	     tail);
 }
 
+static void begin(struct setup *setup, bool afresh);
+
 static void on_commands_ended(void *context, const struct outcome *outcome)
 {
 	static const struct call_events events = {.done = on_saved};
@@ -100,9 +103,12 @@ static void on_commands_ended(void *context, const struct outcome *outcome)
 	struct sandbox *builder = builder_of(setup);
 	struct error err;
 	setup->step = NULL;
-	if (outcome->err != NULL) {
+	bool has_exited = json_is_integer(json_object_get(process, "exit_code"));
+	if (!has_exited && setup->is_inherited && !sessions_are_stopping()) {
+		begin(setup, true);
+	} else if (outcome->err != NULL) {
 		finish(setup, outcome->err);
-	} else if (builder == NULL || !json_is_integer(json_object_get(process, "exit_code"))) {
+	} else if (builder == NULL || !has_exited) {
 		fail(&err, E_UNAVAILABLE, "its commands were cut off (%s)",
 		     json_get_text(process, "reason", "timeout"));
 		finish(setup, &err);
@@ -147,6 +153,7 @@ static void begin(struct setup *setup, bool afresh)
 	struct sandbox *builder = builder_of(setup);
 	setup->state = SETUP_RUNNING;
 	setup->commands_failed = false;
+	setup->is_inherited = !afresh;
 	if (snapshot_of(setup) != NULL)
 		finish(setup, NULL);
 	else if (builder != NULL && (afresh || builder->row.state == SANDBOX_DELETING))

@@ -84,6 +84,22 @@ json_t *template_settings(const json_t *template)
 	return settings;
 }
 
+static const char *target_of(const json_t *mount)
+{
+	return json_get_text(mount, "target", json_get_text(mount, "source", ""));
+}
+
+static void add_mounts(json_t *mounts, json_t *more)
+{
+	size_t index;
+	const json_t *mount;
+	json_array_foreach (more, index, mount)
+		for (size_t i = json_array_size(mounts); i-- > 0;)
+			if (strcmp(target_of(json_array_get(mounts, i)), target_of(mount)) == 0)
+				json_array_remove(mounts, i);
+	json_array_extend(mounts, more);
+}
+
 json_t *settings_merge(const json_t *defaults, const json_t *definition, struct error *err)
 {
 	auto_json json_t *settings = template_settings(defaults);
@@ -92,7 +108,7 @@ json_t *settings_merge(const json_t *defaults, const json_t *definition, struct 
 	json_object_foreach ((json_t *)definition, name, value) {
 		json_t *base = json_object_get(settings, name);
 		if (json_is_array(base))
-			json_array_extend(base, value);
+			add_mounts(base, value);
 		else if (json_is_object(base) && strcmp(name, "egress") != 0)
 			json_object_update(base, value);
 		else

@@ -216,6 +216,10 @@ static void check_lifecycle(const struct engine *engine)
 	check_counter_continues(is_vm || engine == &gvisor_engine ? "memory" : "freeze",
 				is_vm ? 6 : 20);
 	check_fork_and_rollback();
+	box_start("last", "sleep 999");
+	box_suspend(NULL);
+	box_suspend("disk");
+	require(!bool_of(box_wait("last"), "output_cut_short"));
 
 	const char *fork = text_of(api_get("/v1/sandboxes/fork"), "uid");
 	const char *box = text_of(api_get(BOX), "uid");

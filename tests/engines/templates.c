@@ -54,6 +54,16 @@ E2E(examples, the_others_make_sandboxes)
 	assert_text(text_of(box_create(), "labels.kind"), "throwaway");
 }
 
+E2E(runc, an_edit_to_etc_hosts_keeps_a_sandbox_awake)
+{
+	engine_use(&runc_engine);
+	box_create();
+	assert_text(text_of(box_suspend(NULL), "suspend_mode"), "disk");
+	box_output("sleep 0.02; echo 127.0.0.1 db >>/etc/hosts");
+	assert_text(text_of(box_suspend(NULL), "suspend_mode"), "freeze");
+	assert_contains(box_output("cat /etc/hosts"), " db\n");
+}
+
 E2E(limits, are_applied_to_a_warm_sandbox)
 {
 	server_start();

@@ -2,17 +2,39 @@
 #include "clients/cli/command.h"
 #include "clients/cli/creation.h"
 #include "clients/cli/display.h"
+#include "clients/cli/project/inherit.h"
 
 #include <string.h>
 
+static void warn_of_mounts(const json_t *sandbox, const char *consequence)
+{
+	size_t index;
+	const json_t *mount;
+	json_array_foreach (json_object_get(sandbox, "mounts"), index, mount)
+		if (!json_get_bool(mount, "read_only"))
+			complain("%s is a mount, so %s",
+				 json_get_text(mount, "target", json_get_text(mount, "source", "")),
+				 consequence);
+}
+
+static json_t *look_up(struct endpoint *endpoint, const char *collection, const char *id,
+		       struct error *err)
+{
+	auto_free char *path = mem_printf("/v1/%s/%s", collection, id);
+	return api_call(endpoint, &(struct api_request){.method = "GET", .path = path}, err);
+}
+
 /* Takes `body`. The uid keeps a repeat from reaching a later sandbox with the same id. */
 static json_t *act_on(struct endpoint *endpoint, const char *sandbox, const char *action,
-		      json_t *body, struct error *err)
+		      json_t *body, const char *of_mounts, struct error *err)
 {
 	auto_json json_t *owned = body;
 	struct process_address address;
-	if (address_find_sandbox(&address, endpoint, sandbox, err) < 0)
+	auto_json json_t *found = look_up(endpoint, "sandboxes", sandbox, err);
+	if (found == NULL || address_set_sandbox(&address, found, err) < 0)
 		return NULL;
+	if (of_mounts != NULL)
+		warn_of_mounts(found, of_mounts);
 	auto_free char *path = mem_printf("/v1/sandboxes/%s/%s", sandbox, action);
 	struct api_request request = {.method = "POST",
 				      .path = path,
@@ -56,9 +78,7 @@ static int refuse_existing(struct endpoint *endpoint, const char *collection, co
 {
 	if (id == NULL)
 		return 0;
-	auto_free char *path = mem_printf("/v1/%s/%s", collection, id);
-	auto_json json_t *earlier =
-		api_call(endpoint, &(struct api_request){.method = "GET", .path = path}, err);
+	auto_json json_t *earlier = look_up(endpoint, collection, id, err);
 	if (earlier == NULL)
 		return err->code == E_NOT_FOUND ? 0 : -1;
 	return fail(err, E_CONFLICT, "%s exists already, from %s; remove it, or choose another id",
@@ -73,7 +93,8 @@ static int suspend(const struct arguments *arguments, struct endpoint *endpoint,
 	    strcmp(mode, "disk") != 0)
 		usage_error(arguments, "--mode takes freeze, memory or disk");
 	json_t *body = json_pack("{s:s*}", "mode", mode);
-	return report(arguments, act_on(endpoint, sandbox, "suspend", body, err), "suspend_mode");
+	return report(arguments, act_on(endpoint, sandbox, "suspend", body, NULL, err),
+		      "suspend_mode");
 }
 
 const struct command suspend_command = {
@@ -90,7 +111,7 @@ const struct command suspend_command = {
 static int resume(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
 	const char *sandbox = id_operand(arguments, 0);
-	return report(arguments, act_on(endpoint, sandbox, "resume", NULL, err), NULL);
+	return report(arguments, act_on(endpoint, sandbox, "resume", NULL, NULL, err), NULL);
 }
 
 const struct command resume_command = {
@@ -108,10 +129,15 @@ static int fork_sandbox(const struct arguments *arguments, struct endpoint *endp
 {
 	const char *sandbox = id_operand(arguments, 0);
 	const char *id = id_operand(arguments, 1);
-	if (refuse_existing(endpoint, "sandboxes", id, err) < 0)
+	struct process_address source;
+	if (refuse_existing(endpoint, "sandboxes", id, err) < 0 ||
+	    address_find_sandbox(&source, endpoint, sandbox, err) < 0)
 		return -1;
 	json_t *body = describe_copy(id, "s-");
-	return report(arguments, act_on(endpoint, sandbox, "fork", body, err), "id");
+	json_t *fork = act_on(endpoint, sandbox, "fork", body, "the fork shares it", err);
+	if (fork != NULL)
+		record_pass_on(&source, fork);
+	return report(arguments, fork, "id");
 }
 
 const struct command fork_command = {
@@ -132,7 +158,8 @@ static int take_snapshot(const struct arguments *arguments, struct endpoint *end
 	if (refuse_existing(endpoint, "snapshots", id, err) < 0)
 		return -1;
 	json_t *body = describe_copy(id, "snap-");
-	return report(arguments, act_on(endpoint, sandbox, "snapshots", body, err), "id");
+	return report(arguments,
+		      act_on(endpoint, sandbox, "snapshots", body, "it is not saved", err), "id");
 }
 
 static int list_snapshots(const struct arguments *arguments, struct endpoint *endpoint,
@@ -206,7 +233,9 @@ static int rollback(const struct arguments *arguments, struct endpoint *endpoint
 {
 	const char *sandbox = id_operand(arguments, 0);
 	json_t *body = json_pack("{s:s}", "snapshot", id_operand(arguments, 1));
-	return report(arguments, act_on(endpoint, sandbox, "rollback", body, err), NULL);
+	return report(arguments,
+		      act_on(endpoint, sandbox, "rollback", body, "it is not rolled back", err),
+		      NULL);
 }
 
 const struct command rollback_command = {

@@ -4,6 +4,7 @@
 #include "clients/cli/command.h"
 #include "clients/cli/creation.h"
 #include "clients/cli/display.h"
+#include "clients/cli/project/inherit.h"
 #include "clients/cli/project/project.h"
 #include "clients/cli/sandbox_options.h"
 
@@ -56,6 +57,9 @@ static int create(const struct arguments *arguments, struct endpoint *endpoint, 
 					    : create_new(arguments, endpoint, id, err);
 	if (sandbox == NULL)
 		return -1;
+	if (option_given(arguments, "from-snapshot"))
+		record_pass_on_from_snapshot(endpoint, option_text(arguments, "from-snapshot"),
+					     sandbox);
 	if (option_given(arguments, "json"))
 		display_json(sandbox);
 	else

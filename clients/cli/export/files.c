@@ -222,17 +222,17 @@ static int save_tree(struct archive *archive, const struct remote *remote, const
 
 static int save_trees(struct archive *archive, const struct remote *remote, struct error *err)
 {
-	static const char *const homes[] = {"/home/user", "/root"};
+	static const char *const others[] = {"/home/user", "/root", "/tmp", "/var/tmp"};
 	auto_json json_t *workspace = describe(remote, ".", err);
 	if (workspace == NULL || save_tree(archive, remote, workspace, "/workspace", err) < 0)
 		return -1;
 	/* Then it is not isolated, and its home is a real account's, with that account's keys. */
 	if (strcmp(json_get_text(workspace, "path", ""), "/workspace") != 0)
 		return 0;
-	for (size_t i = 0; i < COUNT(homes); i++) {
-		auto_json json_t *home = describe(remote, homes[i], err);
-		if (home == NULL ? err->code != E_NOT_FOUND
-				 : save_tree(archive, remote, home, homes[i], err) < 0)
+	for (size_t i = 0; i < COUNT(others); i++) {
+		auto_json json_t *info = describe(remote, others[i], err);
+		if (info == NULL ? err->code != E_NOT_FOUND
+				 : save_tree(archive, remote, info, others[i], err) < 0)
 			return -1;
 	}
 	return 0;

@@ -19,6 +19,8 @@ sandbar_SOURCES += \
 	clients/cli/project/identity.h \
 	clients/cli/project/listing.c \
 	clients/cli/project/listing.h \
+	clients/cli/project/inherit.c \
+	clients/cli/project/inherit.h \
 	clients/cli/project/local_files.c \
 	clients/cli/project/local_files.h \
 	clients/cli/project/names.h \

@@ -31,6 +31,7 @@ E2E(cli_export, holds_files_sessions_and_logs)
 	const char *deep = text("%s/%s", text_repeat("d", 200), text_repeat("e", 200));
 	box_output(text(
 		"mkdir -p %s a a.b; echo deep >%s/f; echo odd >$'a/\\xff\\n-x'; echo mine >~/h;"
+		"echo crash >/tmp/log;"
 		"ln -s /etc out; mkfifo pipe; cp /bin/true t; chmod 4755 t",
 		deep, deep));
 	box_start_with("{s:s, s:s, s:i}", "session", "s", "command", "cd a; V=precious", "wait_ms",
@@ -44,6 +45,7 @@ E2E(cli_export, holds_files_sessions_and_logs)
 	assert_text(export->out, "box.tar\n");
 	assert_text(export->err, "");
 	unpack("box.tar");
+	assert_text(file_text("box/files/tmp/log"), "crash\n");
 	assert_text(json_get_text(saved_json("sandbox.json"), "uid", ""),
 		    text_of(api_get(BOX), "uid"));
 	require(json_get_bool(saved_json("export.json"), "complete"));

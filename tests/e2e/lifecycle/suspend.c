@@ -86,9 +86,10 @@ E2E(suspend, changes_its_mode_and_refuses_one_that_it_lacks)
 		     "gVisor");
 	assert_error(api_post(BOX "/suspend", "{s:s}", "mode", "nap"), 400, "invalid_request",
 		     "mode");
+	assert_text(text_of(box_suspend(NULL), "suspend_mode"), "disk");
 	box_start("p", "echo begun; sleep 999");
 	box_wait_output("p", "begun");
-	box_suspend("freeze");
+	assert_text(text_of(box_suspend(NULL), "suspend_mode"), "freeze");
 	assert_text(text_of(box_suspend("disk"), "suspend_mode"), "disk");
 	struct reply *process = api_get(PROCESS("p"));
 	assert_text(text_of(process, "reason"), "sandbox_stopped");
@@ -115,7 +116,7 @@ E2E(suspend, a_shutdown_or_a_delete_ends_frozen_processes)
 	sandbox_create("other");
 	box_start("p", "sleep 999");
 	box_suspend("freeze");
-	assert_status(api("POST", "/v1/sandboxes/other/suspend"), 200);
+	assert_status(api_post("/v1/sandboxes/other/suspend", "{s:s}", "mode", "freeze"), 200);
 	assert_status(api_delete("/v1/sandboxes/other"), 204);
 	assert_status(api("POST", "/v1/shutdown"), 204);
 	server_wait_exit();

@@ -58,6 +58,18 @@ E2E(template_setup, goes_on_while_the_server_is_down)
 	assert_text(box_output("cat runs"), "ran\n");
 }
 
+E2E(template_setup, that_a_shutdown_cut_off_runs_again)
+{
+	server_start();
+	put_template(pack("{s:[s]}", "setup", "echo ran; " GATE("go")));
+	wait_until(strstr(api_get(TEMPLATE "/setup/output")->text, "\nran") != NULL);
+	assert_status(api("POST", "/v1/shutdown"), 204);
+	server_wait_exit();
+	server_start_again();
+	wait_until(journal_query("SELECT count(*) FROM processes WHERE state = 'running'") == 1);
+	assert_text(text_of(api_get(TEMPLATE), "status.setup"), "running");
+}
+
 E2E(template_setup, that_fails_says_why_until_it_is_set_again)
 {
 	server_start();
@@ -129,7 +141,7 @@ E2E(warm, a_claim_gets_the_requests_settings_and_is_never_used_again)
 
 E2E(warm, a_request_that_no_member_fits_gets_a_new_sandbox)
 {
-	server_start();
+	server_start("--max-sandboxes", "2");
 	put_template(pack("{s:i}", "warm", 1));
 	await_warm(1);
 	assert_status(
@@ -139,6 +151,7 @@ E2E(warm, a_request_that_no_member_fits_gets_a_new_sandbox)
 	box_snapshot("saved");
 	api_post("/v1/sandboxes", "{s:s, s:s}", "id", "copy", "from_snapshot", "saved");
 	require(!is_from_pool("box") && !is_from_pool("copy"));
+	assert_error(api("POST", "/v1/sandboxes"), 429, "limit_reached", "there are 2 sandboxes");
 }
 
 E2E(warm, the_pool_follows_its_template_and_ends_with_a_shutdown)

@@ -1,5 +1,6 @@
 /* checkpoint and rollback, and the tools on a sandbox that is suspended or has expired. */
 #include "tests/e2e/mcp/client.h"
+#include "tests/support/cli.h"
 
 #define DEFAULT "/v1/sandboxes/default"
 #define output_of(command) after_line(shell(command), "Output")
@@ -165,4 +166,23 @@ E2E(mcp_lifecycle, an_expired_sandbox_says_how_to_go_on)
 	assert_contains(tool("read_output", "{s:s}", "process", "p"), "kept");
 	tool("delete_sandbox", "{s:s}", "sandbox", "default");
 	assert_text(output_of("echo new"), "new\n");
+}
+
+E2E(mcp_lifecycle, says_that_a_mount_is_not_covered)
+{
+	server_start();
+	assert_exit(program_run("mkdir", "shared"), 0);
+	sandbar_ok("create", "default", "--mount", "shared:/data:rw");
+	assert_contains(tool("checkpoint", "{}"),
+			"/data is mounted from outside, so it is NOT saved");
+	assert_contains(tool("rollback", "{}"),
+			"/data is mounted from outside, so it was NOT rolled");
+	assert_contains(sandbar_ok("fork", "default")->err,
+			"/data is a mount, so the fork shares it");
+	sandbar_ok("snapshot", "take", "default", "saved");
+	struct program *copy = sandbar_ok("create", "--from-snapshot", "saved", "--mount",
+					  "shared:/data:ro", "--json");
+	const json_t *mounts = json_object_get(printed_json(copy), "mounts");
+	require(json_array_size(mounts) == 1 &&
+		json_get_bool(json_array_get(mounts, 0), "read_only"));
 }

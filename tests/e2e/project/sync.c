@@ -211,3 +211,19 @@ E2E(project_sync, a_rollback_to_before_the_copy_deletes_nothing_of_yours)
 	assert_same_files();
 	assert_text(inside("git log --format=%s"), "first\n");
 }
+
+E2E(project_sync, a_copy_of_the_sandbox_is_the_projects_too)
+{
+	start_with_copy("true");
+	sandbar_ok("snapshot", "take", "box", "early");
+	host("echo mine >>a");
+	sandbar_ok("sync", "box");
+	sandbar_ok("fork", "box", "fork");
+	sandbar_ok("create", "late", "--from-snapshot", "early");
+	sandbox_run("fork", "echo fork >b");
+	sandbox_run("late", "echo late >c");
+	assert_text(sandbar_ok("diff", "fork", "--name-status")->out, "M\tb\n");
+	sandbar_ok("apply", "fork");
+	sandbar_ok("apply", "late");
+	assert_text(host("cat a b c"), "a\nmine\nfork\nlate\n");
+}
