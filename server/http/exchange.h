@@ -20,6 +20,7 @@ struct reply {
 	enum reply_state state; /* the handler has the request for as long as this is open */
 	int status;             /* 0 until http_begin */
 	struct buf headers;     /* name, NUL, value, NUL, and so on */
+	struct buf trailers;    /* the same */
 	bool has_body;
 	int64_t length;
 	uint64_t written;
@@ -46,12 +47,14 @@ struct http_request {
 	bool body_end_told;
 	bool body_paused;
 	bool body_awaited;
+	bool silence_allowed;
 	int64_t body_heard_ms;
 	bool awaits_continue;
 
 	size_t *account;
 	size_t charged;
 
+	http_error_fn *translate_error;
 	struct reply reply;
 	struct large_reply *large_reply;
 	struct websocket *upgrade;
@@ -87,5 +90,5 @@ struct reply_header {
 	const char *value;
 };
 
-/* Steps to the next header, starting from a zeroed one. False at the end. */
-bool reply_next_header(const struct reply *reply, struct reply_header *header);
+/* Steps to the next of a reply's headers or trailers, from a zeroed one. False at the end. */
+bool reply_next_header(const struct buf *headers, struct reply_header *header);

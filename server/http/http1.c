@@ -163,7 +163,7 @@ static void send_head(struct http1 *http)
 
 	buf_printf(out, "%s %d %s\r\n", &STATUS_LINE_START[http->sent_ahead], reply->status,
 		   reply_reason_phrase(reply->status));
-	for (struct reply_header header = {0}; reply_next_header(reply, &header);)
+	for (struct reply_header header = {0}; reply_next_header(&reply->headers, &header);)
 		buf_printf(out, "%s: %s\r\n", header.name, header.value);
 	if (http->chunked)
 		buf_append_text(out, "Transfer-Encoding: chunked\r\n");

@@ -133,6 +133,32 @@ static int on_stream_closed(nghttp2_session *session, int32_t id, uint32_t code,
 	return 0;
 }
 
+/* nghttp2 copies the field, and puts its name in lower case. */
+static nghttp2_nv field(const char *name, const char *value)
+{
+	return (nghttp2_nv){(uint8_t *)name, (uint8_t *)value, strlen(name), strlen(value), 0};
+}
+
+static void add_fields(struct buf *fields, const struct buf *headers)
+{
+	for (struct reply_header header = {0}; reply_next_header(headers, &header);) {
+		nghttp2_nv next = field(header.name, header.value);
+		buf_append(fields, &next, sizeof next);
+	}
+}
+
+/* Returns the flags for the last data. */
+static uint32_t end_data(nghttp2_session *session, int32_t id, const struct reply *reply)
+{
+	if (reply->trailers.length == 0)
+		return NGHTTP2_DATA_FLAG_EOF;
+	auto_buf struct buf fields = {0};
+	add_fields(&fields, &reply->trailers);
+	nghttp2_submit_trailer(session, id, (const nghttp2_nv *)fields.data,
+			       fields.length / sizeof(nghttp2_nv));
+	return NGHTTP2_DATA_FLAG_EOF | NGHTTP2_DATA_FLAG_NO_END_STREAM;
+}
+
 static ssize_t take_output(nghttp2_session *session, int32_t id, uint8_t *into, size_t room,
 			   uint32_t *flags, nghttp2_data_source *source, void *context)
 {
@@ -150,14 +176,8 @@ static ssize_t take_output(nghttp2_session *session, int32_t id, uint8_t *into, 
 		return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE; /* resets the stream */
 	}
 	if (reply->output.length == 0 && reply->state == REPLY_COMPLETE)
-		*flags |= NGHTTP2_DATA_FLAG_EOF;
+		*flags |= end_data(session, id, reply);
 	return (ssize_t)length;
-}
-
-/* nghttp2 copies the field, and puts its name in lower case. */
-static nghttp2_nv field(const char *name, const char *value)
-{
-	return (nghttp2_nv){(uint8_t *)name, (uint8_t *)value, strlen(name), strlen(value), 0};
 }
 
 static void send_head(struct http2 *http, struct http2_stream *stream)
@@ -167,11 +187,10 @@ static void send_head(struct http2 *http, struct http2_stream *stream)
 	auto_buf struct buf fields = {0};
 	nghttp2_nv next = field(":status", status);
 	buf_append(&fields, &next, sizeof next);
-	for (struct reply_header header = {0}; reply_next_header(reply, &header);) {
-		next = field(header.name, header.value);
-		buf_append(&fields, &next, sizeof next);
-	}
+	add_fields(&fields, &reply->headers);
 	bool empty = reply->state == REPLY_COMPLETE && reply->output.length == 0;
+	if (empty)
+		add_fields(&fields, &reply->trailers);
 	nghttp2_data_provider body = {.source.ptr = reply, .read_callback = take_output};
 	nghttp2_submit_response(http->session, stream->id, (const nghttp2_nv *)fields.data,
 				fields.length / sizeof next, empty ? NULL : &body);

@@ -61,17 +61,18 @@ static int status_for(enum error_code code)
 void reply_free(struct reply *reply)
 {
 	buf_free(&reply->headers);
+	buf_free(&reply->trailers);
 	buf_free(&reply->output);
 	*reply = (struct reply){0};
 }
 
-bool reply_next_header(const struct reply *reply, struct reply_header *header)
+bool reply_next_header(const struct buf *headers, struct reply_header *header)
 {
-	if (reply->headers.length == 0)
+	if (headers->length == 0)
 		return false;
-	const char *first = (const char *)reply->headers.data;
+	const char *first = (const char *)headers->data;
 	header->name = header->name == NULL ? first : strchr(header->value, '\0') + 1;
-	if (header->name == first + reply->headers.length)
+	if (header->name == first + headers->length)
 		return false;
 	header->value = strchr(header->name, '\0') + 1;
 	return true;
@@ -90,6 +91,17 @@ void http_set_header(struct http_request *request, const char *name, const char 
 			*letter = '?';
 	buf_append(&request->reply.headers, name, strlen(name) + 1);
 	buf_append(&request->reply.headers, value, strlen(value) + 1);
+}
+
+bool http_takes_trailers(const struct http_request *request)
+{
+	return strcmp(request->version, "2") == 0;
+}
+
+void http_set_trailer(struct http_request *request, const char *name, const char *value)
+{
+	buf_append(&request->reply.trailers, name, strlen(name) + 1);
+	buf_append(&request->reply.trailers, value, strlen(value) + 1);
 }
 
 static void set_date(struct http_request *request)
@@ -196,11 +208,18 @@ void reply_error_as(struct http_request *request, int status, const struct error
 	http_reply_json(request, status, body);
 }
 
+void http_translate_errors(struct http_request *request, http_error_fn *reply)
+{
+	request->translate_error = reply;
+}
+
 void http_reply_error(struct http_request *request, const struct error *err)
 {
 	http_statistics.unauthorized += err->code == E_UNAUTHORIZED;
-	if (request->reply.status == 0)
-		reply_error_as(request, status_for(err->code), err);
-	else
+	if (request->reply.status != 0)
 		http_abort(request);
+	else if (request->translate_error != NULL)
+		request->translate_error(request, err);
+	else
+		reply_error_as(request, status_for(err->code), err);
 }

@@ -75,6 +75,13 @@ void http_pause_body(struct http_request *request, bool paused)
 	request->body_paused = paused;
 }
 
+void http_allow_silence(struct http_request *request, bool allowed)
+{
+	if (request->silence_allowed != allowed)
+		connection_wake(request->connection);
+	request->silence_allowed = allowed;
+}
+
 const struct http_headers *http_all_headers(const struct http_request *request)
 {
 	return &request->headers;
@@ -265,8 +272,9 @@ bool request_check_body_deadline(struct http_request *request)
 	uint64_t limit_ms = connection->settings->read_timeout_ms;
 	if (!request->body_awaited)
 		request->body_heard_ms = connection->now_ms;
+	bool is_due = wants_body(request) && !request->silence_allowed;
 	request->body_awaited = !request->body_complete && !request->is_tunnel &&
-				(wants_body(request) || request->reply.state != REPLY_OPEN);
+				(is_due || request->reply.state != REPLY_OPEN);
 	if (!request->body_awaited ||
 	    !connection_is_overdue(connection, request->body_heard_ms, limit_ms))
 		return false;

@@ -41,6 +41,14 @@ void http_watch(struct http_request *request, const struct http_request_events *
 /* While paused, neither `body` nor `body_end` is called, and the peer is slowed down. */
 void http_pause_body(struct http_request *request, bool paused);
 
+/* While allowed, the body may stay silent for longer than the read timeout. */
+void http_allow_silence(struct http_request *request, bool allowed);
+
+/* For a protocol with errors of its own: `reply` finishes a request whose reply has not begun, in
+ * place of http_reply_error's JSON. */
+typedef void http_error_fn(struct http_request *request, const struct error *err);
+void http_translate_errors(struct http_request *request, http_error_fn *reply);
+
 /* Adds `bytes` to `*account` for as long as the request lasts. At most once. */
 void http_charge(struct http_request *request, size_t *account, size_t bytes);
 
@@ -51,6 +59,11 @@ void http_set_header(struct http_request *request, const char *name, const char 
 void http_begin(struct http_request *request, int status, const char *content_type, int64_t length);
 /* Always takes the bytes. Returns false if the handler should wait for `writable`. */
 bool http_write(struct http_request *request, const void *data, size_t length);
+
+/* Only HTTP/2 does. Set them before http_end. If the reply is empty and its head is not sent yet,
+ * they go with the head. `value` is printable ASCII. */
+bool http_takes_trailers(const struct http_request *request);
+void http_set_trailer(struct http_request *request, const char *name, const char *value);
 
 /* Instead of http_begin, for a request with an Upgrade header. From then on the request's body and
  * the reply's are the connection's bare bytes, and `body_end` comes again when the peer's end. */

@@ -68,7 +68,7 @@ void websocket_handshake_prepare(struct websocket_handshake *handshake,
 		   http_header(request, "sec-websocket-key"));
 	choose_subprotocol(request);
 	http_set_header(request, "X-Content-Type-Options", "nosniff");
-	for (struct reply_header header = {0}; reply_next_header(&request->reply, &header);)
+	for (struct reply_header header = {0}; reply_next_header(&request->reply.headers, &header);)
 		buf_printf(&handshake->reply_headers, "%s: %s\r\n", header.name, header.value);
 }
 
