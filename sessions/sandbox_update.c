@@ -41,7 +41,7 @@ static void change_settings(struct call *call, json_t *settings)
 	json_object_update(changed, settings);
 	if (sandbox_check_alive(sandbox, &err) < 0 || sandbox_check_settings(changed, &err) < 0 ||
 	    bounds_check_change(&call->caller, sandbox, settings, &err) < 0 ||
-	    grants_check(&call->caller, json_object_get(settings, "egress"),
+	    grants_check(sandbox->row.tenant, json_object_get(settings, "egress"),
 			 sandbox_setting(sandbox, "egress"), &err) < 0) {
 		call_fail(call, &err);
 		return;
