@@ -31,6 +31,7 @@ static void read_with(struct task *task, task_fn *otherwise)
 	else
 		task_call(task, &(struct task_step){.operation = "readFile",
 						    .args = args,
+						    .needs_guest = true,
 						    .piece = send_chunk,
 						    .then = end_reading,
 						    .otherwise = otherwise});
@@ -126,6 +127,7 @@ static void begin_writing(struct task *task)
 	}
 	task_call(task, &(struct task_step){.operation = "writeFile",
 					    .args = args,
+					    .needs_guest = true,
 					    .writable = take_more,
 					    .then = reply_written,
 					    .otherwise = refuse_file});

@@ -121,6 +121,7 @@ static void start(struct task *task)
 	else
 		task_call(task, &(struct task_step){.operation = "startProcess",
 						    .args = start_arguments(request),
+						    .needs_guest = true,
 						    .then = reply_started,
 						    .otherwise = refuse_start});
 }

@@ -58,13 +58,42 @@ static bool on_piece(void *context, const struct piece *piece)
 	       task->step.piece(task, piece);
 }
 
+static void fail_step(struct task *task)
+{
+	(task->step.otherwise != NULL ? task->step.otherwise : task_fail)(task);
+}
+
+static void on_state_known(void *context, const struct outcome *outcome)
+{
+	struct task *task = context;
+	task->call = NULL;
+	/* It passes through the first on its way to the second. */
+	const char *state = json_get_text(outcome->result, "state", "");
+	if (strcmp(state, "suspending") == 0 || strcmp(state, "failed") == 0)
+		rpc_refuse(task->rpc, GRPC_FAILED_PRECONDITION,
+			   "environment \"%s\" crashed while waking: %s", task->name.id,
+			   task->err.message);
+	else
+		fail_step(task);
+}
+
+/* A failed boot has the code of its cause, and could be taken for a missing file. */
+static void on_error(struct task *task, const struct error *err)
+{
+	static const struct call_events events = {.done = on_state_known};
+	task->err = *err;
+	if (task->step.needs_guest && !task->is_awake && err->code != E_FORBIDDEN)
+		task->call = task_start_call(task, "getSandbox", NULL, &events, task);
+	else
+		fail_step(task);
+}
+
 static void on_done(void *context, const struct outcome *outcome)
 {
 	struct task *task = context;
 	task->call = NULL;
 	if (outcome->err != NULL) {
-		task->err = *outcome->err;
-		(task->step.otherwise != NULL ? task->step.otherwise : task_fail)(task);
+		on_error(task, outcome->err);
 		return;
 	}
 	json_decref(task->result);

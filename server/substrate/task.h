@@ -11,7 +11,8 @@ typedef void task_fn(struct task *task);
 
 struct task_step {
 	const char *operation;
-	json_t *args; /* taken; may be NULL. The task's sandbox and process are added. */
+	json_t *args;     /* taken; may be NULL. The task's sandbox and process are added. */
+	bool needs_guest; /* so it wakes the environment, which may fail */
 	/* For a streamed reply. Return false to wait until the client has room. */
 	bool (*piece)(struct task *task, const struct piece *piece);
 	/* For a streamed body: there is room again after call_write returned false. */

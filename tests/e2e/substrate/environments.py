@@ -1,8 +1,9 @@
+import os
 import unittest
 
-from client import EXITED, INT64_MAX, RUNNING, Case, collect, follow, rest, rpc, run, start
+from client import EXITED, INT64_MAX, RUNNING, Case, collect, follow, rest, rpc, run, start, wait_until
 
-STATUS_RUNNING, STATUS_SUSPENDED = 2, 4
+STATUS_RUNNING, STATUS_SUSPENDED, STATUS_CRASHED = 2, 4, 7
 
 
 def create(name, **fields):
@@ -88,6 +89,27 @@ class Environments(Case):
         rest("POST", "/v1/sandboxes/lossy/suspend", {"mode": "disk"})
         last = collect(waiting)[2]
         self.assertEqual((last.state, last.exit_code), (EXITED, -1))
+
+    def test_a_wake_that_fails(self):
+        shared = os.path.abspath("shared")
+        os.mkdir(shared)
+        rest("POST", "/v1/sandboxes", {"id": "frail", "mounts": [
+            {"source": shared, "target": "/mnt/shared", "read_only": True}]})
+        rest("POST", "/v1/sandboxes/frail/suspend", {"mode": "disk"})
+        os.rmdir(shared)
+        for name, request in {"ReadFile": {"path": "x"}, "WriteFile": [{"path": "x"}] * 1000,
+                              "StartProcess": {"command": ["true"]}}.items():
+            self.refused("FAILED_PRECONDITION", "crashed while waking", name, request, env="frail")
+        wait_until(lambda: status("frail") == STATUS_CRASHED)
+
+    def test_expiry_keeps_the_output(self):
+        create("brief")
+        where = {"env": "brief"}
+        process = run("echo kept", where)[2].process_id
+        rest("PATCH", "/v1/sandboxes/brief", {"ttl_s": 1})
+        wait_until(lambda: status("brief") == STATUS_CRASHED)
+        self.refused("FAILED_PRECONDITION", "expired", "StartProcess", {"command": ["true"]}, **where)
+        self.assertEqual(collect(follow(process, where))[0], b"kept\n")
 
     def test_bad_arguments(self):
         for verb in "Create", "Get", "Suspend", "Delete":

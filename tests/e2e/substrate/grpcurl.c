@@ -2,10 +2,24 @@
  * client is. scripts/deps installs it. */
 #include "base/state_dir.h"
 #include "tests/e2e/tls/certificates.h"
+#include "tests/support/paths.h"
 
-#define GRPCURL source_path("build/grpcurl/bin/grpcurl")
+#include <unistd.h>
+
+#define GRPCURL_PATH "build/grpcurl/bin/grpcurl"
+#define GRPCURL source_path(GRPCURL_PATH)
 /* Its exit code is this plus the status. */
 #define STATUS_BASE 64
+
+static void require_grpcurl(void)
+{
+	auto_free char *path = path_of_source(GRPCURL_PATH);
+	if (access(path, X_OK) < 0)
+		cr_skip_test("there is no " GRPCURL_PATH
+			     "; scripts/deps --tests says how to get it");
+}
+
+TestSuite(grpcurl, .init = require_grpcurl);
 
 static const char *transport = "-plaintext";
 
