@@ -24,6 +24,7 @@ include clients/cli/local.mk
 if SERVER
 AM_LDFLAGS = -Wl,--as-needed
 include schema/local.mk
+include schema/proto/local.mk
 include guest/local.mk
 include backends/local.mk
 include sessions/local.mk

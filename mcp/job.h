@@ -6,9 +6,10 @@
 
 struct job {
 	const struct tool *tool;
-	json_t *args;        /* checked against the tool's schema before its handler runs */
-	const char *sandbox; /* where its steps work; at first, the scope's */
-	bool in_one_sandbox; /* the scope names it, so no tool manages sandboxes */
+	const json_t *declaration; /* the tool's */
+	json_t *args;              /* checked against the tool's schema before its handler runs */
+	const char *sandbox;       /* where its steps work; at first, the scope's */
+	bool in_one_sandbox;       /* the scope names it, so no tool manages sandboxes */
 	bool creates_sandbox;
 	const char *shell_session; /* the scope's */
 	int64_t waited_ms;         /* by earlier attempts at this call */

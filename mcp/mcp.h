@@ -8,7 +8,8 @@
 /* Who is calling, and where the tools work. All the texts are optional. */
 struct mcp_scope {
 	struct caller caller;
-	const char *sandbox; /* the only one within reach */
+	const struct toolset *toolset; /* in place of our own tools; it needs `sandbox` */
+	const char *sandbox;           /* the only one within reach */
 	const char *sandbox_uid;
 	bool creates_sandbox; /* that one, if it is missing */
 	const char *shell_session;

@@ -49,8 +49,10 @@ static json_t *meta_of(const struct message *message)
 	return json_object_get(message->params, "_meta");
 }
 
-static json_t *server_info(void)
+static json_t *server_info(const struct toolset *other)
 {
+	if (other != NULL)
+		return json_pack("{s:s, s:s}", "name", other->name, "version", other->version);
 	return json_pack("{s:s, s:s}", "name", PACKAGE_NAME, "version", PACKAGE_VERSION);
 }
 
@@ -61,7 +63,7 @@ void message_answer(struct message *message, json_t *result)
 		if (json_object_get(result, "_meta") == NULL)
 			json_object_set_new(result, "_meta", json_object());
 		json_object_set_new(json_object_get(result, "_meta"), META("serverInfo"),
-				    server_info());
+				    server_info(message->toolset));
 	}
 	message->verdict = MCP_ANSWERED;
 	message->reply =
@@ -125,10 +127,10 @@ static json_t *cacheable(const struct message *message, json_t *result)
 	return result;
 }
 
-static json_t *introduction(void)
+static json_t *introduction(const struct mcp_scope *scope)
 {
-	return json_pack("{s:{s:{}}, s:s}", "capabilities", "tools", "instructions",
-			 tools_instructions());
+	return json_pack("{s:{s:{}}, s:s*}", "capabilities", "tools", "instructions",
+			 scope->toolset == NULL ? tools_instructions() : NULL);
 }
 
 static void initialize(struct message *message, const struct mcp_scope *scope)
@@ -138,17 +140,17 @@ static void initialize(struct message *message, const struct mcp_scope *scope)
 		reject_params(message, "params.protocolVersion must be a string");
 		return;
 	}
-	json_t *result = introduction();
+	json_t *result = introduction(scope);
 	json_object_set_new(result, "protocolVersion",
 			    json_string(is_legacy_version(wanted) ? wanted : legacy_versions[0]));
-	json_object_set_new(result, "serverInfo", server_info());
+	json_object_set_new(result, "serverInfo", server_info(message->toolset));
 	message_answer(message, result);
 	message->verdict = MCP_INITIALIZED;
 }
 
 static void discover(struct message *message, const struct mcp_scope *scope)
 {
-	json_t *result = introduction();
+	json_t *result = introduction(scope);
 	json_object_set_new(result, "supportedVersions", json_pack("[s]", MODERN_VERSION));
 	message_answer(message, cacheable(message, result));
 }
@@ -301,6 +303,7 @@ void message_read(struct message *message, json_t *json, const struct mcp_envelo
 		.id = is_identifier(id) ? id : NULL,
 		.method = get_name(json, "method"),
 		.params = json_object_get(json, "params"),
+		.toolset = envelope->scope.toolset,
 		.verdict = MCP_ACCEPTED,
 	};
 	message->modern = same_text(envelope->version, MODERN_VERSION) ||

@@ -24,7 +24,8 @@ struct message {
 	json_t *id; /* NULL unless it is a valid one */
 	const char *method;
 	json_t *params;
-	bool modern; /* 2026-07-28, in which each request stands alone */
+	bool modern;                   /* 2026-07-28, in which each request stands alone */
+	const struct toolset *toolset; /* the scope's */
 	const struct tool *tool;
 	enum mcp_verdict verdict;
 	json_t *reply; /* owned; may be NULL */

@@ -9,12 +9,7 @@
 
 #define DEFAULT_SANDBOX "default"
 
-static const struct tool {
-	const char *name;
-	job_fn *run;
-	bool manages_sandboxes; /* the others work inside one */
-	bool reads_journal;     /* only, so it needs neither processes nor files */
-} tools[] = {
+static const struct tool tools[] = {
 	{"shell", .run = tool_shell},
 	{"read_output", .run = tool_read_output, .reads_journal = true},
 	{"send_input", .run = tool_send_input},
@@ -40,11 +35,12 @@ struct catalog {
 	json_t *for_sandbox;
 };
 
-static const struct tool *find_binding(const char *name)
+static const struct tool *find_binding(const struct toolset *other, const char *name)
 {
-	for (size_t i = 0; i < COUNT(tools); i++)
-		if (strcmp(tools[i].name, name) == 0)
-			return &tools[i];
+	const struct tool *all = other != NULL ? other->tools : tools;
+	for (size_t i = 0; i < (other != NULL ? other->count : COUNT(tools)); i++)
+		if (strcmp(all[i].name, name) == 0)
+			return &all[i];
 	return NULL;
 }
 
@@ -66,7 +62,8 @@ static const struct catalog *get_catalog(void)
 	size_t index;
 	json_t *declaration;
 	json_array_foreach (catalog.for_server, index, declaration) {
-		const struct tool *tool = find_binding(json_get_text(declaration, "name", ""));
+		const struct tool *tool =
+			find_binding(NULL, json_get_text(declaration, "name", ""));
 		assert(tool != NULL);
 		if (tool->manages_sandboxes)
 			continue;
@@ -77,11 +74,6 @@ static const struct catalog *get_catalog(void)
 	return &catalog;
 }
 
-static json_t *declarations(bool in_one_sandbox)
-{
-	return in_one_sandbox ? get_catalog()->for_sandbox : get_catalog()->for_server;
-}
-
 const char *tools_instructions(void)
 {
 	return json_get_text(get_catalog()->document, "instructions", "");
@@ -89,20 +81,22 @@ const char *tools_instructions(void)
 
 json_t *tools_list(const struct mcp_scope *scope)
 {
-	return declarations(scope->sandbox != NULL);
+	if (scope->toolset != NULL)
+		return scope->toolset->declarations;
+	return scope->sandbox != NULL ? get_catalog()->for_sandbox : get_catalog()->for_server;
 }
 
 const struct tool *tool_find(const char *name, const struct mcp_scope *scope)
 {
-	const struct tool *tool = find_binding(name);
+	const struct tool *tool = find_binding(scope->toolset, name);
 	return tool != NULL && tool->manages_sandboxes && scope->sandbox != NULL ? NULL : tool;
 }
 
-static const json_t *find_declaration(const struct tool *tool, bool in_one_sandbox)
+static const json_t *find_declaration(const struct tool *tool, const struct mcp_scope *scope)
 {
 	size_t index;
 	const json_t *declaration;
-	json_array_foreach (declarations(in_one_sandbox), index, declaration)
+	json_array_foreach (tools_list(scope), index, declaration)
 		if (strcmp(json_get_text(declaration, "name", ""), tool->name) == 0)
 			return declaration;
 	return NULL;
@@ -164,7 +158,7 @@ static bool starts_at_home(const struct job *job, const char *argument)
 static void begin(struct job *job)
 {
 	job->in_one_sandbox = job->sandbox != NULL;
-	const json_t *declaration = find_declaration(job->tool, job->in_one_sandbox);
+	const json_t *declaration = job->declaration;
 	struct error err;
 	if (validate(json_object_get(declaration, "inputSchema"), job->args, &err) < 0) {
 		refuse_arguments(job, declaration, &err);
@@ -205,5 +199,6 @@ struct job *tool_start(const struct tool *tool, json_t *args, const struct mcp_s
 {
 	struct job *job = job_start(without_nulls(args), scope, begin, done, context);
 	job->tool = tool;
+	job->declaration = find_declaration(tool, scope);
 	return job;
 }

@@ -3,7 +3,21 @@
 
 #include "mcp/job.h"
 
-struct tool;
+struct tool {
+	const char *name;
+	job_fn *run;
+	bool manages_sandboxes; /* the others work inside one */
+	bool reads_journal;     /* only, so it needs neither processes nor files */
+};
+
+/* What another product's MCP server calls itself, and its tools. */
+struct toolset {
+	const char *name;
+	const char *version;
+	const struct tool *tools;
+	size_t count;
+	json_t *declarations;
+};
 
 const char *tools_instructions(void);
 /* The declarations of those within the scope's reach. Borrowed. */

@@ -13,6 +13,8 @@ schema_documents = \
 	schema/openapi/lifecycle.json \
 	schema/openapi/metrics.json \
 	schema/openapi/secrets.json \
+	schema/openapi/substrate.json \
+	schema/substrate_tools.json \
 	schema/tools.json
 
 EXTRA_DIST += $(schema_documents)

@@ -9,6 +9,7 @@
 		"\"\n.byte 0\n.popsection")
 
 EMBED(schema_tools, "schema/tools.json");
+EMBED(schema_substrate_tools, "schema/substrate_tools.json");
 
 EMBED(openapi_core, "schema/openapi/core.json");
 EMBED(openapi_lifecycle, "schema/openapi/lifecycle.json");
@@ -16,6 +17,7 @@ EMBED(openapi_access, "schema/openapi/access.json");
 EMBED(openapi_secrets, "schema/openapi/secrets.json");
 EMBED(openapi_audit, "schema/openapi/audit.json");
 EMBED(openapi_metrics, "schema/openapi/metrics.json");
+EMBED(openapi_substrate, "schema/openapi/substrate.json");
 
 EMBED(migration_1, "schema/migrations/1.sql");
 EMBED(migration_2, "schema/migrations/2.sql");
@@ -26,8 +28,9 @@ const char *const schema_migrations[] = {migration_1, migration_2, migration_3, 
 
 json_t *schema_openapi(void)
 {
-	static const char *const parts[] = {openapi_core,    openapi_lifecycle, openapi_access,
-					    openapi_secrets, openapi_audit,     openapi_metrics};
+	static const char *const parts[] = {openapi_core,     openapi_lifecycle, openapi_access,
+					    openapi_secrets,  openapi_audit,     openapi_metrics,
+					    openapi_substrate};
 	json_t *document = json_object();
 	for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
 		json_t *part = json_loads(parts[i], JSON_REJECT_DUPLICATES, NULL);

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 extern const char schema_tools[];
+extern const char schema_substrate_tools[];
 /* In order, ending with NULL. A database's user_version counts those that were applied. */
 extern const char *const schema_migrations[];
 

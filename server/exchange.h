@@ -9,6 +9,7 @@
 struct exchange {
 	struct http_request *request;
 	const struct api_route *route;
+	const struct rpc_method *method; /* for gRPC, in place of a route */
 	/* Filled from the route, the query and the headers. */
 	struct call_request call;
 };
@@ -25,6 +26,10 @@ void rest_handle(const struct exchange *exchange);
 /* For those that are more. */
 void attach_handle(const struct exchange *exchange);
 void mcp_http_handle(const struct exchange *exchange);
+struct toolset;
+/* With other tools than ours, and replies that are always plain JSON. */
+void mcp_http_handle_with(const struct exchange *exchange, const struct toolset *toolset);
+void env_mcp_handle(const struct exchange *exchange);
 void port_handle(const struct exchange *exchange);
 void tunnel_handle(const struct exchange *exchange);
 void output_handle(const struct exchange *exchange);

@@ -24,5 +24,7 @@ sandbard_LDADD = libhttp.a libmcp.a libsessions.a libbackends.a libschema.a libn
 
 include server/access/local.mk
 include server/egress/local.mk
+include server/grpc/local.mk
 include server/metrics/local.mk
 include server/ports/local.mk
+include server/substrate/local.mk

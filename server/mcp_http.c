@@ -218,7 +218,7 @@ static int read_own_headers(const struct http_request *request, struct mcp_scope
 	return 0;
 }
 
-void mcp_http_handle(const struct exchange *exchange)
+void mcp_http_handle_with(const struct exchange *exchange, const struct toolset *toolset)
 {
 	struct http_request *request = exchange->request;
 	const struct call_request *call = &exchange->call;
@@ -228,6 +228,7 @@ void mcp_http_handle(const struct exchange *exchange)
 	post->keep_alive = timer_new(keep_alive, post);
 	post->envelope = (struct mcp_envelope){
 		.scope.caller = call->caller,
+		.scope.toolset = toolset,
 		.scope.sandbox = mem_strdup(json_get_text(call->args, "sandbox", NULL)),
 		.scope.sandbox_uid = mem_strdup(call->sandbox_uid),
 		.scope.idempotency_key = mem_strdup(call->idempotency_key),
@@ -235,7 +236,8 @@ void mcp_http_handle(const struct exchange *exchange)
 		.method = copy_header(request, "mcp-method"),
 		.name = copy_header(request, "mcp-name"),
 		.session = copy_header(request, "mcp-session-id"),
-		.can_notify = accept != NULL && strcasestr(accept, EVENT_STREAM) != NULL,
+		.can_notify = toolset == NULL && accept != NULL &&
+			      strcasestr(accept, EVENT_STREAM) != NULL,
 	};
 	struct error err;
 	if (read_own_headers(request, &post->envelope.scope, &err) < 0) {
@@ -244,4 +246,9 @@ void mcp_http_handle(const struct exchange *exchange)
 		return;
 	}
 	read_json_body(request, body_read, post);
+}
+
+void mcp_http_handle(const struct exchange *exchange)
+{
+	mcp_http_handle_with(exchange, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "server/access/access.h"
 #include "server/exchange.h"
+#include "server/grpc/grpc.h"
 #include "server/rest/arguments.h"
 #include "sessions/access/access.h"
 #include "sessions/audit/audit.h"
@@ -16,7 +17,7 @@ static const struct {
 	{"attach", attach_handle},          {"readOutput", output_handle},
 	{"readSetupOutput", output_handle}, {"connectPort", tunnel_handle},
 	{"visitPort", port_handle},         {"mcp", mcp_http_handle},
-	{"sandboxMcp", mcp_http_handle},
+	{"sandboxMcp", mcp_http_handle},    {"envMcp", env_mcp_handle},
 };
 
 static bool path_matches(const char *pattern, const char *path)
@@ -80,12 +81,34 @@ static int use_ticket(struct call_request *call, char uid[ID_SIZE], struct error
 	return 0;
 }
 
+static int ask_for_token(struct error *err)
+{
+	return fail(
+		err, E_UNAUTHORIZED,
+		"send \"Authorization: Bearer TOKEN\"; the token is in the file \"token\" in the "
+		"server's state directory");
+}
+
+static int admit_rpc(struct exchange *exchange, struct error *err)
+{
+	struct caller *caller = &exchange->call.caller;
+	exchange->method = grpc_find_method(exchange->request, err);
+	if (exchange->method == NULL)
+		return -1;
+	if (caller->role == ROLE_ANONYMOUS && !grpc_is_public(exchange->method))
+		return ask_for_token(err);
+	return access_count_request(caller, grpc_operation(exchange->method), err);
+}
+
 static int admit(struct exchange *exchange, char ticket_uid[ID_SIZE], struct error *err)
 {
 	struct http_request *request = exchange->request;
 	struct call_request *call = &exchange->call;
+	bool is_rpc = grpc_claim(request);
 	if (origin_check(request, err) < 0 || token_identify(request, &call->caller, err) < 0)
 		return -1;
+	if (is_rpc)
+		return admit_rpc(exchange, err);
 	exchange->route = find_route(request, err);
 	if (exchange->route == NULL)
 		return -1;
@@ -93,9 +116,7 @@ static int admit(struct exchange *exchange, char ticket_uid[ID_SIZE], struct err
 	if (parsed == 0 && is_route(exchange, "attach") && use_ticket(call, ticket_uid, err) < 0)
 		return -1;
 	if (call->caller.role == ROLE_ANONYMOUS && !exchange->route->is_public)
-		return fail(err, E_UNAUTHORIZED,
-			    "send \"Authorization: Bearer TOKEN\"; the token is in the file "
-			    "\"token\" in the server's state directory");
+		return ask_for_token(err);
 	if (parsed < 0)
 		return -1;
 	if (is_route(exchange, "mcp") && call->caller.sandbox[0] != '\0')
@@ -121,6 +142,10 @@ void router_handle(struct http_request *request)
 			http_set_header(request, "www-authenticate", "Bearer");
 		}
 		http_reply_error(request, &err);
+		return;
+	}
+	if (exchange.method != NULL) {
+		grpc_handle(request, exchange.method, &exchange.call.caller);
 		return;
 	}
 	exchange.call.operation = exchange.route->operation;

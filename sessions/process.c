@@ -143,10 +143,11 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 				      json_pack("{s:I, s:I}", "from", (json_int_t)row->gap.from,
 						"to", (json_int_t)row->gap.to));
 	/* clang-format off */
-	return json_pack("{ss ss ss ss? sO? so sb sb ss so so so ss? sb sI sI sI so sb sb so ss ss?}",
+	return json_pack("{ss ss ss sO* ss? sO? so sb sb ss so so so ss? sb sI sI sI so sb sb so ss ss?}",
 		"id", row->id,
 		"sandbox", sandbox->row.id,
 		"command", json_get_text(row->note, "command", ""),
+		"argv", json_object_get(row->note, "argv"),
 		"session", json_get_text(row->note, "session", NULL),
 		"session_warning", row->session_warning,
 		"blocked", blocked_to_json(sandbox, row),

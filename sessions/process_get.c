@@ -83,16 +83,33 @@ static void await_exit(struct call *call)
 		store_read(read_text, on_text_read, call);
 }
 
+static void await_start(struct call *call)
+{
+	const struct reply *reply = call->state;
+	if (call_give_up(call))
+		return;
+	if (call->process->row.status.state == PROCESS_STARTING)
+		call_wait(call, &call->process->waiters, await_start);
+	else
+		process_reply(call, reply->created);
+}
+
 void process_reply(struct call *call, bool created)
 {
 	int64_t wait_ms = json_get_int(call->args, "wait_ms", -1);
-	if (wait_ms < 0) {
+	bool is_early = json_get_bool(call->args, "wait_for_start") &&
+			call->process->row.status.state == PROCESS_STARTING;
+	if (wait_ms < 0 && !is_early) {
 		call_succeed_created(call, process_to_json(call->sandbox, &call->process->row),
 				     created);
 		return;
 	}
 	struct reply *reply = call_new_state(call, sizeof *reply);
 	reply->created = created;
+	if (is_early) {
+		await_start(call);
+		return;
+	}
 	call_set_deadline(call, (uint64_t)wait_ms);
 	await_exit(call);
 }

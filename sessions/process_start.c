@@ -23,6 +23,8 @@
 /* Linux takes no longer NAME=value. */
 #define VARIABLE_BYTES_MAX (128 * KIB - 1)
 #define DISPLAY_BYTES_MAX KIB
+/* As JSON. A note must fit a HOLDING frame. */
+#define NOTED_ARGV_BYTES_MAX (2 * KIB)
 
 struct start {
 	struct call *call;
@@ -40,6 +42,7 @@ static json_t *definition_of(const struct call *call)
 	json_object_del(definition, "sandbox");
 	json_object_del(definition, "id");
 	json_object_del(definition, "wait_ms");
+	json_object_del(definition, "wait_for_start");
 	return definition;
 }
 
@@ -79,7 +82,10 @@ static json_t *note_of(const json_t *definition)
 	char hash[ID_SIZE];
 	digest_json(hash, definition);
 	bool tty = json_object_get(definition, "tty") != NULL;
-	return json_pack("{s:s, s:o, s:b, s:b, s:s*}", "hash", hash, "command",
+	json_t *argv = json_object_get(definition, "argv");
+	if (argv != NULL && json_text_length(argv) > NOTED_ARGV_BYTES_MAX)
+		argv = NULL;
+	return json_pack("{s:s, s:O*, s:o, s:b, s:b, s:s*}", "hash", hash, "argv", argv, "command",
 			 display_command(definition), "tty", tty, "stdin",
 			 tty || json_get_bool(definition, "stdin"), "session",
 			 json_get_text(definition, "session", NULL));

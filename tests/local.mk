@@ -77,6 +77,7 @@ include tests/e2e/metrics/local.mk
 include tests/e2e/network/local.mk
 include tests/e2e/project/local.mk
 include tests/e2e/secrets/local.mk
+include tests/e2e/substrate/local.mk
 include tests/e2e/terminal/local.mk
 include tests/e2e/tls/local.mk
 

@@ -68,27 +68,54 @@ static int append(const struct replacement *body, int mode, struct stat *status,
 	return -1;
 }
 
+/* The body is at the same offset in its own file. */
+static int overwrite(const struct replacement *body, off_t offset, int mode, struct stat *status,
+		     struct error *err)
+{
+	job_defer_cancel();
+	auto_fd int fd = open(body->path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, status) < 0 || (mode >= 0 && fchmod(fd, (mode_t)mode) < 0))
+		return fail_errno(err, "cannot write %s", body->path);
+	if (path_require_regular(body->path, status, err) < 0)
+		return -1;
+	if (lseek(fd, offset, SEEK_SET) < 0 || copy_content(body->fd, fd, &offset) < 0 ||
+	    fsync(fd) < 0 || fstat(fd, status) < 0)
+		return fail_errno(err, "cannot write %s, which may be changed in part", body->path);
+	return 0;
+}
+
 /* Returns whether the file existed, or -1. */
 static int write_file(struct job *job, const json_t *args, const char *path, struct stat *status,
 		      struct error *err)
 {
 	bool appends = json_get_bool(args, "append");
 	int mode = mode_from_args(args);
+	off_t offset = json_get_int(args, "offset", -1);
+	if (appends && offset >= 0)
+		return fail(err, E_INVALID, "give either append or offset");
+	bool keeps_rest = appends || offset >= 0;
 	auto_replacement struct replacement body;
-	if (replacement_open(&body, path, err) < 0 || receive(job, &body, err) < 0 ||
-	    version_lock(job, body.path, NULL, err) < 0)
+	if (replacement_open(&body, path, err) < 0)
 		return -1;
+	if (offset > 0 && lseek(body.fd, offset, SEEK_SET) < 0)
+		return fail_errno(err, "cannot write %s at that offset", path);
+	if (receive(job, &body, err) < 0 || version_lock(job, body.path, NULL, err) < 0)
+		return -1;
+	if (body.mode >= 0 && json_get_bool(args, "keep_mode"))
+		mode = -1;
 	if (mode >= 0)
 		body.mode = mode;
-	bool in_place = appends && access(body.path, F_OK) == 0;
+	bool in_place = keeps_rest && access(body.path, F_OK) == 0;
 	if (!in_place && replacement_sync(&body, err) < 0)
 		return -1;
 	int existed = check_conditions(args, path, err);
 	if (existed < 0)
 		return -1;
+	if (offset >= 0 && (in_place || existed))
+		return overwrite(&body, offset, mode, status, err) < 0 ? -1 : existed;
 	if (in_place || (appends && existed))
 		return append(&body, mode, status, err) < 0 ? -1 : existed;
-	bool exclusive = !existed && (appends || json_object_get(args, "if_none_match") != NULL);
+	bool exclusive = !existed && (keeps_rest || json_object_get(args, "if_none_match") != NULL);
 	if (replacement_commit(&body, exclusive, err) < 0)
 		return -1;
 	return fstat(body.fd, status) < 0 ? fail_errno(err, "cannot look at %s", path) : existed;

@@ -173,6 +173,7 @@ await call("changeEgress", 200, box, { add: { forward: [{ port: 5432, to: "examp
 await visitPorts();
 await call("mcp", 200, {}, initialize);
 await call("sandboxMcp", 200, box, initialize);
+await call("envMcp", 200, { id: box.sandbox }, initialize);
 for (const status of [201, 200]) {
   await call("createSnapshot", status, box, { id: "saved" });
   await call("forkSandbox", status, box, { id: "fork" });
