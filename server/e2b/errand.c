@@ -17,6 +17,7 @@ static size_t total_input_bytes;
 void errand_free(struct errand *errand)
 {
 	call_cancel(errand->call);
+	access_watch_stop(&errand->watch);
 	timer_free(errand->deadline);
 	timer_free(errand->keepalive);
 	if (errand->free_state != NULL)
@@ -72,13 +73,17 @@ static void on_aborted(void *context)
 static const struct http_request_events peer_events = {on_body, on_body_end, on_peer_writable,
 						       on_aborted};
 
-struct errand *errand_new(struct http_request *request)
+struct errand *errand_new(struct http_request *request, enum dialect dialect)
 {
 	struct errand *errand = mem_alloc(sizeof *errand);
-	*errand = (struct errand){.request = request, .items = json_array()};
-	http_watch(request, &peer_events, errand);
-	http_pause_body(request, true);
+	*errand = (struct errand){.request = request, .dialect = dialect, .items = json_array()};
 	return errand;
+}
+
+void errand_watch(struct errand *errand)
+{
+	http_watch(errand->request, &peer_events, errand);
+	http_pause_body(errand->request, true);
 }
 
 void errand_want_input(struct errand *errand)
@@ -105,6 +110,16 @@ int errand_charge_input(struct errand *errand, struct error *err)
 	errand->charged = size;
 	total_input_bytes = others + size;
 	return 0;
+}
+
+static void on_token_ended(struct access_watch *watch, const struct error *err)
+{
+	errand_fail(container_of(watch, struct errand, watch), err);
+}
+
+int errand_end_with_token(struct errand *errand, struct error *err)
+{
+	return access_watch_start(&errand->watch, &errand->caller, on_token_ended, err);
 }
 
 static void on_json(void *context, struct http_request *request, json_t *body,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/http/request.h"
-#include "sessions/call.h"
+#include "sessions/access/access.h"
 
 /* It decides how messages and errors are written. */
 enum dialect {
@@ -53,13 +53,16 @@ struct errand {
 	errand_step *next;
 	unsigned tolerated;
 	size_t charged;
+	struct access_watch watch;
 	bool replying;
 	struct timer *deadline;
 	struct timer *keepalive;
 	const char *keepalive_message;
 };
 
-struct errand *errand_new(struct http_request *request);
+struct errand *errand_new(struct http_request *request, enum dialect dialect);
+/* Unless it is finished at once. The body is paused. */
+void errand_watch(struct errand *errand);
 /* Reads `message`. An empty body gives an empty one. */
 void errand_read_json(struct errand *errand, errand_step *next);
 void errand_want_input(struct errand *errand);
@@ -67,6 +70,8 @@ void errand_want_input(struct errand *errand);
 void errand_ignore_input(struct errand *errand);
 /* Counts `input` against what all requests together may hold. */
 int errand_charge_input(struct errand *errand, struct error *err);
+/* For an errand that may wait long with no call. */
+int errand_end_with_token(struct errand *errand, struct error *err);
 
 /* These take `args`, which may be NULL. An error finishes the errand, unless it is one of
  * `tolerated`: then `next` gets NULL. */

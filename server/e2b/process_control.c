@@ -66,7 +66,7 @@ void e2b_send_input(struct errand *errand, json_t *message)
 
 static void read_next_input(struct errand *errand, json_t *result);
 
-/* A keepalive is an empty write, so that a stream of them ends with its process or its token. */
+/* A keepalive is an empty write, so that a stream of them ends with its process. */
 static void on_input_message(struct errand *errand, json_t *message)
 {
 	if (message == NULL) {
@@ -85,9 +85,15 @@ static void read_next_input(struct errand *errand, json_t *result)
 	frames_read(errand, on_input_message);
 }
 
+/* The SDKs' keepalives are rarer than the read timeout. */
 void e2b_stream_input(struct errand *errand, json_t *message)
 {
-	e2b_find_process(errand, json_object_get(message, "start"), read_next_input);
+	struct error err;
+	http_allow_silence(errand->request, true);
+	if (errand_end_with_token(errand, &err) < 0)
+		errand_fail(errand, &err);
+	else
+		e2b_find_process(errand, json_object_get(message, "start"), read_next_input);
 }
 
 static void close_stdin(struct errand *errand, json_t *process)

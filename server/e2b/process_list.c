@@ -1,12 +1,9 @@
 /* Finding and listing processes. */
 #include "server/e2b/handlers.h"
 
-#include <string.h>
-
 /* The kernel's pids start again at each boot, so an SDK gets the process's number instead. Linux
  * has no pid this high, so one that reaches `kill` by mistake hits nothing. */
 #define PID_BASE 4194304
-#define SHELL "/bin/bash"
 
 json_t *e2b_pid(const json_t *process)
 {
@@ -62,34 +59,16 @@ void e2b_find_process(struct errand *errand, const json_t *message, errand_step 
 
 /* Listing */
 
-/* Undoes the quoting with which an argv is shown. */
-static json_t *split_words(const char *text)
-{
-	json_t *words = json_array();
-	while (*text != '\0') {
-		auto_buf struct buf word = {0};
-		for (bool quoted = false; *text != '\0' && (quoted || *text != ' '); text++)
-			if (*text == '\'')
-				quoted = !quoted;
-			else if (*text == '\\' && !quoted && text[1] != '\0')
-				buf_append_u8(&word, (uint8_t) * ++text);
-			else
-				buf_append_u8(&word, (uint8_t)*text);
-		text += *text == ' ';
-		json_array_append_new(words, json_from_bytes(buf_text(&word), word.length));
-	}
-	return words;
-}
-
-/* The SDKs always run the shell. Any other command is shown as shell text. */
 static json_t *describe_process(const json_t *process)
 {
-	const char *command = json_get_text(process, "command", "");
-	json_t *args = strncmp(command, SHELL " ", strlen(SHELL " ")) == 0
-			       ? split_words(command + strlen(SHELL " "))
-			       : json_pack("[s, s]", "-c", command);
-	return json_pack("{s:o, s:O, s:{s:s, s:o}}", "pid", e2b_pid(process), "tag",
-			 json_object_get(process, "id"), "config", "cmd", SHELL, "args", args);
+	json_t *argv = json_object_get(process, "argv");
+	json_t *args = json_array_size(argv) > 0 ? json_copy(argv)
+						 : json_pack("[s, s, s]", "/bin/bash", "-c",
+							     json_get_text(process, "command", ""));
+	json_t *program = json_incref(json_array_get(args, 0));
+	json_array_remove(args, 0);
+	return json_pack("{s:o, s:O, s:{s:o, s:o}}", "pid", e2b_pid(process), "tag",
+			 json_object_get(process, "id"), "config", "cmd", program, "args", args);
 }
 
 static void request_page(struct errand *errand, const char *cursor);

@@ -130,8 +130,11 @@ static bool has_type(const struct http_request *request, const char *type)
 	return given != NULL && strncasecmp(given, type, strlen(type)) == 0;
 }
 
-static enum dialect dialect_without_route(const struct http_request *request)
+static enum dialect dialect_of(const struct http_request *request)
 {
+	const struct route *route = find_route(request);
+	if (route != NULL)
+		return route->dialect;
 	if (is_rpc(http_path(request)))
 		return has_type(request, "application/connect+") ? DIALECT_STREAM : DIALECT_UNARY;
 	return goes_into_sandbox(request) ? DIALECT_PLAIN : DIALECT_CONTROL;
@@ -249,19 +252,26 @@ static json_t *sandbox_named(const struct errand *errand, const struct route *ro
 	return json_from_bytes(id, star != NULL ? strcspn(id, "/") : strlen(id));
 }
 
+static void reply_error(struct http_request *request, const struct error *err)
+{
+	errand_fail(errand_new(request, dialect_of(request)), err);
+}
+
 void e2b_handle(struct http_request *request)
 {
 	const struct route *route = find_route(request);
-	struct errand *errand = errand_new(request);
-	errand->dialect = route != NULL ? route->dialect : dialect_without_route(request);
+	struct errand *errand = errand_new(request, dialect_of(request));
 	struct error err;
+	http_translate_errors(request, reply_error);
 	if (admit(errand, route, &err) < 0) {
 		auto_free char *address = http_peer_address(request);
 		if (err.code == E_UNAUTHORIZED)
 			audit_failed_login(address, &err);
-		errand_fail(errand, &err);
+		errand_free(errand);
+		http_reply_error(request, &err);
 		return;
 	}
+	errand_watch(errand);
 	json_t *id = sandbox_named(errand, route);
 	if (id == NULL)
 		read_message(errand);

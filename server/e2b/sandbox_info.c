@@ -2,6 +2,7 @@
 #include "server/e2b/handlers.h"
 #include "server/e2b/query.h"
 
+#include "base/clock.h"
 #include "base/url.h"
 
 #include <string.h>
@@ -172,12 +173,23 @@ static void on_page(struct errand *errand, json_t *page)
 		reply_with_page(errand);
 }
 
+/* Puts it in the form of our own times, which compare as text. */
+static int read_started_after(json_t *query, struct error *err)
+{
+	int64_t time;
+	char text[TIME_TEXT_SIZE];
+	if (!clock_parse(json_get_text(query, "startedAfter", "1970-01-01"), &time))
+		return fail(err, E_INVALID, "startedAfter must be a time with its zone");
+	return json_object_set_new(query, "startedAfter",
+				   json_string(clock_format(MAX(time, 0), text)));
+}
+
 void e2b_list(struct errand *errand, json_t *message)
 {
 	struct error err;
 	json_decref(errand->message);
 	errand->message = e2b_parse_query(json_get_text(errand->query, "metadata", ""), &err);
-	if (errand->message == NULL)
+	if (errand->message == NULL || read_started_after(errand->query, &err) < 0)
 		errand_fail(errand, &err);
 	else
 		errand_call(errand, "listSandboxes", NULL, on_page);

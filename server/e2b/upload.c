@@ -54,6 +54,7 @@ static void pump(struct errand *errand)
 
 /* One file */
 
+/* The Python SDK refuses any other member. */
 static void on_written(struct errand *errand, json_t *info)
 {
 	struct upload *upload = errand->state;

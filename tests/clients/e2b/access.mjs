@@ -146,12 +146,20 @@ await test("the audit trail names the caller's token", async () => {
   for (const type of ["createSandbox", "writeFile", "process.started"]) {
     assert.equal(items.find((event) => event.type === type).token, owner.id, type);
   }
+  assert.match(await rest("GET", "/metrics"), /^sandbar_failed_logins_total \d{3}/m);
   await until(async () => (await rest("GET", "/v1/events?type=login.failed")).items.length > 0);
 });
 
 await test("an access token ends with its caller's token", async () => {
   const operators = await Sandbox.connect(id);
+  const headers = { "content-type": "application/connect+json" };
+  const start = frame({ start: { process: { pid: terminal.pid } } });
+  const typed = frame({ data: { input: { pty: btoa("touch typed\n") } } });
+  const body = new ReadableStream({ start: (open) => open.enqueue(Buffer.concat([start, typed])) });
+  const silent = envd(sandbox, "/process.Process/StreamInput", { headers, body });
+  await until(() => sandbox.files.exists("typed"));
   await rest("DELETE", `/v1/tokens/${owner.id}`);
+  assert.match(await (await silent).text(), /unauthenticated/);
   await assert.rejects(terminal.wait(), e2b.AuthenticationError);
   await assert.rejects(sandbox.files.read("file"), e2b.AuthenticationError);
 

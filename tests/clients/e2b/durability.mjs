@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import http2 from "node:http2";
 import { Sandbox, ask, gate, issue, operator, output, pathOf, rest, test, until, url } from "./support.mjs";
 
 const sandbox = await Sandbox.create({ apiKey: (await issue("user")).token });
@@ -23,24 +24,45 @@ async function tool(name, args) {
   return (await reply.json()).result.content[0].text;
 }
 
-await test("a process of the SDK is read through REST and MCP", async () => {
+// One call of Substrate's ProcessService, with short texts in field 1. Gives the bytes of the reply.
+async function grpc(method, ...texts) {
+  const message = Buffer.concat(texts.map((text) => Buffer.from([10, text.length, ...Buffer.from(text)])));
+  const session = http2.connect(url);
+  const call = session.request({
+    ":method": "POST",
+    ":path": `/ateenv.v1alpha.ProcessService/${method}`,
+    "content-type": "application/grpc",
+    authorization: `Bearer ${operator}`,
+    "x-env-id": sandbox.sandboxId,
+  });
+  call.end(Buffer.from([0, 0, 0, 0, message.length, ...message]));
+  const reply = Buffer.concat(await call.toArray());
+  session.close();
+  return reply;
+}
+
+await test("a process of the SDK is read through REST, MCP and gRPC", async () => {
   const handle = await commands.run("cat; echo $((6 * 7))", { background: true, stdin: true });
   const id = await tagOf(handle.pid);
   await rest("POST", `${processes}/${id}/input?close=true`, "in");
   assert.equal(await rest("GET", `${processes}/${id}/output?follow=exit`), '"in"42\n');
   assert.match(await tool("read_output", { process: id }), /"in"42/);
+  assert.match(String(await grpc("StreamProcessOutput", id)), /"in".*42\n/s);
   assert.equal((await handle.wait()).stdout, '"in"42\n');
 });
 
-await test("processes of REST and MCP are read through the SDK", async () => {
+await test("processes of REST, MCP and gRPC are read through the SDK", async () => {
   await rest("POST", processes, { id: "rest", command: `echo one; ${gate("a")}; echo two >&2; exit 3` });
   await tool("shell", { name: "mcp", command: `echo three; ${gate("a")}`, wait_ms: 0 });
+  const started = await grpc("StartProcess", "sh", "-c", `echo four; ${gate("a")}`);
   const listed = await commands.list();
-  assert.deepEqual(listed.map(({ tag }) => tag), ["rest", "mcp"]);
+  assert.deepEqual(listed.slice(0, 2).map(({ tag }) => tag), ["rest", "mcp"]);
+  assert.ok(started.includes(listed[2].tag));
   assert.match(listed[0].args[1], /^echo one/);
   await files.write("a", "");
   assert.deepEqual(await resultOf(listed[0].pid), [3, "one\n", "two\n"]);
   assert.deepEqual(await resultOf(listed[1].pid), [0, "three\n", ""]);
+  assert.deepEqual(await resultOf(listed[2].pid), [0, "four\n", ""]);
 });
 
 let early;

@@ -26,6 +26,7 @@ await test("write and read", async () => {
     await files.write("random", new Blob([bytes]), options);
     assert.equal(sha256(await files.read("random", { format: "bytes" })), sha256(bytes));
   }
+  await assert.rejects(files.write("/usr/x", new Blob([bytes])), /usr/);
   await files.write("streamed", new Blob([bytes]).stream());
   const back = await new Response(await files.read("streamed", { format: "stream" })).arrayBuffer();
   assert.equal(sha256(Buffer.from(back)), sha256(bytes));

@@ -111,6 +111,11 @@ await test("list", async () => {
   assert.deepEqual(await listed({ query: { template: "other" } }), []);
   const startedAfter = (await second.getInfo()).startedAt;
   assert.deepEqual(await listed({ query: { startedAfter } }), all.slice(0, 2));
+  const zoned = new Date(+startedAfter + 3600_000).toISOString().replace("Z", "000%2B01:00");
+  const reply = await fetch(`${url}/v2/sandboxes?state=running&state=paused&startedAfter=${zoned}`, {
+    headers: { "x-api-key": process.env.E2B_API_KEY },
+  });
+  assert.equal((await reply.json()).length, 2);
 });
 
 await test("what is not offered says so", async () => {
