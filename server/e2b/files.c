@@ -1,6 +1,7 @@
 /* Describing, listing, making, moving, removing and downloading files. What the guest says of a
  * file is not trusted to have the right shape. */
 #include "server/e2b/handlers.h"
+#include "server/e2b/text_list.h"
 
 #include <string.h>
 
@@ -95,24 +96,20 @@ static void request_page(struct errand *errand, const char *cursor);
 
 static void on_page(struct errand *errand, json_t *page)
 {
-	size_t *bytes = errand->state;
+	struct buf *entries = errand->state;
 	size_t index;
 	json_t *info;
-	json_array_foreach (json_object_get(page, "items"), index, info) {
-		json_t *entry = describe_entry(info);
-		*bytes += json_text_length(entry);
-		json_array_append_new(errand->items, entry);
-		if (*bytes > LIST_BYTES_MAX)
-			break;
-	}
+	json_array_foreach (json_object_get(page, "items"), index, info)
+		if (entries->length <= LIST_BYTES_MAX)
+			text_list_add(entries, describe_entry(info));
 	const char *cursor = json_get_text(page, "next_cursor", NULL);
-	if (*bytes > LIST_BYTES_MAX)
+	if (entries->length > LIST_BYTES_MAX)
 		errand_refuse(errand, E_TOO_LARGE,
 			      "the list is over 16 MiB; ask for less depth, or for a subdirectory");
 	else if (cursor != NULL && index > 0)
 		request_page(errand, cursor);
 	else
-		errand_reply(errand, 200, json_pack("{s:O}", "entries", errand->items));
+		text_list_reply(errand, "entries", entries);
 }
 
 static void request_page(struct errand *errand, const char *cursor)
@@ -127,10 +124,16 @@ static void request_page(struct errand *errand, const char *cursor)
 	errand_call(errand, "listFiles", args, on_page);
 }
 
+static void free_entries(void *entries)
+{
+	buf_free(entries);
+	free(entries);
+}
+
 void e2b_list_directory(struct errand *errand, json_t *message)
 {
-	errand->state = mem_alloc(sizeof(size_t));
-	errand->free_state = free;
+	errand->state = mem_alloc(sizeof(struct buf));
+	errand->free_state = free_entries;
 	request_page(errand, NULL);
 }
 

@@ -21,6 +21,8 @@ sandbard_SOURCES += \
 	server/e2b/sandbox_control.c \
 	server/e2b/sandbox_create.c \
 	server/e2b/sandbox_info.c \
+	server/e2b/text_list.c \
+	server/e2b/text_list.h \
 	server/e2b/upload.c \
 	server/e2b/watch.c \
 	server/e2b/watchers.c

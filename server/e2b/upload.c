@@ -9,7 +9,7 @@
 
 #define INFLATE_BYTES (64 * KIB)
 #define GZIP_WINDOW (16 + MAX_WBITS)
-#define REPLY_BYTES_MAX (8 * MIB)
+#define REPLY_BYTES_MAX (2 * MIB)
 
 enum progress {
 	PROGRESS_FAILED = -1,

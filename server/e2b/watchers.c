@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "server/e2b/changes.h"
 #include "server/e2b/handlers.h"
+#include "server/e2b/text_list.h"
 
 #include <string.h>
 #include <sys/queue.h>
@@ -19,8 +20,7 @@ struct watcher {
 	struct call *call;      /* NULL once it has ended, for the reason in `end` */
 	struct error end;
 	struct changes changes;
-	json_t *events;
-	size_t backlog_bytes;
+	struct buf backlog;
 	int64_t polled_at;
 	LIST_ENTRY(watcher) entry;
 };
@@ -33,7 +33,7 @@ static void watcher_free(void *context)
 	LIST_REMOVE(watcher, entry);
 	call_cancel(watcher->call);
 	changes_free(&watcher->changes);
-	json_decref(watcher->events);
+	buf_free(&watcher->backlog);
 	free(watcher);
 }
 
@@ -56,12 +56,12 @@ static bool on_piece(void *context, const struct piece *piece)
 {
 	struct watcher *watcher = context;
 	struct errand *creator = watcher->creator;
-	size_t count = json_array_size(watcher->events);
+	auto_json json_t *events = json_array();
 	struct error err;
-	int result = changes_read(&watcher->changes, piece, watcher->events, &err);
-	if (json_array_size(watcher->events) > count)
-		watcher->backlog_bytes += piece->length;
-	if (result == 0 && watcher->backlog_bytes > BACKLOG_BYTES_MAX)
+	int result = changes_read(&watcher->changes, piece, events, &err);
+	for (size_t i = 0; i < json_array_size(events); i++)
+		text_list_add(&watcher->backlog, json_incref(json_array_get(events, i)));
+	if (result == 0 && watcher->backlog.length > BACKLOG_BYTES_MAX)
 		result = fail(&err, E_CONFLICT,
 			      "too many changes were waiting, so the watch has ended; watch again, "
 			      "and poll more often");
@@ -114,10 +114,8 @@ void e2b_create_watcher(struct errand *errand, json_t *message)
 		return;
 	}
 	struct watcher *watcher = mem_alloc(sizeof *watcher);
-	*watcher = (struct watcher){.caller = errand->caller,
-				    .creator = errand,
-				    .events = json_array(),
-				    .polled_at = clock_steady_ms()};
+	*watcher = (struct watcher){
+		.caller = errand->caller, .creator = errand, .polled_at = clock_steady_ms()};
 	id_random(watcher->id, "w-", 32);
 	text_copy(watcher->sandbox_uid, ID_SIZE, json_get_text(errand->sandbox, "uid", ""));
 	LIST_INSERT_HEAD(&watchers, watcher, entry);
@@ -154,13 +152,11 @@ void e2b_get_watcher_events(struct errand *errand, json_t *message)
 	struct watcher *watcher = find_watcher(errand, message);
 	if (watcher == NULL)
 		return;
-	if (watcher->call == NULL && json_array_size(watcher->events) == 0) {
+	if (watcher->call == NULL && watcher->backlog.length == 0) {
 		errand_fail(errand, &watcher->end);
 		return;
 	}
-	errand_reply(errand, 200, json_pack("{s:o}", "events", watcher->events));
-	watcher->events = json_array();
-	watcher->backlog_bytes = 0;
+	text_list_reply(errand, "events", &watcher->backlog);
 	watcher->polled_at = clock_steady_ms();
 }
 

@@ -118,6 +118,24 @@ await test("list", async () => {
   assert.equal((await reply.json()).length, 2);
 });
 
+await test("the routes and defaults of earlier SDKs", async () => {
+  const post = (path, body) =>
+    fetch(url + path, {
+      method: "POST",
+      headers: { "x-api-key": process.env.E2B_API_KEY },
+      body: JSON.stringify(body),
+    });
+  const defaults = { autoPause: false, metadata: {}, envVars: {}, secure: true, mcp: null };
+  const created = await post("/sandboxes", { templateID: "base", timeout: 300, ...defaults });
+  assert.equal(created.status, 201);
+  const { sandboxID } = await created.json();
+  const connected = await post(`/sandboxes/${sandboxID}/connect`, { timeout: 300 });
+  assert.equal(connected.status, 200);
+  const old = new Sandbox({ sandboxId: sandboxID, ...(await connected.json()) });
+  assert.equal(await output(old, "echo old"), "old\n");
+  await old.kill();
+});
+
 await test("what is not offered says so", async () => {
   const calls = {
     "template builds": () => e2b.Template.build(e2b.Template().fromBaseImage(), "mine"),

@@ -1,5 +1,6 @@
 // What the E2B scripts share. tests/e2e/e2b/sdk.c runs each against a server of its own.
 import assert from "node:assert/strict";
+import { webcrypto } from "node:crypto";
 import { once } from "node:events";
 import net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -30,7 +31,9 @@ net.Socket.prototype.connect = function (...args) {
   throw new Error(`${host}:${port} is not the test's server`);
 };
 
-export const e2b = await import("e2b");
+globalThis.crypto ??= webcrypto;
+// The package's main file is CommonJS, which only the newer releases of Node can load.
+export const e2b = await import("e2b/dist/index.mjs");
 export const { Sandbox } = e2b;
 
 export async function test(name, body) {
