@@ -52,7 +52,7 @@ void e2b_find_process(struct errand *errand, const json_t *message, errand_step 
 	else
 		errand_call(errand, "listProcesses",
 			    json_pack("{s:o, s:i}", "cursor",
-				      json_sprintf("%lld", (long long)(search->pid - PID_BASE + 1)),
+				      json_sprintf("%lld", (long long)search->pid - PID_BASE + 1),
 				      "limit", 1),
 			    on_nearest);
 }

@@ -138,14 +138,15 @@ static void reply_with_page(struct errand *errand)
 	}
 	qsort(places, count, sizeof *places, compare_places);
 
-	int direction = has_text(errand->query, "order", "asc") ? 1 : -1;
+	bool ascends = has_text(errand->query, "order", "asc");
 	const char *after = json_get_text(errand->query, "nextToken", "");
 	long limit = strtol(json_get_text(errand->query, "limit", "0"), NULL, 10);
 	size_t size = limit > 0 ? MIN((size_t)limit, PAGE_SIZE_MAX) : PAGE_SIZE_DEFAULT;
 	json_t *page = json_array();
 	for (size_t i = 0; i < count; i++) {
-		const struct place *place = &places[direction > 0 ? i : count - 1 - i];
-		if (after[0] != '\0' && direction * strcmp(place->text, after) <= 0)
+		const struct place *place = &places[ascends ? i : count - 1 - i];
+		int order = strcmp(place->text, after);
+		if (after[0] != '\0' && (ascends ? order <= 0 : order >= 0))
 			continue;
 		if (json_array_size(page) == size) {
 			http_set_header(errand->request, "X-Next-Token", "%s", after);

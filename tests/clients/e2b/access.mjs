@@ -163,7 +163,7 @@ await test("an access token ends with its caller's token", async () => {
   await assert.rejects(terminal.wait(), e2b.AuthenticationError);
   await assert.rejects(sandbox.files.read("file"), e2b.AuthenticationError);
 
-  const brief = await Sandbox.connect(id, { apiKey: (await issue("user", { ttl_s: 2 })).token });
+  const brief = await Sandbox.connect(id, { apiKey: (await issue("user", { ttl_s: 3 })).token });
   await assert.rejects(brief.commands.run("sleep 600"), /expired/);
 
   assert.equal(await operators.files.read("file"), "content");

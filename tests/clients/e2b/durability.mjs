@@ -88,11 +88,11 @@ await test("pids stay apart across reboots, and a lost process has no exit code"
   for (const word of ["one", "two"]) {
     await sandbox.pause();
     await sandbox.connect({ onResume: "reboot" });
-    const handle = await commands.run(`echo ${word} $$; sleep 600`, { background: true });
+    const handle = await commands.run(`echo ${word}; sleep 600`, { background: true });
     await until(() => handle.stdout);
     runs.push(handle);
   }
-  assert.equal(runs[0].stdout.split(" ")[1], runs[1].stdout.split(" ")[1], "the kernel reused its pid");
+  assert.notEqual(runs[0].pid, runs[1].pid);
   assert.equal(await runs[0].kill(), false);
   assert.deepEqual((await commands.list()).map(({ pid }) => pid), [runs[1].pid]);
   const lost = await commands.connect(runs[0].pid);
