@@ -60,6 +60,26 @@ static bool has_prefix(const char *path, const char *prefix)
 	return *prefix == '\0';
 }
 
+/* Frameworks decode the name first, and PHP reads a dot or a space in it as "_". */
+static bool may_name_method(const char *parameter)
+{
+	auto_buf struct buf name = {0};
+	if (url_decode(&name, parameter, strcspn(parameter, "=&;"), true) < 0)
+		return true;
+	const char *text = buf_text(&name);
+	size_t marks = strspn(text, "_. ");
+	return marks > 0 && strcspn(text + marks, "[") == strlen("method") &&
+	       strncasecmp(text + marks, "method", strlen("method")) == 0;
+}
+
+static bool hides_method(const struct scoped_request *request)
+{
+	for (const char *at = strchr(request->path, '?'); at != NULL; at = strpbrk(at + 1, "&;"))
+		if (may_name_method(at + 1))
+			return true;
+	return request->hides_method;
+}
+
 static bool has_method(const json_t *methods, const char *method)
 {
 	for (size_t i = 0; i < json_array_size(methods); i++)
@@ -77,7 +97,7 @@ bool scope_has_request(const json_t *definition, const struct scoped_request *re
 		const json_t *methods = json_object_get(rule, "methods");
 		const char *prefix = json_get_text(rule, "path_prefix", NULL);
 		if ((methods == NULL ||
-		     (!request->hides_method && has_method(methods, request->method))) &&
+		     (!hides_method(request) && has_method(methods, request->method))) &&
 		    (prefix == NULL || (!request->hides_path && has_prefix(request->path, prefix))))
 			return true;
 	}

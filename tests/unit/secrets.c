@@ -46,6 +46,26 @@ Test(secrets, a_prefix_covers_whole_segments_and_nothing_that_could_climb)
 			not_covered[i][1]);
 }
 
+static bool counts_as_get(const char *path)
+{
+	auto_json json_t *definition = json_pack("{s:[{s:[s]}]}", "rules", "methods", "GET");
+	return scope_has_request(definition,
+				 &(struct scoped_request){.method = "GET", .path = path});
+}
+
+Test(secrets, a_query_that_overrides_the_method_matches_no_method)
+{
+	static const char *const plain[] = {"/_method=PUT",   "/?",          "/?method=PUT",
+					    "/?a=_method&&b", "/?_methods=", "/?pay_method=100%"};
+	static const char *const overriding[] = {
+		"/?_method=PUT", "/?a&_METHOD=PUT", "/?%5Fm%65thod=PUT", "/?a=1;_method=PUT",
+		"/?.method=PUT", "/?+_method=PUT",  "/?_method[]=PUT",   "/?_method%00=PUT"};
+	for (size_t i = 0; i < COUNT(plain); i++)
+		require(counts_as_get(plain[i]), "%s", plain[i]);
+	for (size_t i = 0; i < COUNT(overriding); i++)
+		require(!counts_as_get(overriding[i]), "%s", overriding[i]);
+}
+
 static const char *redact(const char *value, const char *input, size_t piece, bool ends)
 {
 	struct redactor redactor = {0};
@@ -67,6 +87,8 @@ Test(secrets, are_masked_however_the_stream_is_cut)
 		 "********* ************ **********"},
 		{"Basic dXNlcjpwYXNzd29yZA==", "user:password dXNlcjpwYXNzd29yZA==",
 		 "user:******** ********************"},
+		{"a+b/c&d=", "a\\u002Bb/c\\u0026d= a+b/c\\u0026d\\u003d a+b/c\\u0026d=",
+		 "****************** ****************** *************"},
 		{"Basic dGhlLWtleTo=", "the-key:", "*******:"},
 		{"Token token=\"0123456789abcdef\"", "[0123456789abcdef]", "[****************]"},
 	};

@@ -10,6 +10,7 @@
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 #define UNRESERVED LETTERS "0123456789-._~"
 #define TOKEN_CHARACTERS UNRESERVED "+/"
+#define HARMLESS_IN_HTML UNRESERVED " !#$%()*,/:;?@[]^{|}"
 
 static void add_word_characters(struct redactor *redactor, const char *characters)
 {
@@ -43,14 +44,17 @@ static void add_base64(struct redactor *redactor, const char *text, size_t offse
 	add_form(redactor, own);
 }
 
-static void add_url_escaped(struct redactor *redactor, const char *text, const char *kept)
+static void add_hex_escaped(struct redactor *redactor, const char *text, const char *mark,
+			    const char *kept)
 {
 	auto_buf struct buf upper = {0};
 	auto_buf struct buf lower = {0};
 	for (; *text != '\0'; text++) {
 		bool is_kept = strchr(kept, *text) != NULL;
-		buf_printf(&upper, is_kept ? "%c" : "%%%02X", (uint8_t)*text);
-		buf_printf(&lower, is_kept ? "%c" : "%%%02x", (uint8_t)*text);
+		buf_printf(&upper, is_kept ? "%s%c" : "%s%02X", is_kept ? "" : mark,
+			   (uint8_t)*text);
+		buf_printf(&lower, is_kept ? "%s%c" : "%s%02x", is_kept ? "" : mark,
+			   (uint8_t)*text);
 	}
 	add_form(redactor, buf_text(&upper));
 	add_form(redactor, buf_text(&lower));
@@ -71,8 +75,12 @@ static void add_credential(struct redactor *redactor, const char *text)
 	add_form(redactor, text);
 	for (size_t offset = 0; offset < 3; offset++)
 		add_base64(redactor, text, offset);
-	add_url_escaped(redactor, text, UNRESERVED);
-	add_url_escaped(redactor, text, UNRESERVED "/");
+	add_hex_escaped(redactor, text, "%", UNRESERVED);
+	add_hex_escaped(redactor, text, "%", UNRESERVED "/");
+	/* JSON that is made safe for HTML, as .NET, Gson and Go write it. */
+	add_hex_escaped(redactor, text, "\\u00", HARMLESS_IN_HTML "=");
+	add_hex_escaped(redactor, text, "\\u00", HARMLESS_IN_HTML "+`");
+	add_hex_escaped(redactor, text, "\\u00", HARMLESS_IN_HTML "=+`'");
 	add_json_escaped(redactor, text, "\"\\");
 	add_json_escaped(redactor, text, "\"\\/");
 }

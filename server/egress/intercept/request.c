@@ -93,9 +93,7 @@ static int read_head(struct round_trip *trip, const struct parties *parties, str
 	trip->request = (struct scoped_request){
 		.method = head->method,
 		.path = trip->path,
-		.hides_method = trip->wants_websocket || has_any(headers, OTHER_METHODS) ||
-				strcasestr(trip->path, "?_method=") != NULL ||
-				strcasestr(trip->path, "&_method=") != NULL,
+		.hides_method = trip->wants_websocket || has_any(headers, OTHER_METHODS),
 		.hides_path = has_any(headers, OTHER_PATHS),
 	};
 	return 0;

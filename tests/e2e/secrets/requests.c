@@ -97,10 +97,11 @@ E2E(secret_requests, get_it_only_as_its_rules_say)
 	assert_contains(box_output("curl -si $URL/closed"), "Sandbar-Secret-Withheld: api\r\n");
 	assert_text(box_output("c() { curl -s --path-as-is \"$@\"; }; c -X DELETE $URL/open; "
 			       "c $URL/open/../closed $URL/open/%2e%2e%2fclosed $URL/opener; "
+			       "c $URL/open?%5Fmethod=DELETE; "
 			       "c -H 'X-HTTP-Method-Override: DELETE' $URL/open; c -H "
 			       "'X_Original_URL: /closed' $URL/open; "
 			       "c -H 'Connection: Upgrade' -H 'Upgrade: websocket' $URL/open"),
-		    text_repeat("stranger", 7));
+		    text_repeat("stranger", 8));
 	/* The host takes this body for the start of a request, which the second would complete. */
 	const char *start = "DELETE /closed HTTP/1.1\r\nX: ";
 	assert_contains(send_raw(text("POST /ignores-body HTTP/1.1\r\nContent-Length: %zu\r\n\r\n%s"
