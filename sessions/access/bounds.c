@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const char *const limit_names[] = {"memory_mb", "cpus", "pids", "disk_mb"};
 
@@ -163,6 +164,11 @@ int bounds_apply_to_new(const struct caller *caller, json_t *settings, struct er
 		if (json_object_get(template, controls[i]) != NULL)
 			json_object_set(settings, controls[i],
 					json_object_get(template, controls[i]));
+	/* The original's may be beyond that, and would make each later change invalid. */
+	int64_t longest = json_get_int(settings, "max_ttl_s", 0);
+	int64_t ttl_s = json_get_int(settings, "ttl_s", longest);
+	if (longest != 0 && (ttl_s == 0 || ttl_s > longest))
+		json_object_del(settings, "ttl_s");
 	return check_egress(json_object_get(settings, "egress"), NULL, template, err);
 }
 
@@ -189,6 +195,26 @@ static int check_only_tightens(const struct sandbox *sandbox, const json_t *chan
 	return 0;
 }
 
+/* The template's max_ttl_s may be newer than the sandbox's own. */
+static int check_expiry(const struct sandbox *sandbox, const json_t *changes,
+			const json_t *template, struct error *err)
+{
+	const struct sandbox_row *row = &sandbox->row;
+	int64_t longest = json_get_int(template, "max_ttl_s", 0);
+	if (longest == 0 || row->expires_at == 0 || json_object_get(changes, "ttl_s") == NULL)
+		return 0;
+	auto_json json_t *changed = sandbox_present_settings(sandbox);
+	json_object_update(changed, (json_t *)changes);
+	int64_t asked = sandbox_expiry(changed, row->created_at);
+	if (asked != 0 && asked <= MAX(row->expires_at, row->created_at + 1000 * longest))
+		return 0;
+	return fail(
+		err, E_FORBIDDEN,
+		"its template now has a max_ttl_s of %lld, counted from the sandbox's creation; "
+		"ask for a shorter ttl_s, or ask an operator",
+		(long long)longest);
+}
+
 int bounds_check_change(const struct caller *caller, const struct sandbox *sandbox,
 			const json_t *changes, struct error *err)
 {
@@ -197,6 +223,9 @@ int bounds_check_change(const struct caller *caller, const struct sandbox *sandb
 	if (caller->sandbox_uid[0] != '\0')
 		return check_only_tightens(sandbox, changes, err);
 	/* A template that is gone grants nothing. */
+	const json_t *template = template_of(sandbox->row.settings, &(struct error){0});
+	if (check_expiry(sandbox, changes, template, err) < 0)
+		return -1;
 	return check_egress(json_object_get(changes, "egress"), sandbox_setting(sandbox, "egress"),
-			    template_of(sandbox->row.settings, &(struct error){0}), err);
+			    template, err);
 }

@@ -122,6 +122,25 @@ E2E(access_bounds, limits_stay_within_the_template)
 	assert_number(int_of(create("{'limits':{'pids':200}}"), "limits.pids"), 200);
 }
 
+E2E(access_bounds, a_new_max_ttl_s_holds_for_changes_and_copies)
+{
+	server_start();
+	struct issued user = issue("default", "user", NULL);
+	assert_status(create("{'id':'box','ttl_s':7200}"), 201);
+	put_template("default", "'max_ttl_s':3600");
+	as(user);
+	assert_forbidden(send_json("PATCH", BOX, "{'ttl_s':0}"), "max_ttl_s of 3600");
+	assert_forbidden(send_json("PATCH", BOX, "{'ttl_s':7300}"), "max_ttl_s of 3600");
+	assert_status(send_json("PATCH", BOX, "{'ttl_s':7000}"), 200);
+
+	const char *expiry = text_of(send_json("POST", BOX "/fork", "{'id':'copy'}"), "expires_at");
+	require(strcmp(expiry, text_of(api_get(BOX), "expires_at")) < 0, "%s", expiry);
+	assert_status(send_json("PATCH", "/v1/sandboxes/copy", "{'egress':{}}"), 200);
+	assert_text(
+		text_of(send_json("PATCH", "/v1/sandboxes/copy", "{'ttl_s':3600}"), "expires_at"),
+		expiry);
+}
+
 E2E(access_bounds, only_an_operator_reaches_or_sees_the_host)
 {
 	server_start();
