@@ -101,9 +101,9 @@ void quota_measure_logs(struct call *call, call_step *next)
 /* A runaway client must not keep anyone from stopping it. */
 static bool stops_something(const char *operation)
 {
-	static const char *const operations[] = {"signalProcess",  "suspendSandbox",
-						 "deleteSandbox",  "deleteSandboxes",
-						 "deleteSnapshot", "revokeToken"};
+	static const char *const operations[] = {
+		"signalProcess",  "suspendSandbox", "deleteSandbox", "deleteSandboxes",
+		"deleteSnapshot", "revokeToken",    "listTokens"};
 	for (size_t i = 0; i < COUNT(operations); i++)
 		if (strcmp(operations[i], operation) == 0)
 			return true;

@@ -1,6 +1,7 @@
 #include "sessions/access/tenants.h"
 #include "sessions/handlers.h"
 #include "sessions/sandbox.h"
+#include "sessions/secrets/secrets.h"
 #include "sessions/store/access_rows.h"
 #include "sessions/store/store.h"
 #include "sessions/templates/templates.h"
@@ -163,21 +164,23 @@ static size_t count_all_sandboxes(const char *name)
 	return count;
 }
 
-/* What it still had would fall back to the defaults, which have no quota. */
+/* What it still had would fall back to the defaults, which have no quota, and its secrets
+ * would serve whoever gets the name next. */
 void delete_tenant(struct call *call)
 {
 	const char *name = name_of(call);
 	size_t tokens = tenant_token_count(name);
 	size_t sandboxes = count_all_sandboxes(name);
 	size_t snapshots = tenant_snapshot_count(name);
+	size_t secrets = secret_count(name);
 	struct error err;
 	if (check_exists(call, &err) < 0)
 		call_fail(call, &err);
-	else if (tokens + sandboxes + snapshots > 0)
+	else if (tokens + sandboxes + snapshots + secrets > 0)
 		call_refuse(call, E_CONFLICT,
-			    "tenant \"%s\" has %zu tokens, %zu sandboxes and %zu snapshots; remove "
-			    "those first",
-			    name, tokens, sandboxes, snapshots);
+			    "tenant \"%s\" has %zu tokens, %zu sandboxes, %zu snapshots and %zu "
+			    "secrets; remove those first",
+			    name, tokens, sandboxes, snapshots, secrets);
 	else
 		store_change(call, NULL);
 }

@@ -10,6 +10,7 @@
 #define TICKET_LIFE_MS 30000
 #define TICKET_DIGITS 48
 #define TICKETS_MAX 16384
+#define TENANT_TICKETS_MAX 256
 #define CALLER_TICKETS_MAX 64
 
 struct ticket {
@@ -32,27 +33,36 @@ static void take_out(struct ticket *ticket)
 	map_remove(&tickets_by_hash, TEXT_KEY(ticket->hash));
 }
 
-/* Returns how many the caller has left. */
-static size_t drop_expired(const struct caller *caller)
+static void drop_expired(void)
 {
 	int64_t now = clock_wall_ms();
-	size_t held = 0;
 	for (struct ticket *ticket = TAILQ_FIRST(&tickets), *next; ticket != NULL; ticket = next) {
 		next = TAILQ_NEXT(ticket, entry);
-		if (ticket->expires_at > now) {
-			held += strcmp(ticket->caller.token, caller->token) == 0;
+		if (ticket->expires_at > now)
 			continue;
-		}
 		take_out(ticket);
 		free(ticket);
 	}
-	return held;
+}
+
+/* A tenant can make many tokens, and must not use up the others' tickets with them. */
+static bool has_room(const struct caller *caller)
+{
+	size_t of_tenant = 0;
+	size_t of_caller = 0;
+	const struct ticket *ticket;
+	TAILQ_FOREACH (ticket, &tickets, entry) {
+		of_tenant += strcmp(ticket->caller.tenant, caller->tenant) == 0;
+		of_caller += strcmp(ticket->caller.token, caller->token) == 0;
+	}
+	return of_caller < CALLER_TICKETS_MAX && of_tenant < TENANT_TICKETS_MAX &&
+	       tickets_by_hash.count < TICKETS_MAX;
 }
 
 void create_ticket(struct call *call)
 {
-	if (drop_expired(&call->caller) >= CALLER_TICKETS_MAX ||
-	    tickets_by_hash.count >= TICKETS_MAX) {
+	drop_expired();
+	if (!has_room(&call->caller)) {
 		struct error err;
 		fail(&err, E_LIMIT_REACHED,
 		     "too many tickets are unused; ask for one only to use it");

@@ -99,11 +99,8 @@ static int check_value(const char *value, struct error *err)
 
 static int check_room(const struct call *call, struct error *err)
 {
-	size_t count = 0;
-	for (const struct secret *each = secret_first(call->caller.tenant); each != NULL;
-	     each = secret_next(each))
-		count++;
-	if (count < TENANT_SECRETS_MAX || named_secret(call, err) != NULL)
+	if (secret_count(call->caller.tenant) < TENANT_SECRETS_MAX ||
+	    named_secret(call, err) != NULL)
 		return 0;
 	return fail(err, E_LIMIT_REACHED, "there are %d secrets; delete one", TENANT_SECRETS_MAX);
 }

@@ -25,6 +25,15 @@ const struct secret *secret_next(const struct secret *secret)
 	return TAILQ_NEXT(secret, entry);
 }
 
+size_t secret_count(const char *tenant)
+{
+	size_t count = 0;
+	for (const struct secret *each = secret_first(tenant); each != NULL;
+	     each = secret_next(each))
+		count++;
+	return count;
+}
+
 const struct secret *secret_find(const char *tenant, const char *name, struct error *err)
 {
 	for (const struct secret *each = secret_first(tenant); each != NULL;

@@ -22,6 +22,7 @@ const struct secret *secret_find(const char *tenant, const char *name, struct er
 /* A tenant's, in the order of their names. */
 const struct secret *secret_first(const char *tenant);
 const struct secret *secret_next(const struct secret *secret);
+size_t secret_count(const char *tenant);
 
 /* What goes in the row's `sealed`. The caller frees it. */
 char *secret_seal(const struct secret_row *row, const char *value);

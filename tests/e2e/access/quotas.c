@@ -86,6 +86,9 @@ E2E(access_quotas, the_rate_holds_back_one_tenant_but_not_its_stopping)
 	assert_limited(api("POST", "/mcp", .json = rpc_request("ping", NULL)), "rate");
 	assert_status(send_json("POST", PROCESS("p") "/signal", "{'signal':'KILL'}"), 200);
 	as_operator();
+	as(issue("acme", "admin", NULL));
+	assert_contains(api_get("/v1/tokens")->text, user.id);
+	as_operator();
 	assert_status(api("GET", BOX, .headers = LIST("Sandbar-Tenant: acme")), 200);
 	as(issue("rival", "user", NULL));
 	assert_status(api_get("/v1/sandboxes"), 200);
@@ -98,4 +101,43 @@ E2E(access_quotas, the_rate_holds_back_one_tenant_but_not_its_stopping)
 	assert_status(api_get(BOX), 200);
 	assert_contains(sandbar_ok("ls")->out, "box");
 	assert_status(api_delete(BOX), 204);
+}
+
+static struct reply *ask_for_ticket(void)
+{
+	return api("POST", PROCESS("p") "/tickets");
+}
+
+E2E(access_quotas, one_tenant_cannot_use_up_the_tickets)
+{
+	start_with_tenant("{}");
+	box_create();
+	box_start("p", "true");
+	for (int token = 0; token < 5; token++) {
+		as_operator();
+		as(issue("acme", "viewer", NULL));
+		for (int i = 0; token < 4 && i < 64; i++)
+			assert_status(ask_for_ticket(), 201);
+		assert_limited(ask_for_ticket(), "tickets");
+	}
+	as_operator();
+	box_create();
+	box_start("p", "true");
+	assert_status(ask_for_ticket(), 201);
+}
+
+E2E(access_quotas, a_tenant_s_name_is_not_freed_while_it_has_secrets)
+{
+	server_start();
+	assert_status(send_json("PUT", "/v1/tenants/acme", "{}"), 201);
+	struct issued admin = issue("acme", "admin", NULL);
+	as(admin);
+	assert_status(send_json("PUT", "/v1/secrets/key", "{'value':'ours','hosts':['a.test']}"),
+		      201);
+	as_operator();
+	assert_status(api_delete("/v1/tokens/%s", admin.id), 204);
+	assert_error(api_delete("/v1/tenants/acme"), 409, "conflict", "1 secrets");
+	assert_status(api("DELETE", "/v1/secrets/key", .headers = LIST("Sandbar-Tenant: acme")),
+		      204);
+	assert_status(api_delete("/v1/tenants/acme"), 204);
 }
