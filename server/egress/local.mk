@@ -18,5 +18,7 @@ sandbard_SOURCES += \
 	server/egress/intercept/round_trip.h \
 	server/egress/proxy_request.c \
 	server/egress/proxy_request.h \
+	server/egress/relay.c \
+	server/egress/relay.h \
 	server/egress/upstream.c \
 	server/egress/upstream.h
