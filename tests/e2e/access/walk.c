@@ -101,6 +101,7 @@ static const struct route {
 	{"writeArchive",        {403, 404, 404}, "path=made", NULL},
 	{"mcp",                 {200, 200, 200}, NULL, PING},
 	{"sandboxMcp",          {200, 200, 200}, NULL, PING},
+	{"envMcp",              {200, 200, 200}, NULL, PING},
 };
 
 static const struct tool {
