@@ -16,6 +16,11 @@ cd "$scratch"
 # One read transaction, so that it is the journal of one moment.
 sqlite3 -readonly "$state/sandbar.db" "VACUUM INTO 'sandbar.db'"
 
+# What a sandbox with a disk of its own has written is in that file only after a sync.
+for disk in "$state"/boxes/*.disk; do
+	[[ ! -d ${disk%.disk} ]] || sync --file-system "${disk%.disk}"
+done
+
 parts=()
 for part in token boxes snapshots images; do
 	[[ ! -e $state/$part ]] || parts+=("$part")

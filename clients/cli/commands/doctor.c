@@ -77,6 +77,10 @@ static bool check_backends(json_t *checks, struct endpoint *endpoint)
 {
 	struct error err;
 	auto_json json_t *backends = api_list(endpoint, "/v1/backends", &err);
+	if (backends == NULL && err.code == E_FORBIDDEN) {
+		remark(checks, "backends", "not checked, since only an operator may ask");
+		return true;
+	}
 	if (backends == NULL)
 		return note(checks, "backends", false, err.message);
 	size_t index;

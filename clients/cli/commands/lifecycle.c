@@ -31,7 +31,9 @@ static json_t *act_on(struct endpoint *endpoint, const char *sandbox, const char
 	auto_json json_t *owned = body;
 	struct process_address address;
 	auto_json json_t *found = look_up(endpoint, "sandboxes", sandbox, err);
-	if (found == NULL || address_set_sandbox(&address, found, err) < 0)
+	/* A tenant that is over its rate can still suspend. */
+	if (found == NULL ? err->code != E_LIMIT_REACHED
+			  : address_set_sandbox(&address, found, err) < 0)
 		return NULL;
 	if (of_mounts != NULL)
 		warn_of_mounts(found, of_mounts);
@@ -39,7 +41,7 @@ static json_t *act_on(struct endpoint *endpoint, const char *sandbox, const char
 	struct api_request request = {.method = "POST",
 				      .path = path,
 				      .body = owned,
-				      .uid = address.uid,
+				      .uid = found != NULL ? address.uid : NULL,
 				      .silence_ms = SLOW_CHANGE_SILENCE_MS};
 	return api_call(endpoint, &request, err);
 }

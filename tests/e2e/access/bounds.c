@@ -43,6 +43,8 @@ E2E(access_bounds, a_tenant_has_its_own_templates_and_default)
 	assert_contains(shell("echo $KIND"), "strong");
 	assert_number(json_array_size(json_of(api_get("/v1/templates"), "items")), 1);
 	assert_status(api_get("/v1/templates/default"), 404);
+	use_port(server.port);
+	assert_contains(sandbar_ok("doctor")->out, "only an operator");
 	assert_forbidden(create("{'template':'default'}"), "no template");
 	assert_forbidden(create("{'from_snapshot':'weak'}"), "may not use");
 	assert_forbidden(send_json("POST", "/v1/sandboxes/weak/fork", "{}"), "may not use");

@@ -85,6 +85,8 @@ E2E(access_quotas, the_rate_holds_back_one_tenant_but_not_its_stopping)
 	assert_limited(api_get(BOX), "rate");
 	assert_limited(api("POST", "/mcp", .json = rpc_request("ping", NULL)), "rate");
 	assert_status(send_json("POST", PROCESS("p") "/signal", "{'signal':'KILL'}"), 200);
+	use_port(server.port);
+	sandbar_ok("suspend", "box");
 	as_operator();
 	as(issue("acme", "admin", NULL));
 	assert_contains(api_get("/v1/tokens")->text, user.id);

@@ -21,6 +21,16 @@ E2E(limits, a_full_disk_boots_and_is_deleted)
 	check_disk_limit(&bubblewrap_engine);
 }
 
+E2E(limits, a_backup_has_what_was_just_written_to_a_disk)
+{
+	server_start();
+	box_create_limited("{s:i}", "disk_mb", 24);
+	box_output("echo written-$((6 * 7)) >file");
+	assert_exit(program_run(source_path("deploy/backup.sh"), fixture.state, "backup.tar"), 0);
+	assert_exit(program_run("grep", "-q", "written-42", "backup.tar"), 0);
+	engine_remove(&bubblewrap_engine, "box");
+}
+
 E2E(limits, cpus_throttle)
 {
 	server_start();
