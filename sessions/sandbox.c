@@ -145,8 +145,26 @@ size_t sandbox_count(void)
 	return by_uid.count - expired_count;
 }
 
+size_t sandbox_expired_count(void)
+{
+	return expired_count;
+}
+
+/* A snapshot may share the object, so it is not changed in place. */
+static void drop_env(json_t **settings)
+{
+	json_t *copy = json_copy(*settings);
+	json_object_del(copy, "env");
+	json_decref(*settings);
+	*settings = copy;
+}
+
 void sandbox_count_as_expired(struct sandbox *sandbox)
 {
+	drop_env(&sandbox->row.definition);
+	drop_env(&sandbox->row.settings);
+	drop_env(&sandbox->row.changes);
+	enter_name(sandbox);
 	sandbox->counts_as_expired = true;
 	expired_count++;
 }

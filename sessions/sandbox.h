@@ -92,6 +92,8 @@ struct sandbox *sandbox_first(void);
 struct sandbox *sandbox_next(const struct sandbox *sandbox);
 /* Without the expired. */
 size_t sandbox_count(void);
+size_t sandbox_expired_count(void);
+/* It loses its env, which may be large. The backend must not be at work on it. */
 void sandbox_count_as_expired(struct sandbox *sandbox);
 
 struct sandbox *sandbox_retain(struct sandbox *sandbox);

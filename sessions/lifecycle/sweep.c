@@ -8,6 +8,8 @@
 #include <sys/param.h>
 
 #define SWEEP_INTERVAL_MS 500
+/* No quota counts them. Beyond this many, the oldest go early. */
+#define EXPIRED_MAX 100000
 
 static struct timer *timer;
 
@@ -35,11 +37,12 @@ static void sweep(void *context)
 {
 	int64_t now = clock_wall_ms();
 	int64_t steady_now = clock_steady_ms();
+	size_t expired = sandbox_expired_count();
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
 		const struct sandbox_row *row = &sandbox->row;
-		if (row->state == SANDBOX_EXPIRED) {
-			if (has_outlived_logs(row, now))
+		if (sandbox->counts_as_expired) {
+			if (expired-- > EXPIRED_MAX || has_outlived_logs(row, now))
 				sandbox_delete(sandbox);
 		} else if (row->expires_at != 0 && row->expires_at <= now) {
 			if (!sandbox->expiring)

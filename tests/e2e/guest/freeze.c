@@ -58,7 +58,7 @@ static void boot_with(const char *command)
 	server_start();
 	box_create();
 	box_start("p", command);
-	assert_moving();
+	wait_until(ticks() > 0);
 }
 
 #define TICKER "while echo >>ticks; do sleep 0.01; done"

@@ -25,13 +25,14 @@ E2E(expiry, removes_files_and_keeps_logs)
 	box_start("p", "echo begun; sleep 999");
 	box_wait_output("p", "begun");
 	box_suspend("freeze");
-	assert_status(patch_box("{s:i}", "ttl_s", 1), 200);
+	assert_status(patch_box("{s:i, s:{s:s}}", "ttl_s", 1, "env", "A", "a"), 200);
 	server_crash_and_restart();
 	wait_until(strcmp(state_of("box"), "expired") == 0);
 	require(access(directory, F_OK) < 0);
 
 	for (int round = 0; round < 2; round++) {
 		assert_text(text_of(api_get(PROCESS("p")), "reason"), "sandbox_expired");
+		assert_number(json_object_size(json_of(api_get(BOX), "env")), 0);
 		assert_text(api_get(PROCESS("p") "/output")->text, "begun\n");
 		assert_error(api_post(BOX "/processes", "{s:s}", "command", ":"), 410, "gone",
 			     "expired");
