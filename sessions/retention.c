@@ -104,14 +104,6 @@ static bool trim_one_log(struct db *db, struct trimmed_log *trimmed, int64_t *bu
 	return true;
 }
 
-/* Dropping events adds one, so it waits until there is a good stretch of them. */
-static bool expire_events(struct db *db)
-{
-	int64_t age = (int64_t)sessions_settings->audit_age_ms;
-	int64_t expired = clock_wall_ms() - age;
-	return event_rows_expire(db, expired - age / 16, expired);
-}
-
 static void run_slice(struct db *db, void *context)
 {
 	int64_t budget = TRIM_SLICE_BYTES;
@@ -119,9 +111,10 @@ static void run_slice(struct db *db, void *context)
 	while (budget > 0 && slice.trimmed_count < SLICE_LOGS_MAX &&
 	       trim_one_log(db, &slice.trimmed[slice.trimmed_count], &budget))
 		slice.trimmed_count++;
-	slice.has_more = budget < TRIM_SLICE_BYTES ||
-			 key_rows_expire(db, clock_wall_ms() - IDEMPOTENCY_KEY_LIFE_MS) ||
-			 expire_events(db);
+	slice.has_more = event_rows_expire(db, sessions_settings->audit_age_ms,
+					   sessions_settings->audit_bytes) ||
+			 budget < TRIM_SLICE_BYTES ||
+			 key_rows_expire(db, clock_wall_ms() - IDEMPOTENCY_KEY_LIFE_MS);
 	if (!slice.has_more &&
 	    journal_free_bytes(db) > (slice.quiet ? FREE_BYTES_WHEN_QUIET : FREE_BYTES_WHEN_BUSY)) {
 		journal_shrink(db);

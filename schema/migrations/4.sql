@@ -1,11 +1,12 @@
 -- The audit trail. docs/audit.md has the format of events.
 
--- One for each tenant, with its last event.
+-- One for each tenant and one for the host, with its last event.
 CREATE TABLE trails (
     key    INTEGER PRIMARY KEY,
     tenant TEXT NOT NULL UNIQUE,
     seq    INTEGER NOT NULL,
-    hash   TEXT NOT NULL
+    hash   TEXT NOT NULL,
+    bytes  INTEGER NOT NULL DEFAULT 0 -- about what its events take
 ) STRICT;
 
 -- It has no index, since each would add a page to the commits of every command.
@@ -23,6 +24,18 @@ CREATE TABLE events (
     -- The chain covers these two through the digest only, so a purge can make them NULL.
     salt        TEXT,
     payload     TEXT
+) STRICT;
+
+-- Changes that are under way. The next server makes an event of each that is left.
+CREATE TABLE intents (
+    key         INTEGER PRIMARY KEY,
+    tenant      TEXT NOT NULL,
+    sandbox     TEXT NOT NULL,
+    sandbox_uid TEXT NOT NULL,
+    role        TEXT NOT NULL,
+    token       TEXT NOT NULL,
+    type        TEXT NOT NULL,
+    payload     TEXT NOT NULL
 ) STRICT;
 
 -- Sandboxes that were deleted, or whose purge was asked for.

@@ -6,6 +6,7 @@
 #include "sessions/store/access_rows.h"
 #include "sessions/store/audited_logs.h"
 #include "sessions/store/former_rows.h"
+#include "sessions/store/intent_rows.h"
 #include "sessions/store/store.h"
 #include "sessions/templates/own.h"
 
@@ -18,6 +19,7 @@ struct writing {
 	struct event_origin origin;
 	char type[ID_SIZE];
 	struct buf payload;
+	int64_t intent;
 	int64_t stands_for; /* how many events are lost with it */
 	loop_fn *done;
 	void *context;
@@ -53,6 +55,8 @@ static void write_event(struct db *db, void *context)
 {
 	const struct writing *writing = context;
 	event_append_text(db, &writing->origin, writing->type, (const char *)writing->payload.data);
+	if (writing->intent != 0)
+		intent_row_delete(db, writing->intent);
 }
 
 static void on_written(void *context, const struct error *err)
@@ -70,6 +74,12 @@ static void on_written(void *context, const struct error *err)
 void audit_write(const struct event_origin *origin, const char *type, json_t *payload,
 		 loop_fn *done, void *context)
 {
+	audit_write_outcome(0, origin, type, payload, done, context);
+}
+
+void audit_write_outcome(int64_t intent, const struct event_origin *origin, const char *type,
+			 json_t *payload, loop_fn *done, void *context)
+{
 	auto_json json_t *owned = payload != NULL ? payload : json_object();
 	int64_t stands_for =
 		strcmp(type, EVENT_TYPE_LOST) == 0 ? json_get_int(owned, "count", 1) : 1;
@@ -78,8 +88,11 @@ void audit_write(const struct event_origin *origin, const char *type, json_t *pa
 		return;
 	}
 	struct writing *writing = mem_alloc(sizeof *writing);
-	*writing = (struct writing){
-		.origin = *origin, .stands_for = stands_for, .done = done, .context = context};
+	*writing = (struct writing){.origin = *origin,
+				    .intent = intent,
+				    .stands_for = stands_for,
+				    .done = done,
+				    .context = context};
 	text_copy(writing->type, sizeof writing->type, type);
 	json_append(&writing->payload, owned);
 	buf_text(&writing->payload);
@@ -120,8 +133,10 @@ void audit_sandbox_state(struct db *db, const struct sandbox_row *row)
 		return;
 	struct event_origin origin = audit_origin(row, NULL);
 	auto_free char *type = mem_printf("sandbox.%s", state);
-	json_t *reason =
-		row->reason[0] == '\0' ? NULL : json_from_bytes(row->reason, strlen(row->reason));
+	/* As in the API, what may tell of the host is left to the server's log. */
+	bool is_shown = row->reason[0] != '\0' && row->state != SANDBOX_FAILED &&
+			strchr(row->reason, '/') == NULL;
+	json_t *reason = !is_shown ? NULL : json_from_bytes(row->reason, strlen(row->reason));
 	event_append(db, &origin, type, json_pack("{s:o*}", "reason", reason));
 }
 
@@ -145,7 +160,8 @@ void audit_failed_login(const char *address, const struct error *why)
 {
 	/* What follows is advice. */
 	size_t length = strcspn(why->message, ";");
-	audit_count(.type = "login.failed", .caller = &(struct caller){.role = ROLE_ANONYMOUS},
+	audit_count(.type = "login.failed",
+		    .caller = &(struct caller){.role = ROLE_ANONYMOUS, .tenant = TRAIL_OF_HOST},
 		    .payload = json_pack("{s:s, s:o}", "address", address, "reason",
 					 json_from_bytes(why->message, length)));
 }
@@ -165,6 +181,11 @@ static void record_disabling(struct db *db, void *context)
 	}
 }
 
+static void record_interrupted(struct db *db, void *context)
+{
+	intent_rows_record(db);
+}
+
 static void ignore_outcome(void *context, const struct error *err)
 {
 }
@@ -172,6 +193,7 @@ static void ignore_outcome(void *context, const struct error *err)
 void audit_start(void)
 {
 	store_watch_events(wake_followers);
+	store_write(record_interrupted, ignore_outcome, NULL);
 	if (sessions_settings->no_audit)
 		store_write(record_disabling, ignore_outcome, NULL);
 	purges_resume();

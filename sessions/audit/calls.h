@@ -1,11 +1,13 @@
 /* The events of calls. Every change is recorded, and all that a guest is asked, unless its row in
- * the table of operations says otherwise. These are for call.c. */
+ * the table of operations says otherwise. These are for call.c and dispatch.c. */
 #pragma once
 
 #include "sessions/operation.h"
 
 typedef void call_finish_fn(struct call *call, const struct outcome *outcome);
 
+/* Runs `next`, now or later: a change begins only once it is sure to leave an event. */
+void audit_call_begin(struct call *call, call_step *next);
 /* A streamed reply is recorded as it begins, since it may never end. */
 void audit_call_head(struct call *call, const json_t *head);
 /* Runs `next`, now or later: a change is answered only once its events are committed. */

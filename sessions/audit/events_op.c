@@ -11,6 +11,7 @@
 #define PAGE_BYTES MIB
 
 struct reader {
+	const char *tenant;
 	const char *sandbox; /* these two are NULL for any */
 	const char *type;
 	int64_t since;
@@ -82,7 +83,7 @@ static void read_slice(struct db *db, void *context)
 {
 	const struct call *call = context;
 	struct reader *reader = call->state;
-	struct trail trail = trail_find(db, call->caller.tenant);
+	struct trail trail = trail_find(db, reader->tenant);
 	sqlite3_stmt *rows = event_rows_open(db, &trail, reader->after, trail.seq);
 	struct event_row row;
 	size_t bytes = 0;
@@ -184,10 +185,24 @@ static int parse_time(const char *text, int64_t *time_ms, struct error *err)
 	return 0;
 }
 
+const char *audit_choose_trail(struct call *call)
+{
+	if (!json_get_bool(call->args, "host"))
+		return call->caller.tenant;
+	if (call->caller.role >= ROLE_OPERATOR)
+		return TRAIL_OF_HOST;
+	call_refuse(call, E_FORBIDDEN, "only an operator reads the host's trail");
+	return NULL;
+}
+
 void list_events(struct call *call)
 {
+	const char *tenant = audit_choose_trail(call);
+	if (tenant == NULL)
+		return;
 	const char *since = json_get_text(call->args, "since", NULL);
 	struct reader *reader = call_new_state(call, sizeof *reader);
+	reader->tenant = tenant;
 	struct error err;
 	if (since != NULL && parse_time(since, &reader->since, &err) < 0) {
 		call_fail(call, &err);
@@ -210,8 +225,8 @@ void list_events(struct call *call)
 
 static void read_head(struct db *db, void *context)
 {
-	const struct call *call = context;
-	*(struct trail *)call->state = trail_find(db, call->caller.tenant);
+	struct trail *trail = ((struct call *)context)->state;
+	*trail = trail_find(db, trail->tenant);
 }
 
 static void reply_head(void *context)
@@ -233,6 +248,10 @@ static void on_head_read(void *call, const struct error *err)
 
 void get_events_head(struct call *call)
 {
-	call_new_state(call, sizeof(struct trail));
+	const char *tenant = audit_choose_trail(call);
+	if (tenant == NULL)
+		return;
+	struct trail *trail = call_new_state(call, sizeof *trail);
+	text_copy(trail->tenant, sizeof trail->tenant, tenant);
 	store_read(read_head, on_head_read, call);
 }

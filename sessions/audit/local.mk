@@ -21,6 +21,8 @@ libsessions_a_SOURCES += \
 	sessions/store/event_rows.h \
 	sessions/store/former_rows.c \
 	sessions/store/former_rows.h \
+	sessions/store/intent_rows.c \
+	sessions/store/intent_rows.h \
 	sessions/store/log_check.c \
 	sessions/store/log_check.h \
 	sessions/store/log_hash.c \

@@ -5,6 +5,14 @@
 #include "sessions/operation.h"
 #include "sessions/store/event_rows.h"
 
+/* The trail of what concerns the host or all tenants. No tenant can have this name. */
+#define TRAIL_OF_HOST "_host"
+
+/* events_op.c */
+
+/* The tenant whose trail the call asks for. Fails the call, and gives NULL, if it may not. */
+const char *audit_choose_trail(struct call *call);
+
 /* audit.c */
 
 /* Whether new activity is recorded. That of the server's own sandboxes never is. */
@@ -14,6 +22,9 @@ struct event_origin audit_origin(const struct sandbox_row *sandbox, const struct
 /* Takes `payload`. `done` is optional, and is called later whether or not the event was stored. */
 void audit_write(const struct event_origin *origin, const char *type, json_t *payload,
 		 void (*done)(void *context), void *context);
+/* The same, in place of an intent, if that is not 0. */
+void audit_write_outcome(int64_t intent, const struct event_origin *origin, const char *type,
+			 json_t *payload, void (*done)(void *context), void *context);
 /* Woken when events have been committed. */
 extern struct waiters audit_followers;
 /* How often that has been. */

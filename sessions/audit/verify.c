@@ -3,6 +3,7 @@
  * First, every stored byte must lead to the hash that is stored with its chunk. Then the chain must
  * hold, and wherever an event gives a log's length and hash, the journal must agree. */
 #include "sessions/audit/processes.h"
+#include "sessions/audit/recording.h"
 #include "sessions/handlers.h"
 #include "sessions/sessions.h"
 #include "sessions/store/db.h"
@@ -17,6 +18,7 @@
 #define SLICE_BYTES ((int64_t)(4 * MIB))
 
 struct verification {
+	const char *tenant;
 	bool logs_are_done;
 	struct audited_log log;
 	uint64_t offset;
@@ -194,7 +196,7 @@ static void run_slice(struct db *db, void *context)
 	const struct call *call = context;
 	struct verification *check = call->state;
 	db_run(db, "BEGIN");
-	struct trail trail = trail_find(db, call->caller.tenant);
+	struct trail trail = trail_find(db, check->tenant);
 	if (!check->logs_are_done)
 		check_logs(db, &trail, check);
 	else
@@ -245,7 +247,11 @@ static void on_slice_done(void *context, const struct error *err)
 
 void verify_events(struct call *call)
 {
+	const char *tenant = audit_choose_trail(call);
+	if (tenant == NULL)
+		return;
 	struct verification *check = call_new_state(call, sizeof *check);
+	check->tenant = tenant;
 	check->chain.wanted_head = json_get_text(call->args, "head", NULL);
 	store_read(run_slice, on_slice_done, call);
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #define BUSY_TIMEOUT_MS 500
+/* Enough for the server's own readers. No commit is made meanwhile. */
+#define READERS_WAIT_MS 100
 
 int db_fail_full(struct error *err)
 {
@@ -111,6 +113,14 @@ void db_script(struct db *db, const char *sql)
 	if (db->failure.code == E_NONE &&
 	    sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL) != SQLITE_OK)
 		note_failure(db);
+}
+
+int db_empty_wal(struct db *db, int mode)
+{
+	sqlite3_busy_timeout(db->sqlite, READERS_WAIT_MS);
+	int status = sqlite3_wal_checkpoint_v2(db->sqlite, NULL, mode, NULL, NULL);
+	sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
+	return status;
 }
 
 void db_column_copy(sqlite3_stmt *row, int column, char *text, size_t size)

@@ -48,6 +48,9 @@ bool db_next(struct db *db, sqlite3_stmt *rows);
 #define db_number(db, sql, ...) db_first_number(db, db_query(db, sql, ##__VA_ARGS__))
 /* Runs any number of statements, which are not kept prepared. */
 void db_script(struct db *db, const char *sql);
+/* A checkpoint that restarts or truncates, and soon gives up on a reader such as a backup. Returns
+ * SQLite's status. */
+int db_empty_wal(struct db *db, int mode);
 
 void db_column_copy(sqlite3_stmt *row, int column, char *text, size_t size);
 /* The index of the column's text in `names`, or 0. */

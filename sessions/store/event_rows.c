@@ -8,7 +8,10 @@
 
 #define SEQ_BITS 40
 #define SEQ_MAX ((INT64_C(1) << SEQ_BITS) - 1)
-#define SALT_DIGITS 32
+/* What an event takes beside its payload. */
+#define ROW_BYTES 320
+/* With no room for the event of a trim, trimming would never end. */
+#define TRAIL_BYTES_MIN (16 * KIB)
 
 static int64_t key_of(const struct trail *trail, int64_t seq)
 {
@@ -23,6 +26,7 @@ static bool read_trail(struct db *db, sqlite3_stmt *row, struct trail *trail)
 	db_column_copy(row, 1, trail->tenant, sizeof trail->tenant);
 	trail->seq = sqlite3_column_int64(row, 2);
 	db_column_copy(row, 3, trail->hash, sizeof trail->hash);
+	trail->bytes = (uint64_t)MAX(sqlite3_column_int64(row, 4), 0);
 	sqlite3_reset(row);
 	return true;
 }
@@ -56,7 +60,8 @@ int64_t event_append_text(struct db *db, const struct event_origin *origin, cons
 {
 	struct trail trail = trail_find(db, origin->tenant);
 	if (trail.key == 0) {
-		db_run(db, "INSERT INTO trails VALUES (NULL, ?, 0, '')", DB_TEXT(origin->tenant));
+		db_run(db, "INSERT INTO trails VALUES (NULL, ?, 0, '', 0)",
+		       DB_TEXT(origin->tenant));
 		trail.key = sqlite3_last_insert_rowid(db->sqlite);
 	}
 	if (origin->sandbox_uid[0] != '\0' && former_is_purged(db, origin->sandbox_uid))
@@ -67,7 +72,7 @@ int64_t event_append_text(struct db *db, const struct event_origin *origin, cons
 	char salt[ID_SIZE];
 	char digest[CHAIN_HASH_SIZE];
 	char hash[CHAIN_HASH_SIZE];
-	id_random(salt, "", SALT_DIGITS);
+	id_random(salt, "", CHAIN_SALT_DIGITS);
 	chain_sha256(digest, salt, payload, strlen(payload));
 	struct chain_event event = {
 		.seq = trail.seq + 1,
@@ -87,8 +92,9 @@ int64_t event_append_text(struct db *db, const struct event_origin *origin, cons
 	       DB_TEXT(event.sandbox), DB_TEXT(event.sandbox_uid), DB_TEXT(event.role),
 	       DB_TEXT(event.token), DB_TEXT(digest), DB_TEXT(event.prev), DB_TEXT(hash),
 	       DB_TEXT(salt), DB_TEXT(payload));
-	db_run(db, "UPDATE trails SET seq = ?, hash = ? WHERE key = ?", DB_INT(event.seq),
-	       DB_TEXT(hash), DB_INT(trail.key));
+	db_run(db, "UPDATE trails SET seq = ?, hash = ?, bytes = bytes + ? WHERE key = ?",
+	       DB_INT(event.seq), DB_TEXT(hash), DB_INT(ROW_BYTES + strlen(payload)),
+	       DB_INT(trail.key));
 	db->has_new_events = true;
 	return event.seq;
 }
@@ -154,20 +160,28 @@ json_t *event_payload(struct db *db, const struct trail *trail, int64_t seq,
 	return payload;
 }
 
+static void note_freed(struct db *db, const struct trail *trail, size_t bytes)
+{
+	db_run(db, "UPDATE trails SET bytes = bytes - ? WHERE key = ?", DB_INT(bytes),
+	       DB_INT(trail->key));
+}
+
 bool event_rows_erase(struct db *db, const struct trail *trail, const char *sandbox_uid,
 		      int64_t *seq)
 {
+	/* Nothing would account for a later one, and retention may have taken the purge's own. */
+	int64_t last = former_accounting_event(db, sandbox_uid) - 1;
 	int64_t after = MAX(*seq, trail_first_seq(db, trail) - 1);
-	sqlite3_stmt *rows = event_rows_open(db, trail, after, after + EVENT_SLICE_ROWS);
-	bool reached_purge = false;
+	*seq = MIN(after + EVENT_SLICE_ROWS, last);
+	sqlite3_stmt *rows = event_rows_open(db, trail, after, *seq);
 	size_t bytes = 0;
-	*seq = after + EVENT_SLICE_ROWS;
+	size_t erased = 0;
 	for (struct event_row row; event_rows_next(db, rows, trail, &row);) {
 		bytes += row.event.payload_length;
-		reached_purge = strcmp(row.event.type, EVENT_TYPE_PURGED) == 0 &&
-				strcmp(row.event.sandbox_uid, sandbox_uid) == 0;
-		if (reached_purge || bytes >= EVENT_SLICE_BYTES) {
-			*seq = row.event.seq - reached_purge;
+		if (strcmp(row.event.sandbox_uid, sandbox_uid) == 0)
+			erased += row.event.payload_length;
+		if (bytes >= EVENT_SLICE_BYTES) {
+			*seq = row.event.seq;
 			break;
 		}
 	}
@@ -176,22 +190,28 @@ bool event_rows_erase(struct db *db, const struct trail *trail, const char *sand
 	       "UPDATE events SET salt = NULL, payload = NULL"
 	       " WHERE key > ? AND key <= ? AND sandbox_uid = ?",
 	       DB_INT(key_of(trail, after)), DB_INT(key_of(trail, *seq)), DB_TEXT(sandbox_uid));
-	return reached_purge || *seq >= trail->seq;
+	note_freed(db, trail, erased);
+	return *seq >= last;
 }
 
-static bool expire_oldest(struct db *db, const struct trail *trail, int64_t due, int64_t expired)
+/* Dropping events adds one, so it is done a sixteenth of either limit at a time. */
+static bool expire_oldest(struct db *db, const struct trail *trail, uint64_t age_ms,
+			  uint64_t bytes_max)
 {
+	int64_t expired = clock_wall_ms() - (int64_t)age_ms;
+	int64_t due = expired - (int64_t)age_ms / 16;
+	uint64_t excess = trail->bytes > bytes_max ? trail->bytes - bytes_max + bytes_max / 16 : 0;
 	sqlite3_stmt *rows = event_rows_open(db, trail, 0, trail->seq);
 	struct event_row row;
 	char hash[CHAIN_HASH_SIZE];
 	int64_t through = 0;
 	size_t bytes = 0;
-	for (int count = 0;
-	     count < EVENT_SLICE_ROWS && bytes < EVENT_SLICE_BYTES &&
-	     event_rows_next(db, rows, trail, &row) && row.time_ms < (count == 0 ? due : expired);
+	for (int count = 0; count < EVENT_SLICE_ROWS && bytes < EVENT_SLICE_BYTES &&
+			    event_rows_next(db, rows, trail, &row) &&
+			    (bytes < excess || row.time_ms < (count == 0 ? due : expired));
 	     count++) {
 		through = row.event.seq;
-		bytes += row.event.payload_length;
+		bytes += ROW_BYTES + row.event.payload_length;
 		text_copy(hash, sizeof hash, row.event.hash);
 	}
 	sqlite3_reset(rows);
@@ -199,18 +219,20 @@ static bool expire_oldest(struct db *db, const struct trail *trail, int64_t due,
 		return false;
 	db_run(db, "DELETE FROM events WHERE key BETWEEN ? AND ?", DB_INT(key_of(trail, 1)),
 	       DB_INT(key_of(trail, through)));
+	note_freed(db, trail, bytes);
 	struct event_origin origin = {0};
 	text_copy(origin.tenant, sizeof origin.tenant, trail->tenant);
 	event_append(db, &origin, EVENT_TYPE_TRIMMED,
-		     json_pack("{s:I, s:o}", "through", (json_int_t)through, "hash",
-			       json_from_bytes(hash, strlen(hash))));
+		     json_pack("{s:I, s:o, s:s}", "through", (json_int_t)through, "hash",
+			       json_from_bytes(hash, strlen(hash)), "reason",
+			       excess > 0 ? "size" : "age"));
 	return true;
 }
 
-bool event_rows_expire(struct db *db, int64_t due, int64_t expired)
+bool event_rows_expire(struct db *db, uint64_t age_ms, uint64_t bytes_max)
 {
 	for (struct trail trail = {0}; trail_next(db, &trail);)
-		if (expire_oldest(db, &trail, due, expired))
+		if (expire_oldest(db, &trail, age_ms, MAX(bytes_max, TRAIL_BYTES_MIN)))
 			return true;
 	return false;
 }

@@ -25,6 +25,7 @@ struct trail {
 	int64_t key;
 	int64_t seq;
 	char hash[CHAIN_HASH_SIZE];
+	uint64_t bytes;
 };
 
 struct trail trail_find(struct db *db, const char *tenant);
@@ -64,6 +65,6 @@ json_t *event_payload(struct db *db, const struct trail *trail, int64_t seq,
  * `*seq`, which it advances. Returns true once none is left. */
 bool event_rows_erase(struct db *db, const struct trail *trail, const char *sandbox_uid,
 		      int64_t *seq);
-/* If a trail's oldest event is from before `due`, drops one slice of those before `expired`, and
- * records that. Returns whether it did. */
-bool event_rows_expire(struct db *db, int64_t due, int64_t expired);
+/* Drops one slice of the oldest events of a trail that is over either limit, and records that.
+ * Returns whether it did. */
+bool event_rows_expire(struct db *db, uint64_t age_ms, uint64_t bytes_max);

@@ -1,6 +1,7 @@
 #include "sessions/store/former_rows.h"
 
 #include "sessions/store/db.h"
+#include "sessions/store/intent_rows.h"
 
 #define NAMED " tenant = ?1 AND id = ?2 AND ?3 IN ('', uid)"
 #define NAME_OF(origin)                                                                            \
@@ -23,14 +24,14 @@ void former_add(struct db *db, const struct event_origin *sandbox)
 	       NAME_OF(sandbox));
 }
 
-static int64_t accounting_event(struct db *db, const char *uid)
+int64_t former_accounting_event(struct db *db, const char *uid)
 {
 	return db_number(db, "SELECT event FROM former_sandboxes WHERE uid = ?", DB_TEXT(uid));
 }
 
 bool former_is_noted(struct db *db, const char *uid)
 {
-	return accounting_event(db, uid) != 0;
+	return former_accounting_event(db, uid) != 0;
 }
 
 void former_note_deleted(struct db *db, const struct event_origin *sandbox, bool starts_trail)
@@ -42,7 +43,8 @@ void former_note_deleted(struct db *db, const struct event_origin *sandbox, bool
 bool former_is_accounted_for(struct db *db, const struct trail *trail, const char *uid)
 {
 	static const char *const types[] = {EVENT_TYPE_DELETED, EVENT_TYPE_PURGED, NULL};
-	auto_json json_t *payload = event_payload(db, trail, accounting_event(db, uid), uid, types);
+	auto_json json_t *payload =
+		event_payload(db, trail, former_accounting_event(db, uid), uid, types);
 	return payload != NULL;
 }
 
@@ -58,6 +60,7 @@ bool former_ask_purge(struct db *db, const struct event_origin *origin, bool sta
 		sqlite3_reset(row);
 		db_run(db, "UPDATE former_sandboxes SET purge = 1 WHERE uid = ?",
 		       DB_TEXT(each.sandbox_uid));
+		intent_rows_erase(db, each.sandbox_uid);
 		account_for(db, &each, EVENT_TYPE_PURGED, starts_trail);
 	}
 	return db_number(db, "SELECT 1 FROM former_sandboxes WHERE" NAMED, NAME_OF(origin)) != 0;

@@ -24,3 +24,5 @@ bool former_has_unfinished_purge(struct db *db, const struct event_origin *origi
 /* Appends a struct event_origin for each, up to `count`. */
 void former_unfinished_purges(struct db *db, struct buf *sandboxes, int count);
 void former_finish_purge(struct db *db, const char *uid);
+/* The seq of its `sandbox.purged`, else of its `sandbox.deleted`; 0 or less if there is none. */
+int64_t former_accounting_event(struct db *db, const char *uid);

@@ -63,17 +63,36 @@ static int scrub_onward(struct scrubber *scrubber, struct error *err)
 	return 0;
 }
 
-/* With the WAL empty, the file is the database. No reader minds a change to bytes that mean
- * nothing, and neither does a crash in mid-write. */
-bool scrub_slice(struct db *db)
+static bool wal_is_empty(struct db *db)
 {
-	int status =
-		sqlite3_wal_checkpoint_v2(db->sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-	if (status != SQLITE_OK) {
+	sqlite3_file *wal = NULL;
+	sqlite3_int64 size = -1;
+	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
+	return wal != NULL && wal->pMethods != NULL &&
+	       wal->pMethods->xFileSize(wal, &size) == SQLITE_OK && size == 0;
+}
+
+/* With the WAL empty, the file is the database. The write lock keeps it so: another program could
+ * otherwise commit and checkpoint a page between our reading it and our writing it back. */
+static bool lock_file(struct db *db)
+{
+	int status = db_empty_wal(db, SQLITE_CHECKPOINT_TRUNCATE);
+	if (status == SQLITE_OK) {
+		db_script(db, "BEGIN IMMEDIATE");
+		status = wal_is_empty(db) ? SQLITE_OK : SQLITE_BUSY;
+	}
+	if (status != SQLITE_OK && db->failure.code == E_NONE)
 		fail(&db->failure, E_UNAVAILABLE, "cannot empty the journal's WAL: %s",
 		     sqlite3_errstr(status));
+	return db->failure.code == E_NONE;
+}
+
+/* No reader minds a change to bytes that mean nothing, and neither does a crash in mid-write. The
+ * file is SQLite's own handle, since closing a second one would drop its locks. */
+bool scrub_slice(struct db *db)
+{
+	if (!lock_file(db))
 		return false;
-	}
 	struct scrubber scrubber = {0};
 	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_FILE_POINTER, &scrubber.file);
 	bool is_over = false;
@@ -86,6 +105,7 @@ bool scrub_slice(struct db *db)
 			  scrubber_sync(&scrubber, &db->failure) == 0;
 	}
 	scrubber_free(&scrubber);
+	sqlite3_exec(db->sqlite, "ROLLBACK", NULL, NULL, NULL);
 	/* Its cached pages would bring the old bytes back. */
 	sqlite3_db_release_memory(db->sqlite);
 	if (is_over)

@@ -51,6 +51,7 @@ struct store_threads {
 	enum wal_phase wal_phase;
 	int wal_pages;
 	int copied_pages;
+	int held_pages; /* the WAL's size when a reader last kept it from restarting; else 0 */
 };
 
 /* One thread and its connection. */

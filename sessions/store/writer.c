@@ -1,7 +1,10 @@
 /* The one thread that writes, in group commits. */
+#include "base/log.h"
 #include "sessions/metrics/metrics.h"
 #include "sessions/store/scrub.h"
 #include "sessions/store/threads.h"
+
+#include <sys/param.h>
 
 #define BATCH_JOBS_MAX 256
 #define BATCH_BYTES_MAX (2 * MIB)
@@ -41,7 +44,7 @@ static bool respects_floor(struct db *db, const struct job *first, const struct 
 static void empty_wal_if_it_fits(struct db *db, int mode)
 {
 	if (space_fits_wal(db))
-		sqlite3_wal_checkpoint_v2(db->sqlite, NULL, mode, NULL, NULL);
+		db_empty_wal(db, mode);
 }
 
 /* Makes what room the job has a right to: first the WAL's own, and then the ballast's. */
@@ -86,9 +89,10 @@ static int on_commit(void *context, sqlite3 *sqlite, const char *name, int wal_p
 	if (shared->sync_full)
 		shared->synced = shared->committed;
 	if (wal_pages < shared->wal_pages)
-		shared->copied_pages = 0;
+		shared->copied_pages = shared->held_pages = 0;
 	shared->wal_pages = wal_pages;
-	if (wal_pages >= WAL_FULL_PAGES && shared->wal_phase == WAL_GROWING)
+	if (wal_pages >= MAX(WAL_FULL_PAGES, shared->held_pages + WAL_COPY_PAGES) &&
+	    shared->wal_phase == WAL_GROWING)
 		shared->wal_phase = WAL_FULL;
 	if (was_synced || shared->wal_phase == WAL_FULL ||
 	    wal_pages - shared->copied_pages >= WAL_COPY_PAGES)
@@ -97,18 +101,21 @@ static int on_commit(void *context, sqlite3 *sqlite, const char *name, int wal_p
 	return SQLITE_OK;
 }
 
-/* If this fails, the next commit finds the WAL still full and it all starts over. */
+/* A try holds up every commit, so after one that fails, the WAL first grows by another stretch. */
 static void restart_wal(struct worker *worker)
 {
 	struct store_threads *shared = worker->shared;
 	int mode = shared->wal_phase == WAL_TRUNCATE ? SQLITE_CHECKPOINT_TRUNCATE
 						     : SQLITE_CHECKPOINT_RESTART;
 	pthread_mutex_unlock(&shared->lock);
-	sqlite3_wal_checkpoint_v2(worker->db.sqlite, NULL, mode, NULL, NULL);
+	int status = db_empty_wal(&worker->db, mode);
+	if (status != SQLITE_OK && mode == SQLITE_CHECKPOINT_RESTART)
+		log_info("journal_wal_held", "error", sqlite3_errstr(status));
 	pthread_mutex_lock(&shared->lock);
 	shared->wal_phase = WAL_GROWING;
-	shared->wal_pages = 0;
-	shared->copied_pages = 0;
+	if (status == SQLITE_OK)
+		shared->wal_pages = 0;
+	shared->copied_pages = shared->held_pages = shared->wal_pages;
 }
 
 static void run_alone(struct worker *worker)

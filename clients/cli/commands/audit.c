@@ -47,6 +47,11 @@ static void print_briefly(const json_t *event)
 		     buf_text(&text));
 }
 
+static const char *host_query(const struct arguments *arguments)
+{
+	return option_given(arguments, "host") ? "host=true" : "host=false";
+}
+
 static void append_filters(struct buf *path, const struct arguments *arguments)
 {
 	static const char *const filters[] = {"sandbox", "type", "since"};
@@ -65,8 +70,8 @@ static int print_events(const struct arguments *arguments, struct endpoint *endp
 	long long after = MAX(option_integer(arguments, "after", 0), 0);
 	for (;;) {
 		auto_buf struct buf path = {0};
-		buf_printf(&path, "/v1/events?limit=1000&cursor=%lld&wait_ms=%d", after,
-			   follows ? FOLLOW_WAIT_MS : 0);
+		buf_printf(&path, "/v1/events?%s&limit=1000&cursor=%lld&wait_ms=%d",
+			   host_query(arguments), after, follows ? FOLLOW_WAIT_MS : 0);
 		append_filters(&path, arguments);
 		struct api_request request = {
 			.method = "GET", .path = buf_text(&path), .silence_ms = SEARCH_SILENCE_MS};
@@ -89,7 +94,8 @@ static int print_events(const struct arguments *arguments, struct endpoint *endp
 static int print_head(const struct arguments *arguments, struct endpoint *endpoint,
 		      struct error *err)
 {
-	struct api_request request = {.method = "GET", .path = "/v1/events/head"};
+	auto_free char *path = mem_printf("/v1/events/head?%s", host_query(arguments));
+	struct api_request request = {.method = "GET", .path = path};
 	auto_json json_t *head = api_call(endpoint, &request, err);
 	if (head == NULL)
 		return -1;
@@ -108,8 +114,8 @@ static json_t *fetch_verdict(const struct arguments *arguments, struct endpoint 
 		usage_error(arguments, "--head takes a hash that `sandbar audit head` printed");
 	if (arguments->operand_count > 1)
 		return exported_verify(arguments->operands[1], head, err);
-	auto_free char *path = mem_printf("/v1/events/verify%s%s", head != NULL ? "?head=" : "",
-					  head != NULL ? head : "");
+	auto_free char *path = mem_printf("/v1/events/verify?%s%s%s", host_query(arguments),
+					  head != NULL ? "&head=" : "", head != NULL ? head : "");
 	struct api_request request = {
 		.method = "GET", .path = path, .silence_ms = VERIFY_SILENCE_MS};
 	return api_call(endpoint, &request, err);
@@ -161,7 +167,8 @@ static int audit(const struct arguments *arguments, struct endpoint *endpoint, s
 		usage_error(arguments, "give ls, export, head, or verify with or without a file");
 	for (size_t i = 0; i < arguments->option_count; i++) {
 		const char *name = arguments->options[i].name;
-		if (strcmp(name, "json") != 0 && !(strcmp(name, "head") == 0 ? verifies : lists))
+		if (strcmp(name, "json") != 0 && strcmp(name, "host") != 0 &&
+		    !(strcmp(name, "head") == 0 ? verifies : lists))
 			usage_error(arguments, "--%s does not go with %s", name, verb);
 	}
 	if (!lists)
@@ -180,6 +187,7 @@ const struct command audit_command = {
 		    {"type", 0, "TYPE", "only events such as writeFile, process.exited or process"},
 		    {"since", 0, "TIME", "only events from this date or RFC 3339 time on"},
 		    {"after", 0, "SEQ", "only events after the one with this number"},
+		    {"host", 0, NULL, "the operator's trail: templates, tenants, mounts, logins"},
 		    {"head", 0, "HASH", "for verify: an earlier head, which the trail must have"},
 		    JSON_OPTION},
 	.operands_max = 2,

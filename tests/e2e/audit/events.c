@@ -103,7 +103,7 @@ E2E(audit, has_files_exports_attaches_and_changes_without_their_content)
 	ws_receive_until(ws_open(PROCESS("p") "/attach"), "hello", NULL);
 	assert_status(api_post(PROCESS("p") "/signal", "{s:s}", "signal", "TERM"), 200);
 
-	assert_contains(payload_of("putTemplate"), "\"env\":[\"A\"]");
+	assert_contains(payload_of("putTemplate" OF_HOST), "\"env\":[\"A\"]");
 	assert_contains(payload_of("writeFile"), "\"path\":\"note\"");
 	assert_contains(payload_of("editFile"), "\"path\":\"note\"");
 	assert_contains(payload_of("readFile"), "\"size\":8");
@@ -113,6 +113,42 @@ E2E(audit, has_files_exports_attaches_and_changes_without_their_content)
 	assert_contains(payload_of("signalProcess"), "TERM");
 	require(strstr(trail_text(), "hush") == NULL);
 	assert_export_verifies();
+}
+
+E2E(audit, has_an_export_the_values_that_it_read_and_where_a_fork_came_from)
+{
+	server_start();
+	box_create();
+	box_start_with("{s:s, s:s, s:i}", "session", "s", "command", "A=1", "wait_ms", PATIENCE_MS);
+	assert_status(api_get(BOX "/sessions/s"), 200);
+	sandbar_ok("export", "box");
+	assert_text(text_of(events_of("export"), "items.0.sandbox"), "box");
+	assert_contains(payload_of("getSession"), "\"values\":true");
+	assert_status(api_post(BOX "/fork", "{s:s}", "id", "copy"), 201);
+	assert_contains(payload_of("forkSandbox"), "\"from\":\"box\"");
+}
+
+E2E(audit, has_a_change_whose_server_was_killed_before_it_ended)
+{
+	server_start();
+	box_create();
+	assert_status(api_delete("/v1/secrets/absent"), 404);
+	assert_status(api("PUT", BOX "/files?path=done", .body = "a"), 200);
+	/* The change is made, and its event is not. */
+	journal_query("CREATE TRIGGER refuse BEFORE INSERT ON events BEGIN "
+		      "SELECT raise(FAIL, 'refused'); END");
+	assert_status(api_post(BOX "/files/mkdir", "{s:s}", "path", "made"), 200);
+	server_kill();
+	journal_query("DROP TRIGGER refuse");
+	server_start_again();
+	wait_until(event_count("makeDirectory") == 1);
+	assert_contains(payload_of("makeDirectory"),
+			"{\"path\":\"made\"},\"error\":\"interrupted\"");
+	assert_text(text_of(events_of("makeDirectory"), "items.0.role"), "operator");
+	assert_number(event_count("writeFile"), 1);
+	assert_number(event_count("deleteSecret"), 0);
+	assert_number(journal_query("SELECT count(*) FROM intents"), 0);
+	assert_intact();
 }
 
 E2E(audit, follows_a_sandbox_through_its_life)

@@ -147,3 +147,31 @@ E2E(purge, takes_several_slices_while_a_neighbour_writes)
 	assert_status(api_delete(PURGE), 204);
 	assert_no_trace();
 }
+
+static size_t count_in_log(const char *event)
+{
+	size_t count = 0;
+	for (const char *next = server_log(); (next = strstr(next, event)) != NULL; next++)
+		count++;
+	return count;
+}
+
+E2E(journal, does_not_wait_for_a_backup_at_every_commit)
+{
+	server_start();
+	box_create();
+	sqlite3 *backup;
+	sqlite3_open_v2(state_path("sandbar.db"), &backup, SQLITE_OPEN_READONLY, NULL);
+	require(sqlite3_exec(backup, "BEGIN; SELECT * FROM totals", NULL, NULL, NULL) == SQLITE_OK);
+	box_start("p", "head -c 66M /dev/zero");
+	wait_until(!bool_of(api_get(PROCESS("p")), "active") && count_in_log("wal_held") > 0);
+	size_t waits = count_in_log("wal_held");
+	for (int i = 0; i < 10; i++)
+		box_run("true");
+	require(count_in_log("wal_held") <= waits + 1);
+	sqlite3_close(backup);
+	box_run("true");
+	wait_until(journal_size() < 80 * MIB &&
+		   journal_query("SELECT page_count * page_size FROM pragma_page_count, "
+				 "pragma_page_size") == (int64_t)journal_size());
+}

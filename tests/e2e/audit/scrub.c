@@ -86,6 +86,50 @@ static void check_seed(uint64_t seed)
 	settle();
 }
 
+static struct db outsider;
+static int (*real_read)(sqlite3_file *, void *, int, sqlite3_int64);
+static int outside_tries;
+static int outside_commits;
+
+/* Another program changes each page just after the scrubber has read it. */
+static int read_and_interfere(sqlite3_file *file, void *into, int length, sqlite3_int64 offset)
+{
+	int status = real_read(file, into, length, offset);
+	if (length == 1024 && offset > 2048) {
+		outside_tries++;
+		outside_commits +=
+			sqlite3_exec(outsider.sqlite,
+				     "INSERT INTO t VALUES ('kept'); PRAGMA wal_checkpoint", NULL,
+				     NULL, NULL) == SQLITE_OK;
+	}
+	return status;
+}
+
+E2E(scrub, undoes_no_commit_of_another_program)
+{
+	struct error err;
+	require(db_open(&db, "db", &err) == 0 && db_open(&outsider, "db", &err) == 0);
+	sqlite3_busy_timeout(outsider.sqlite, 0);
+	db_script(&db,
+		  "PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL;"
+		  "PRAGMA journal_mode = WAL; PRAGMA secure_delete = OFF; CREATE TABLE u (a);"
+		  "CREATE TABLE t (a); INSERT INTO t VALUES ('kept'), ('" MARKER " " MARKER "');"
+		  "DELETE FROM t WHERE a != 'kept'");
+	sqlite3_file *file;
+	sqlite3_file_control(db.sqlite, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+	const sqlite3_io_methods *real = file->pMethods;
+	sqlite3_io_methods methods = *real;
+	real_read = methods.xRead;
+	methods.xRead = read_and_interfere;
+	file->pMethods = &methods;
+	require(scrub_slice(&db));
+	file->pMethods = real;
+	require(outside_tries > 0);
+	assert_number(db_number(&db, "SELECT count(*) FROM t"), 1 + outside_commits);
+	db_close(&outsider);
+	db_close(&db);
+}
+
 E2E(scrub, leaves_nothing_deleted_and_all_else_while_rows_come_and_go)
 {
 	struct error err;

@@ -1,6 +1,8 @@
 /* Who did it, and who may know. */
 #include "tests/e2e/audit/trail.h"
 
+#include <sys/stat.h>
+
 static struct reply *issue(const char *tenant, const char *role)
 {
 	return assert_status(api_post("/v1/tokens", "{s:s, s:s}", "tenant", tenant, "role", role),
@@ -30,7 +32,7 @@ E2E(audit_tenants, each_has_a_trail_that_only_its_admins_read)
 	assert_error(api_delete(BOX "?purge=true"), 403, "forbidden", "admin");
 	server.token = operator;
 	assert_status(api_delete("/v1/tokens/%s", text_of(red_user, "id")), 204);
-	assert_number(event_count("putTemplate"), 1);
+	assert_number(event_count("putTemplate" OF_HOST), 1);
 	require(strstr(trail_text(), text_of(red_user, "id")) == NULL);
 
 	become(blue);
@@ -67,11 +69,36 @@ E2E(audit_tenants, failed_logins_are_counted)
 	}
 	server.token = operator;
 	assert_text(
-		payload_of("login.failed"),
+		payload_of("login.failed" OF_HOST),
 		"{\"address\":\"127.0.0.1\",\"reason\":\"this token is not valid\",\"count\":1}");
 	server_stop();
 	server_start();
-	assert_number(event_count("login.failed"), 2);
-	assert_number(int_of(events_of("login.failed"), "items.1.payload.count"), 99);
+	assert_number(event_count("login.failed" OF_HOST), 2);
+	assert_number(int_of(events_of("login.failed" OF_HOST), "items.1.payload.count"), 99);
+	require(strstr(events_of("login" OF_HOST)->text, "hush") == NULL);
+}
+
+E2E(audit_tenants, only_an_operator_learns_of_the_host)
+{
+	server_start();
+	require(mkdir("hush", 0755) == 0);
+	auto_free char *source = realpath("hush", NULL);
+	json_t *mounts = pack("[{s:s, s:s}]", "source", source, "target", "/mnt/inside");
+	assert_status(api("PUT", "/v1/templates/t",
+			  .json = pack("{s:s, s:O}", "backend", "bubblewrap", "mounts", mounts)),
+		      201);
+	assert_status(api_post("/v1/sandboxes", "{s:s, s:O}", "id", "box", "mounts", mounts), 201);
+	assert_contains(payload_of("putTemplate" OF_HOST), source);
+	assert_contains(sandbar_ok("audit", "--host", "--type", "host.mounted")->out, source);
+	const char *head = text("%.64s", sandbar_ok("audit", "head", "--host")->out);
+	sandbar_ok("audit", "verify", "--host", "--head", head);
+	assert_exit(sandbar("audit", "verify", "--head", head), 1);
+
+	become(issue("default", "admin"));
+	assert_contains(payload_of("createSandbox"), "/mnt/inside");
 	require(strstr(trail_text(), "hush") == NULL);
+	assert_status(api_get("/v1/events?host=true"), 403);
+	assert_status(api_get("/v1/events/head?host=true"), 403);
+	assert_status(api_get("/v1/events/verify?host=true"), 403);
+	assert_intact();
 }

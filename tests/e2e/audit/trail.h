@@ -9,6 +9,8 @@ struct reply *events_of(const char *type);
 size_t event_count(const char *type);
 /* The payload of the one event of a type, as JSON text. */
 const char *payload_of(const char *type);
+/* After a type, for the host's trail. */
+#define OF_HOST "&host=true"
 /* All events, as JSON lines. */
 const char *trail_text(void);
 

@@ -48,6 +48,8 @@ E2E(audit_verify, names_an_event_that_was_changed_or_removed)
 	assert_caught("event 3 does not match", "UPDATE events SET time = time + 1" EVENT(3));
 	assert_caught("event 3 has a payload that does not match",
 		      "UPDATE events SET payload = replace(payload, 'one', 'two')" EVENT(3));
+	assert_caught("event 3 has a payload that does not match",
+		      "UPDATE events SET salt = salt || payload, payload = ''" EVENT(3));
 	assert_caught("event 3 has lost its payload", "UPDATE events SET payload = NULL" EVENT(3));
 	assert_caught("event 3 is missing", "DELETE FROM events" EVENT(3));
 	assert_caught("event 1 is missing", "DELETE FROM events" EVENT(1));
@@ -186,4 +188,23 @@ E2E(audit_verify, accepts_what_retention_drops_of_logs_and_of_events)
 	assert_caught("was changed", FLIP_BYTE FIRST_CHUNK("kept"));
 	assert_caught("no later event says that retention",
 		      "DELETE FROM events WHERE key = (SELECT min(key) FROM events)");
+}
+
+E2E(audit_verify, accepts_a_trail_that_is_trimmed_to_its_size)
+{
+	server_start("--audit-bytes", "64K");
+	sandbox_create("other");
+	sandbox_run("other", text(": %s", text_repeat("x", 9000)));
+	assert_status(api_delete("/v1/sandboxes/other?purge=true"), 204);
+	box_create();
+	for (int i = 0; i < 12; i++)
+		box_run(text("echo %d # %s", i, text_repeat("x", 9000)));
+	const char *size = "SELECT sum(320 + coalesce(length(payload), 0)) FROM events";
+	wait_until(journal_query(size) <= 65536);
+	require(journal_query(size) > 45000);
+	assert_number(journal_query(text("SELECT bytes - (%s) FROM trails", size)), 0);
+	assert_text(text_of(events_of("audit.trimmed"), "items.0.payload.reason"), "size");
+	assert_contains(trail_text(), "echo 11 #");
+	assert_intact();
+	assert_export_verifies();
 }

@@ -27,10 +27,12 @@ def verify(lines: list[bytes]) -> str:
             unexplained.add(event["sandbox_uid"])
             continue
         payload = line.split(b',"payload":', 1)[1].removesuffix(b"}")
+        assert len(event["salt"]) == 32, f"salt {seq}"
         assert sha256(event["salt"].encode() + payload) == event["digest"], f"payload {seq}"
         if event["type"] == "sandbox.purged":
             unexplained.discard(event["sandbox_uid"])
-        start_is_explained |= event["type"] == "audit.trimmed" and event["payload"] == start
+        if event["type"] == "audit.trimmed":
+            start_is_explained |= start.items() <= event["payload"].items()
     assert start_is_explained and not unexplained, "something is missing"
     return head
 
