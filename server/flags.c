@@ -60,6 +60,7 @@ static const struct flag {
 	{"log-total-bytes", SIZE, &flags.log_total_bytes, "20G", NO_LIMIT, "kept of all logs together"},
 	{"log-age", DURATION, &flags.log_age_ms, "14d", NO_LIMIT, "how long a closed log is kept"},
 	{"audit-age", DURATION, &flags.audit_age_ms, "90d", NO_LIMIT, "how long an event of the audit trail is kept"},
+	{"audit-bytes", SIZE, &flags.audit_bytes, "1G", NO_LIMIT, "kept of one tenant's audit trail"},
 	{"no-audit", SWITCH, &flags.no_audit, NULL, 0, "record no new activity in the audit trail"},
 	{"spool-bytes", SIZE, &flags.spool_bytes, "1G", NO_LIMIT, "output that a sandbox holds while the server is away"},
 	{"read-timeout", DURATION, &flags.read_timeout_ms, "30s", NO_LIMIT, "for a request's head, or a silence in its body"},

@@ -43,6 +43,7 @@ struct flags {
 	uint64_t log_age_ms;
 	bool no_audit;
 	uint64_t audit_age_ms;
+	uint64_t audit_bytes;
 	uint64_t spool_bytes;
 	uint64_t read_timeout_ms;
 	uint64_t idle_timeout_ms;

@@ -125,6 +125,7 @@ static int open_sessions(const char *state, struct error *err)
 		.log_age_ms = flags.log_age_ms,
 		.no_audit = flags.no_audit,
 		.audit_age_ms = flags.audit_age_ms,
+		.audit_bytes = flags.audit_bytes,
 		.shutdown = begin_leaving,
 		.write_metrics = server_metrics_write,
 		.egress_changed = gateway_set_policy,

@@ -2,6 +2,7 @@
 #include "sessions/access/authorise.h"
 #include "sessions/access/quotas.h"
 #include "sessions/api.h"
+#include "sessions/audit/calls.h"
 #include "sessions/handlers.h"
 #include "sessions/idempotency.h"
 #include "sessions/process.h"
@@ -52,6 +53,11 @@ static void find_targets(struct call *call)
 		call->operation->run(call);
 }
 
+static void begin(struct call *call)
+{
+	audit_call_begin(call, find_targets);
+}
+
 static int admit(struct call *call, struct error *err)
 {
 	const struct operation *operation = call->operation;
@@ -70,9 +76,9 @@ void operations_dispatch(struct call *call)
 	if (admit(call, &err) < 0)
 		call_fail(call, &err);
 	else if (call->key[0] != '\0' && (call->operation->flags & OPERATION_CHANGES))
-		idempotency_claim(call, find_targets);
+		idempotency_claim(call, begin);
 	else if (strcmp(call->operation->name, "startProcess") == 0)
 		quota_measure_logs(call, find_targets);
 	else
-		find_targets(call);
+		begin(call);
 }

@@ -16,6 +16,7 @@ struct sessions_settings {
 	uint64_t log_age_ms;
 	bool no_audit;
 	uint64_t audit_age_ms;
+	uint64_t audit_bytes;
 	/* Called when a caller has asked the server to leave. */
 	void (*shutdown)(void);
 	/* Adds the metrics that are not the core's. */

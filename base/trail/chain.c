@@ -103,7 +103,7 @@ int chain_check_event(struct chain_check *check, const struct chain_event *event
 		return 0;
 	}
 	chain_sha256(hash, event->salt, event->payload, event->payload_length);
-	if (strcmp(hash, event->digest) != 0)
+	if (strlen(event->salt) != CHAIN_SALT_DIGITS || strcmp(hash, event->digest) != 0)
 		return blame(check, event->seq, "has a payload that does not match its digest",
 			     err);
 	if (strcmp(event->type, EVENT_TYPE_PURGED) == 0 && event->sandbox_uid[0] != '\0')

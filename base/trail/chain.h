@@ -7,6 +7,8 @@
 #include "base/map.h"
 
 #define CHAIN_HASH_SIZE 65
+/* Fixed, or a payload could be moved into its salt with no change to the digest. */
+#define CHAIN_SALT_DIGITS 32
 /* What a trail's first event has as `prev`. */
 #define CHAIN_ORIGIN "0000000000000000000000000000000000000000000000000000000000000000"
 

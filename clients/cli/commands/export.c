@@ -77,7 +77,7 @@ static int export(const struct arguments *arguments, struct endpoint *endpoint, 
 		return fail(err, E_CONFLICT, "%s exists already; name it or another file with -o",
 			    path);
 
-	auto_free char *route = mem_printf("/v1/sandboxes/%s", id);
+	auto_free char *route = mem_printf("/v1/sandboxes/%s?export=true", id);
 	auto_json json_t *sandbox =
 		api_call(endpoint, &(struct api_request){.method = "GET", .path = route}, err);
 	struct remote remote = {.endpoint = endpoint};

@@ -32,7 +32,7 @@ static void answer(int client, int status, const void *body, size_t length, size
 static void serve(int client, const char *request)
 {
 	static const char *const answers[][2] = {
-		{"/box ", "{\"id\": \"box\", \"uid\": \"u\", \"state\": \"running\"}"},
+		{"/box?export=true ", "{\"id\": \"box\", \"uid\": \"u\", \"state\": \"running\"}"},
 		{"/stat",
 		 "{\"path\": \"/elsewhere\", \"type\": \"directory\", \"mode\": \"0755\"}"},
 		{"", "{\"items\": []}"}};
