@@ -39,6 +39,7 @@ AS_IF([test "$enable_server" != no], [
   PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.30])
   PKG_CHECK_MODULES([VTERM], [vterm >= 0.1.2])
   PKG_CHECK_MODULES([SSH], [libssh2 >= 1.9])
+  PKG_CHECK_MODULES([ZLIB], [zlib])
   PKG_CHECK_MODULES([TESTS], [criterion libcurl], [have_tests=yes], [have_tests=no])
 ])
 AM_CONDITIONAL([HAVE_TESTS], [test "$have_tests" = yes])

@@ -29,3 +29,22 @@ const char *clock_format(int64_t wall_ms, char text[TIME_TEXT_SIZE])
 	snprintf(text + length, TIME_TEXT_SIZE - length, ".%03dZ", (int)(wall_ms % 1000));
 	return text;
 }
+
+bool clock_parse(const char *text, int64_t *wall_ms)
+{
+	struct tm fields = {0};
+	struct tm zone = {0};
+	int64_t milliseconds = 0;
+	const char *rest = strptime(text, "%Y-%m-%d", &fields);
+	if (rest != NULL && *rest != '\0') {
+		rest = strptime(rest, "T%H:%M:%S", &fields);
+		if (rest != NULL && *rest == '.')
+			for (int64_t unit = 100; *++rest >= '0' && *rest <= '9'; unit /= 10)
+				milliseconds += unit * (*rest - '0');
+		rest = rest == NULL ? NULL : strptime(rest, "%z", &zone);
+	}
+	if (rest == NULL || *rest != '\0')
+		return false;
+	*wall_ms = (timegm(&fields) - zone.tm_gmtoff) * 1000 + milliseconds;
+	return true;
+}

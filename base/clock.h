@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TIME_TEXT_SIZE 32
@@ -10,3 +11,5 @@ int64_t clock_wall_ms(void);
 int64_t clock_steady_ms(void);
 /* RFC 3339 in UTC, with milliseconds. Returns `text`. */
 const char *clock_format(int64_t wall_ms, char text[TIME_TEXT_SIZE]);
+/* RFC 3339, or only its date. */
+bool clock_parse(const char *text, int64_t *wall_ms);

@@ -3,6 +3,7 @@
 #include "base/state_dir.h"
 #include "base/unix_socket.h"
 #include "server/access/access.h"
+#include "server/e2b/e2b.h"
 #include "server/egress/dial.h"
 #include "server/egress/gateway.h"
 #include "server/egress/intercept/interception.h"
@@ -200,7 +201,7 @@ static int start(struct error *err)
 		return EXIT_USAGE;
 	dial_set_own_port((int)strtol(strrchr(listener.address, ':') + 1, NULL, 10));
 	watch_signals();
-	if (token_load(err) < 0 || open_sessions(state, err) < 0 ||
+	if (token_load(err) < 0 || e2b_load_key(err) < 0 || open_sessions(state, err) < 0 ||
 	    open_front_door(&listener, err) < 0)
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;

@@ -1,6 +1,7 @@
 #include "server/router.h"
 
 #include "server/access/access.h"
+#include "server/e2b/e2b.h"
 #include "server/exchange.h"
 #include "server/grpc/grpc.h"
 #include "server/rest/arguments.h"
@@ -126,6 +127,10 @@ static int admit(struct exchange *exchange, char ticket_uid[ID_SIZE], struct err
 
 void router_handle(struct http_request *request)
 {
+	if (e2b_claims(request)) {
+		e2b_handle(request);
+		return;
+	}
 	auto_json json_t *args = json_object();
 	struct exchange exchange = {
 		.request = request,

@@ -143,7 +143,7 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 				      json_pack("{s:I, s:I}", "from", (json_int_t)row->gap.from,
 						"to", (json_int_t)row->gap.to));
 	/* clang-format off */
-	return json_pack("{ss ss ss sO* ss? sO? so sb sb ss so so so ss? sb sI sI sI so sb sb so ss ss?}",
+	return json_pack("{ss ss ss sO* ss? sO? so sb sb ss so so so ss? sb sI sI sI so sb sb so ss ss? sI}",
 		"id", row->id,
 		"sandbox", sandbox->row.id,
 		"command", json_get_text(row->note, "command", ""),
@@ -167,6 +167,7 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 		"output_cut_short", status->cut_short,
 		"gaps", gaps,
 		"started_at", clock_format(row->started_at, started_at),
-		"ended_at", ended ? clock_format(status->ended_at, ended_at) : NULL);
+		"ended_at", ended ? clock_format(status->ended_at, ended_at) : NULL,
+		"number", (json_int_t)row->key);
 	/* clang-format on */
 }

@@ -102,6 +102,8 @@ json_t *process_start_message(const struct process *process, const json_t *defin
 	if (json_object_get(message, "timeout_ms") == NULL)
 		json_object_set(message, "timeout_ms",
 				sandbox_setting(process->sandbox, "max_timeout_ms"));
+	if (sandbox_setting(process->sandbox, "max_timeout_ms") != NULL)
+		json_object_del(message, "timeout_ends_at_exit");
 	json_object_set(message, "note", process->row.note);
 	return message;
 }

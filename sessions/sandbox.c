@@ -326,7 +326,7 @@ json_t *sandbox_to_json(const struct sandbox *sandbox)
 	char expires_at[TIME_TEXT_SIZE];
 	bool has_mode = row->state == SANDBOX_SUSPENDING || row->state == SANDBOX_SUSPENDED;
 	/* clang-format off */
-	return json_pack("{ss ss ss ss? so so so? ss ss so so so so so so so sI so ss? ss}",
+	return json_pack("{ss ss ss ss? so so so? ss ss so so so so so so so sI so so ss? ss}",
 		"id", row->id,
 		"uid", row->uid,
 		"state", sandbox_state_name(sandbox_shown_state(sandbox)),
@@ -344,6 +344,7 @@ json_t *sandbox_to_json(const struct sandbox *sandbox)
 		"mounts", setting_or(sandbox, "mounts", json_array),
 		"tools", setting_or(sandbox, "tools", json_null),
 		"idle_suspend_s", (json_int_t)sandbox_idle_seconds(sandbox),
+		"max_ttl_s", setting_or(sandbox, "max_ttl_s", json_null),
 		"max_timeout_ms", setting_or(sandbox, "max_timeout_ms", json_null),
 		"expires_at", row->expires_at != 0 ? clock_format(row->expires_at, expires_at) : NULL,
 		"created_at", clock_format(row->created_at, created_at));

@@ -42,6 +42,8 @@ json_t *info_from_status(const char *path, const struct stat *status)
 				 type_name(status->st_mode), "size", (json_int_t)status->st_size,
 				 "mode", json_sprintf("%04o", status->st_mode & ALLPERMS),
 				 "modified_at", clock_format(seconds * 1000 + milliseconds, time));
+	json_object_set_new(info, "uid", json_integer(status->st_uid));
+	json_object_set_new(info, "gid", json_integer(status->st_gid));
 	if (S_ISREG(status->st_mode))
 		json_object_set_new(info, "etag", json_string(etag_of(status).text));
 	if (S_ISLNK(status->st_mode)) {

@@ -35,6 +35,7 @@ struct process {
 	struct shell_session session;
 	uint64_t early_signals; /* a bit for each that came before the start */
 	struct timer timeout;
+	bool timeout_ends_at_exit;
 	int64_t paused_timeout_ms;  /* what is left of it, or 0 unless it is paused */
 	const char *killed_because; /* set if the guest itself killed a running leader */
 	uint64_t oom_kills;         /* at its start */
@@ -164,7 +165,9 @@ static void kill_because(struct process *process, const char *reason)
 
 static void time_out(struct timer *timer)
 {
-	kill_because(container_of(timer, struct process, timeout), "timeout");
+	struct process *process = container_of(timer, struct process, timeout);
+	if (!process->timeout_ends_at_exit || !process->keeper.has_status)
+		kill_because(process, "timeout");
 }
 
 void processes_stop(void)
@@ -236,6 +239,7 @@ static int launch(struct process *process, json_t *request, struct error *err)
 	for (size_t i = 0; i < COUNT(ends); i++)
 		fd_close(&ends[i]);
 	int64_t timeout_ms = json_get_int(request, "timeout_ms", 0);
+	process->timeout_ends_at_exit = json_get_bool(request, "timeout_ends_at_exit");
 	if (timeout_ms > 0)
 		timer_start(&process->timeout, timeout_ms);
 	return result;

@@ -1,12 +1,12 @@
 /* Reading the trail. A page, an export and a follow are the same loop: read a slice of what is
  * committed, and wait for more. */
+#include "base/clock.h"
 #include "sessions/audit/recording.h"
 #include "sessions/handlers.h"
 #include "sessions/store/db.h"
 #include "sessions/store/store.h"
 
 #include <string.h>
-#include <time.h>
 
 #define PAGE_BYTES MIB
 
@@ -163,28 +163,6 @@ static void advance(struct call *call)
 	}
 }
 
-/* RFC 3339, or only its date. */
-static int parse_time(const char *text, int64_t *time_ms, struct error *err)
-{
-	struct tm fields = {0};
-	struct tm zone = {0};
-	int64_t milliseconds = 0;
-	const char *rest = strptime(text, "%Y-%m-%d", &fields);
-	if (rest != NULL && *rest != '\0') {
-		rest = strptime(rest, "T%H:%M:%S", &fields);
-		if (rest != NULL && *rest == '.')
-			for (int64_t unit = 100; *++rest >= '0' && *rest <= '9'; unit /= 10)
-				milliseconds += unit * (*rest - '0');
-		rest = rest == NULL ? NULL : strptime(rest, "%z", &zone);
-	}
-	if (rest == NULL || *rest != '\0')
-		return fail(err, E_INVALID,
-			    "since must be a time such as 2030-01-31T12:00:00Z, or a date; in a "
-			    "URL, + is %%2B");
-	*time_ms = (timegm(&fields) - zone.tm_gmtoff) * 1000 + milliseconds;
-	return 0;
-}
-
 const char *audit_choose_trail(struct call *call)
 {
 	if (!json_get_bool(call->args, "host"))
@@ -203,9 +181,10 @@ void list_events(struct call *call)
 	const char *since = json_get_text(call->args, "since", NULL);
 	struct reader *reader = call_new_state(call, sizeof *reader);
 	reader->tenant = tenant;
-	struct error err;
-	if (since != NULL && parse_time(since, &reader->since, &err) < 0) {
-		call_fail(call, &err);
+	if (since != NULL && !clock_parse(since, &reader->since)) {
+		call_refuse(call, E_INVALID,
+			    "since must be a time such as 2030-01-31T12:00:00Z, or a date; in a "
+			    "URL, + is %%2B");
 		return;
 	}
 	reader->sandbox = json_get_text(call->args, "of", NULL);
