@@ -147,7 +147,7 @@ await test("the audit trail names the caller's token", async () => {
     assert.equal(items.find((event) => event.type === type).token, owner.id, type);
   }
   assert.match(await rest("GET", "/metrics"), /^sandbar_failed_logins_total \d{3}/m);
-  await until(async () => (await rest("GET", "/v1/events?type=login.failed")).items.length > 0);
+  await until(async () => (await rest("GET", "/v1/events?host=true&type=login.failed")).items.length > 0);
 });
 
 await test("an access token ends with its caller's token", async () => {
