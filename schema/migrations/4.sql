@@ -49,6 +49,7 @@ CREATE TABLE former_sandboxes (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX former_sandboxes_by_id ON former_sandboxes (tenant, id);
+CREATE INDEX former_sandboxes_by_event ON former_sandboxes (tenant, event);
 CREATE INDEX unfinished_purges ON former_sandboxes (purge) WHERE purge = 1;
 
 -- The seq of the last event that describes its log. 0 if it is not audited.

@@ -220,6 +220,7 @@ static bool expire_oldest(struct db *db, const struct trail *trail, uint64_t age
 	db_run(db, "DELETE FROM events WHERE key BETWEEN ? AND ?", DB_INT(key_of(trail, 1)),
 	       DB_INT(key_of(trail, through)));
 	note_freed(db, trail, bytes);
+	former_forget(db, trail->tenant, through);
 	struct event_origin origin = {0};
 	text_copy(origin.tenant, sizeof origin.tenant, trail->tenant);
 	event_append(db, &origin, EVENT_TYPE_TRIMMED,

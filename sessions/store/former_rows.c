@@ -48,6 +48,17 @@ bool former_is_accounted_for(struct db *db, const struct trail *trail, const cha
 	return payload != NULL;
 }
 
+void former_forget(struct db *db, const char *tenant, int64_t through)
+{
+	db_run(db,
+	       "DELETE FROM former_sandboxes AS former"
+	       " WHERE tenant = ? AND event BETWEEN 1 AND ? AND purge != 1"
+	       " AND uid NOT IN (SELECT sandbox_uid FROM snapshots)"
+	       " AND NOT EXISTS (SELECT 1 FROM sandboxes"
+	       "  WHERE tenant = former.tenant AND id = former.id AND uid = former.uid)",
+	       DB_TEXT(tenant), DB_INT(through));
+}
+
 bool former_ask_purge(struct db *db, const struct event_origin *origin, bool starts_trail)
 {
 	for (struct event_origin each = *origin;;) {

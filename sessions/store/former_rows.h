@@ -12,6 +12,9 @@ void former_note_deleted(struct db *db, const struct event_origin *sandbox, bool
 /* Whether an event accounts for that sandbox's missing logs. */
 bool former_is_accounted_for(struct db *db, const struct trail *trail, const char *uid);
 
+/* Drops those whose last event is trimmed, and of which nothing else is left to purge. */
+void former_forget(struct db *db, const char *tenant, int64_t through);
+
 /* Makes a sandbox that still exists one that can be purged. */
 void former_add(struct db *db, const struct event_origin *sandbox);
 /* Asks for the purge of each sandbox that has had this id, or of the one with the uid if that is

@@ -55,6 +55,8 @@ static void judge_growth(const char *what, double mib, size_t cycles)
 
 void measure_cycles(void)
 {
+	/* The trail outlives its sandboxes, and would grow up to its default cap. */
+	rig_restart_with("--audit-bytes=4M");
 	rig_call("DELETE", BOX, NULL);
 	size_t step = scaled(CYCLES / SAMPLES);
 	struct sample samples[SAMPLES + 1];

@@ -120,6 +120,12 @@ double rig_restart(void)
 	return now() - start;
 }
 
+void rig_restart_with(const char *flag)
+{
+	extra_flag = flag;
+	rig_restart();
+}
+
 void rig_stop(void)
 {
 	curl_easy_cleanup(connection);

@@ -20,6 +20,8 @@ void rig_start(void);
 /* Starts a second server with this flag, the same token and a "box" of its own. Calls go to
  * rig.port, which becomes that server's. */
 void rig_start_another(const char *flag);
+/* Kills the server, and starts one with this flag. */
+void rig_restart_with(const char *flag);
 /* Kills the server and starts another. Returns the seconds from then until it has listed. */
 double rig_restart(void);
 void rig_stop(void);

@@ -204,6 +204,7 @@ E2E(audit_verify, accepts_a_trail_that_is_trimmed_to_its_size)
 	require(journal_query(size) > 45000);
 	assert_number(journal_query(text("SELECT bytes - (%s) FROM trails", size)), 0);
 	assert_text(text_of(events_of("audit.trimmed"), "items.0.payload.reason"), "size");
+	assert_number(journal_query("SELECT count(*) FROM former_sandboxes"), 0);
 	assert_contains(trail_text(), "echo 11 #");
 	assert_intact();
 	assert_export_verifies();
