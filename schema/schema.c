@@ -4,7 +4,7 @@
 
 /* The assembler finds the file through the include path; local.mk has the dependencies. */
 #define EMBED(name, path)                                                                          \
-	extern const char name[];                                                                  \
+	extern const char(name)[];                                                                 \
 	__asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" path             \
 		"\"\n.byte 0\n.popsection")
 
