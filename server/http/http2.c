@@ -9,11 +9,14 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define STREAMS_MAX 256
+/* A gRPC channel is one connection, and makes further calls wait. This lets it follow and feed as
+ * many processes as a sandbox may have. */
+#define STREAMS_MAX 2048
 #define WIDE_STREAMS_MAX 8
 #define WIDE_WINDOW (2 * MIB)
 #define CONNECTION_WINDOW (WIDE_STREAMS_MAX * WIDE_WINDOW)
-/* New requests wait while the replies to earlier ones hold this much. */
+/* New requests wait while the whole replies to earlier ones hold this much. One that is still
+ * streamed holds a slice at most, and may be left unread for long. */
 #define QUEUED_REPLY_BYTES_MAX (16 * MIB)
 /* A peer that provokes frames and does not read them is not read either. */
 #define QUEUED_FRAMES_MAX (4 * (size_t)STREAMS_MAX)
@@ -276,7 +279,8 @@ static void serve_streams(struct http2 *http)
 		}
 		if (stream->dispatched && !stream->reset)
 			serve_stream(http, stream);
-		queued += stream->request->reply.output.length;
+		if (stream->request->reply.state != REPLY_OPEN)
+			queued += stream->request->reply.output.length;
 	}
 }
 

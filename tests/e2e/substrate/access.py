@@ -58,7 +58,7 @@ class Access(Case):
             self.refused("UNAUTHENTICATED", "Bearer", name, request, token=None)
             self.refused("UNAUTHENTICATED", "not valid", name, request, token="wrong")
         self.assertEqual(failed_logins() - before, 2 * len(everything))
-        wait_until(lambda: events("login.failed"))
+        wait_until(lambda: rest("GET", "/v1/events?host=true&type=login.failed")["items"])
         for version in "v1", "v1alpha":
             ask = channel.stream_stream(
                 f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo")
