@@ -92,12 +92,13 @@ static void report_end(struct errand *errand, json_t *result)
 	}
 }
 
+/* A `tee` of the command's may still be writing at the exit. */
 static void read_log(struct errand *errand, errand_step *next)
 {
 	errand->events = (struct errand_events){.head = on_head, .piece = on_piece};
 	errand_call(errand, "readOutput",
 		    json_pack("{s:O, s:s}", "process", json_object_get(errand->process, "id"),
-			      "follow", "exit"),
+			      "follow", "settled"),
 		    next);
 }
 

@@ -4,17 +4,61 @@
 #include "schema/schema.h"
 #include "server/exchange.h"
 #include "server/substrate/names.h"
-#include "server/substrate/process_message.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
-/* A result is one message in memory. */
-#define FILE_BYTES_MAX (32 * MIB)
+/* A result is one message in memory, which the loop makes in one go. The first two count what
+ * its text takes in JSON. */
+#define RESULT_BYTES_MAX (32 * MIB)
+#define TOTAL_BYTES_MAX (256 * MIB)
+#define SMALL_RESULT_BYTES (64 * KIB)
 #define STREAM_BYTES_MAX (10 * MIB)
-/* For one round of waiting. */
-#define WAIT_MS 3600000
+
+struct result {
+	size_t charged;
+	const char *overflow; /* why it cannot be given, if it cannot */
+	json_t *process;      /* the shell's */
+};
+
+static size_t total_bytes;
+
+static void release_result(void *state)
+{
+	struct result *result = state;
+	total_bytes -= result->charged;
+	json_decref(result->process);
+}
+
+static size_t size_in_json(const struct piece *piece)
+{
+	size_t size = piece->length;
+	for (const uint8_t *byte = piece->data; byte < piece->data + piece->length; byte++)
+		if (*byte < ' ' && *byte != '\n' && *byte != '\t' && *byte != '\r')
+			size += strlen("u0000");
+	return size;
+}
+
+static bool keep_piece(struct job *job, const struct piece *piece)
+{
+	struct result *result = job->state;
+	if (piece->kind == PIECE_GAP)
+		buf_printf(&job->text, "\n[retention has dropped %zu bytes]\n", piece->length);
+	if (piece->kind != PIECE_BYTES)
+		return true;
+	size_t size = size_in_json(piece);
+	result->charged += size;
+	total_bytes += size;
+	buf_append(&job->text, piece->data, piece->length);
+	if (result->charged > RESULT_BYTES_MAX)
+		result->overflow = "is over 32 MiB as text";
+	else if (result->charged > SMALL_RESULT_BYTES && total_bytes > TOTAL_BYTES_MAX)
+		result->overflow = "does not fit beside the server's other large results just now";
+	if (result->overflow != NULL)
+		buf_free(&job->text);
+	return result->overflow == NULL;
+}
 
 static void finish(struct job *job)
 {
@@ -35,33 +79,27 @@ static json_t *name_file(struct job *job)
 
 /* read_file */
 
-static bool keep_content(struct job *job, const struct piece *piece)
-{
-	buf_append(&job->text, piece->data, piece->length);
-	return job->text.length <= FILE_BYTES_MAX;
-}
-
 static void show_content(struct job *job)
 {
+	const struct result *result = job->state;
 	const char *path = json_get_text(job->args, "path", "");
-	if (job->error == E_NOT_FOUND) {
+	if (job->error == E_NOT_FOUND)
 		job_fail(job, "file \"%s\" not found", path);
-	} else if (job->text.length > FILE_BYTES_MAX) {
-		buf_free(&job->text);
-		job_fail(job, "file \"%s\" is over %zu MiB; read a part of it with shell", path,
-			 FILE_BYTES_MAX / MIB);
-	} else {
+	else if (result->overflow != NULL)
+		job_fail(job, "file \"%s\" %s; read a part of it with shell", path,
+			 result->overflow);
+	else
 		finish(job);
-	}
 }
 
 static void read_file(struct job *job)
 {
+	job_keep(job, sizeof(struct result), release_result);
 	json_t *args = name_file(job);
 	if (args != NULL)
 		job_call(job, &(struct step){.operation = "readFile",
 					     .args = args,
-					     .piece = keep_content,
+					     .piece = keep_piece,
 					     .tolerated = E_NOT_FOUND,
 					     .then = show_content});
 }
@@ -90,55 +128,50 @@ static void write_file(struct job *job)
 
 /* shell */
 
-struct command {
-	json_t *process;
-};
-
-static void release_command(void *state)
-{
-	json_decref(((struct command *)state)->process);
-}
-
 static void begin_line(struct buf *text)
 {
 	if (text->length > 0 && text->data[text->length - 1] != '\n')
 		buf_append_u8(text, '\n');
 }
 
-static bool keep_output(struct job *job, const struct piece *piece)
-{
-	if (piece->kind == PIECE_GAP)
-		buf_printf(&job->text, "\n[retention has dropped %zu bytes]\n", piece->length);
-	else if (piece->kind == PIECE_BYTES)
-		buf_append(&job->text, piece->data, piece->length);
-	return true;
-}
-
 static void read_stream(struct job *job, const char *stream, job_fn *then)
 {
-	const struct command *command = job->state;
+	const struct result *result = job->state;
 	json_t *args =
-		json_pack("{s:O, s:s, s:I}", "process", json_object_get(command->process, "id"),
+		json_pack("{s:O, s:s, s:I}", "process", json_object_get(result->process, "id"),
 			  "stream", stream, "limit", (json_int_t)STREAM_BYTES_MAX);
 	job_call(job, &(struct step){.operation = "readOutput",
 				     .args = args,
-				     .piece = keep_output,
+				     .piece = keep_piece,
 				     .then = then});
 }
 
 static void note_cut(struct job *job, const char *size_name)
 {
-	const struct command *command = job->state;
-	if (json_get_int(command->process, size_name, 0) > (int64_t)STREAM_BYTES_MAX)
+	const struct result *result = job->state;
+	if (json_get_int(result->process, size_name, 0) > (int64_t)STREAM_BYTES_MAX)
 		buf_printf(
 			&job->text,
 			"\n\n[output truncated at %zu MiB; the log of process %s has the rest]\n",
-			STREAM_BYTES_MAX / MIB, json_get_text(command->process, "id", ""));
+			STREAM_BYTES_MAX / MIB, json_get_text(result->process, "id", ""));
+}
+
+/* Returns true if it has failed the job. */
+static bool refuse_overflow(struct job *job)
+{
+	const struct result *result = job->state;
+	if (result->overflow == NULL)
+		return false;
+	job_fail(job, "the command has ended, but its output %s; the log of process %s has it",
+		 result->overflow, json_get_text(result->process, "id", ""));
+	return true;
 }
 
 static void show_exit(struct job *job)
 {
-	const json_t *process = ((struct command *)job->state)->process;
+	if (refuse_overflow(job))
+		return;
+	const json_t *process = ((struct result *)job->state)->process;
 	const char *reason = json_get_text(process, "reason", "");
 	int64_t exit_code = json_get_int(process, "exit_code", -1);
 	note_cut(job, "stderr_bytes");
@@ -157,9 +190,11 @@ static void show_exit(struct job *job)
 
 static void show_stderr(struct job *job)
 {
-	const struct command *command = job->state;
+	const struct result *result = job->state;
+	if (refuse_overflow(job))
+		return;
 	note_cut(job, "stdout_bytes");
-	if (json_get_int(command->process, "stderr_bytes", 0) == 0) {
+	if (json_get_int(result->process, "stderr_bytes", 0) == 0) {
 		show_exit(job);
 		return;
 	}
@@ -168,18 +203,33 @@ static void show_stderr(struct job *job)
 	read_stream(job, "stderr", show_exit);
 }
 
+static void show_stdout(struct job *job)
+{
+	struct result *result = job->state;
+	json_decref(result->process);
+	result->process = json_incref(job->result);
+	read_stream(job, "stdout", show_stderr);
+}
+
+static void describe_ended(struct job *job)
+{
+	const struct result *result = job->state;
+	json_t *args = json_pack("{s:O}", "process", json_object_get(result->process, "id"));
+	job_call(job, &(struct step){.operation = "getProcess", .args = args, .then = show_stdout});
+}
+
+/* It follows the log from past its end, which only waits. */
 static void await_exit(struct job *job)
 {
-	struct command *command = job->state;
-	json_decref(command->process);
-	command->process = json_incref(job->result);
-	if (process_is_over(command->process)) {
-		read_stream(job, "stdout", show_stderr);
-		return;
-	}
-	json_t *args = json_pack("{s:O, s:i}", "process", json_object_get(job->result, "id"),
-				 "wait_ms", WAIT_MS);
-	job_call(job, &(struct step){.operation = "getProcess", .args = args, .then = await_exit});
+	struct result *result = job->state;
+	result->process = json_incref(job->result);
+	json_t *args = json_pack("{s:O, s:I, s:s}", "process", json_object_get(job->result, "id"),
+				 "offset", (json_int_t)INT64_MAX, "follow", "settled");
+	job_call(job, &(struct step){.operation = "readOutput",
+				     .args = args,
+				     .piece = keep_piece,
+				     .tolerated = E_OUT_OF_RANGE,
+				     .then = describe_ended});
 }
 
 static void shell(struct job *job)
@@ -196,7 +246,7 @@ static void shell(struct job *job)
 		json_object_set_new(
 			args, "timeout_ms",
 			json_integer((json_int_t)MAX(1, MIN(timeout_ms, TIMEOUT_MS_MAX))));
-	job_keep(job, sizeof(struct command), release_command);
+	job_keep(job, sizeof(struct result), release_result);
 	job_call(job, &(struct step){.operation = "startProcess",
 				     .args = args,
 				     .keyed = true,

@@ -103,7 +103,7 @@ static void start_reader(struct output *output, struct reader *reader, const cha
 		return;
 	json_t *args = json_pack("{s:s, s:I}", "stream", stream, "offset", (json_int_t)offset);
 	if (output->follows)
-		json_object_set_new(args, "follow", json_string("exit"));
+		json_object_set_new(args, "follow", json_string("settled"));
 	else
 		json_object_set_new(args, "limit", json_integer(size - offset));
 	reader->task = &output->task;
@@ -115,7 +115,8 @@ static void read_found(struct task *task)
 {
 	struct output *output = container_of(task, struct output, task);
 	const Ateenv__V1alpha__StreamProcessOutputRequest *request = task->rpc->message;
-	output->follows = request->follow && !process_is_over(task->result);
+	output->follows = request->follow && (!process_is_over(task->result) ||
+					      json_get_bool(task->result, "output_open"));
 	task->rpc->release = release_output;
 	task->rpc->writable = resume_readers;
 	start_reader(output, &output->readers[0], "stdout", request->stdout_offset);

@@ -103,7 +103,7 @@ static void reply_started(struct task *task)
 static void refuse_start(struct task *task)
 {
 	const Ateenv__V1alpha__StartProcessRequest *request = task->rpc->message;
-	if (task->err.code == E_CONFLICT && strstr(task->err.message, "another definition") != NULL)
+	if (task->err.code == E_CONFLICT && request->request_id[0] != '\0')
 		rpc_refuse(task->rpc, GRPC_ALREADY_EXISTS,
 			   "request_id \"%.100s\" has started a different process; choose another",
 			   request->request_id);

@@ -40,28 +40,48 @@ assert.equal(await shell("true"), "(no output)");
 assert.equal(await shell("exit 2"), "[Exit Code: 2]");
 assert.equal(await shell("echo err >&2"), "[STDERR]\nerr\n");
 assert.equal(await shell("printf out; printf err >&2; exit 1"), "out\n[STDERR]\nerr\n[Exit Code: 1]");
+assert.equal(await shell("(sleep 0.1; echo late >&2) & echo early"), "early\n[STDERR]\nlate\n");
 assert.equal(await shell("cat; echo $A", { stdin: "in ", env: { A: "b" } }), "in b\n");
 assert.equal(await shell("sleep 1000", { timeout_seconds: 0.05 }), "[Exit Code: 137]");
 assert.match(await failure("shell", { command: "true", cwd: "absent" }), /starting process.*absent/s);
 
-const flood = await shell("yes | head -c 11000000 | tee large; truncate -s 33M huge");
+const flood = await shell("yes | head -c 11000000 | tee large; yes | head -c 33M >huge; truncate -s 6M zeros");
 assert.match(flood.slice(10 << 20), /^\n\n\[output truncated at 10 MiB; the log of process \S+ has the rest]\n$/);
 assert.equal((await tool("read_file", { path: "large" })).length, 11000000);
 assert.match(await failure("read_file", { path: "huge" }), /over 32 MiB/);
+assert.match(await failure("read_file", { path: "zeros" }), /over 32 MiB as text/);
+for (const command of ["cat zeros", "cat zeros >&2"]) {
+  assert.match(await failure("shell", { command }), /over 32 MiB as text; the log of process \S+ has it\n$/);
+}
 
 const team = await connect("box/mcp?atespace=team");
 assert.equal(await call(team, false, "shell", { command: "ls" }), "(no output)");
 const absent = await connect("absent/mcp");
 assert.match(await call(absent, true, "read_file", { path: "a/b" }), /no sandbox "absent"/);
 
-await assert.rejects(connect("box/mcp", "wrong"), /not valid/);
+// Each tool, with each caller who may not use it.
+const uses = {
+  read_file: { path: "a/b" },
+  write_file: { path: "trace", content: "" },
+  shell: { command: "touch trace" },
+};
 const viewer = await connect("box/mcp", process.env.VIEWER_TOKEN);
-assert.equal(await call(viewer, false, "read_file", { path: "a/b" }), "(no output)");
-assert.match(await call(viewer, true, "shell", { command: "true" }), /viewer/);
-assert.match(await call(viewer, true, "write_file", { path: "x", content: "" }), /viewer/);
-for (const token of [process.env.OTHER_TENANT_TOKEN, process.env.OTHER_SANDBOX_TOKEN]) {
-  const stranger = await connect("box/mcp", token);
-  assert.match(await call(stranger, true, "read_file", { path: "a/b" }), /no sandbox "box"/);
-  await stranger.close();
+for (const [name, args] of Object.entries(uses)) {
+  for (const headers of [{}, { authorization: "Bearer wrong" }]) {
+    const reply = await fetch(new URL("/v1alpha/envs/box/mcp", process.env.SANDBAR_URL), {
+      method: "POST",
+      headers: { "content-type": "application/json", ...headers },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
+    });
+    assert.equal(reply.status, 401, await reply.text());
+  }
+  if (name === "read_file") assert.equal(await call(viewer, false, name, args), "(no output)");
+  else assert.match(await call(viewer, true, name, args), /viewer/);
+  for (const token of [process.env.OTHER_TENANT_TOKEN, process.env.OTHER_SANDBOX_TOKEN]) {
+    const stranger = await connect("box/mcp", token);
+    assert.match(await call(stranger, true, name, args), /no sandbox "box"/);
+    await stranger.close();
+  }
 }
+assert.match(await failure("read_file", { path: "trace" }), /not found/);
 await Promise.all([box, team, absent, viewer].map((client) => client.close()));

@@ -22,6 +22,15 @@ await test("foreground", async () => {
   assert.equal(await output(sandbox, "sha256sum <numbers"), `${digest}  -\n`);
 });
 
+await test("what a command's children write after its exit", async () => {
+  assert.equal(await output(sandbox, "exec > >(sleep 0.1; tee log); echo copied"), "copied\n");
+  const parent = await background(`(${gate("speak")}; echo late; sleep 600) & echo early`);
+  assert.equal((await parent.wait()).stdout, "early\n");
+  await files.write("speak", "");
+  await until(async () => (await (await commands.connect(parent.pid)).wait()).stdout === "early\nlate\n");
+  await parent.kill();
+});
+
 await test("/home/user and users", async () => {
   assert.equal(await output(sandbox, "pwd; echo ~; mkdir sub"), "/home/user\n/home/user\n");
   assert.equal(await output(sandbox, "pwd", { cwd: "sub", user: "user" }), "/home/user/sub\n");

@@ -117,7 +117,29 @@ class Output(Case):
         self.assertEqual((running.state, running.HasField("finished_at")), (RUNNING, False))
         self.assertEqual(kill(process).exit_code, 137)
 
-    def test_a_background_child_delays_nobody(self):
+    def test_what_a_child_writes_just_after_the_exit(self):
+        run("mkfifo gate")
+        process = start("(read line <gate; echo late; echo also >&2) & echo early")
+        wait_until(lambda: snapshot(process)[2])
+        reading = follow(process)
+        self.assertEqual(next(reading).stdout, b"early\n")
+        start("echo >gate")
+        self.assertEqual(collect(reading)[:2], (b"late\n", b"also\n"))
+
+    def test_many_open_calls_hold_up_no_other(self):
+        silent = start("sleep 1000")
+        flood = start("head -c 20M /dev/zero")
+        wait_until(lambda: rpc("GetProcess", {"process_id": flood}).state == EXITED)
+        calls = [follow(silent) for _ in range(300)] + [follow(flood) for _ in range(150)]
+        for call in calls[300:]:
+            next(call)
+        for _ in range(20):
+            rpc("GetProcess", {"process_id": silent})
+        kill(silent)
+        for call in calls:
+            call.cancel()
+
+    def test_a_background_child_does_not_keep_the_process_running(self):
         out, _, last = run("sleep 1000 & echo left")
         self.assertEqual((out, last.exit_code), (b"left\n", 0))
         kill(last.process_id)
