@@ -1,0 +1,129 @@
+"""Repeats requests until they are answered."""
+
+import copy
+import random
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from .._request import Endpoint, Request, parse_json, refusal
+from .._routes import ROUTES
+from ..errors import SandbarError, UnavailableError
+from ._http import Http, Reply, StallError
+from ._io import sleep
+
+FIRST_DELAY_S = 0.01
+LONGEST_DELAY_S = 2
+# A server that asks for a longer pause has no room, which the caller should hear at once.
+RETRY_AFTER_MAX_S = 10
+# For a server that has never answered: the address is probably wrong.
+SHORT_PATIENCE_S = 3
+# So that a machine that was asleep tries again before it gives up.
+FEWEST_TRIES = 3
+
+
+@dataclass
+class Patience:
+    reconnect_s: float
+    stall_s: float
+    has_answered: bool = False
+
+
+class Connection:
+    def __init__(self, endpoint: Endpoint, patience: Patience) -> None:
+        self.endpoint, self.patience = endpoint, patience
+        self.http = Http(endpoint)
+        self.uid: str | None = None
+        # A wait that ends before it would look like a stall.
+        self.wait_ms = int(500 * patience.stall_s)
+
+    def pinned(self, uid: str) -> "Connection":
+        """One whose calls reach that very sandbox or none."""
+        pinned = copy.copy(self)
+        pinned.uid = uid
+        return pinned
+
+    def request(self, operation: str, arguments: dict[str, Any]) -> Request:
+        return self.endpoint.request(operation, arguments, self.uid)
+
+    async def call(self, operation: str, arguments: dict[str, Any]) -> Any:
+        request, retry = self.request(operation, arguments), Retry(self)
+        while True:
+            async with retry, retry.open(request) as reply:
+                body = await reply.read()
+                if not ROUTES[operation].gives_json:
+                    return body
+                if (result := parse_json(body)) is None:
+                    raise refusal(reply.status, None)
+                return result
+
+    async def is_healthy(self) -> bool:
+        try:
+            async with Retry(self).open(self.request("health", {})):
+                return True
+        except SandbarError:
+            return False
+
+
+class Retry:
+    """Around one try of a call. It swallows a failure that may pass, once it is time for the next try."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._patience = connection, connection.patience
+        self._since = 0.0
+        self.progressed()
+
+    def progressed(self) -> None:
+        self._failures = 0
+        self._stall_s = self._patience.stall_s
+
+    @asynccontextmanager
+    async def open(self, request: Request) -> AsyncIterator[Reply]:
+        async with self._connection.http.exchange(request, self._stall_s) as reply:
+            self._patience.has_answered = True
+            if reply.status >= 300 and reply.status != 304:
+                raise refusal(reply.status, parse_json(await reply.read()))
+            opened = time.monotonic()
+            try:
+                yield reply
+            finally:
+                # A quiet stream that lasted was no failure.
+                if time.monotonic() - opened > self._patience.stall_s:
+                    self._failures = 0
+
+    async def __aenter__(self) -> None:
+        pass
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, SandbarError):
+            return False
+        asked_s = error.retry_after_s or 0
+        if asked_s > RETRY_AFTER_MAX_S or not (asked_s or isinstance(error, UnavailableError)):
+            return False
+        if isinstance(error, StallError) and await self._connection.is_healthy():
+            # The server may only be slow.
+            self._failures, self._stall_s = 0, min(2 * self._stall_s, 16 * self._patience.stall_s)
+            return True
+        if self._failures == 0:
+            self._since = time.monotonic()
+        self._failures += 1
+        patience_s = self._patience.reconnect_s
+        if not self._patience.has_answered:
+            patience_s = min(patience_s, SHORT_PATIENCE_S)
+        if self._failures >= FEWEST_TRIES and time.monotonic() - self._since >= patience_s:
+            return False
+        delay_s = min(FIRST_DELAY_S * 2 ** min(self._failures, 16), LONGEST_DELAY_S)
+        await sleep(asked_s or delay_s * random.uniform(0.5, 1))
+        return True
+
+
+async def paginate(connection: Connection, operation: str, arguments: dict[str, Any]) -> AsyncIterator[Any]:
+    while True:
+        page = await connection.call(operation, arguments)
+        for item in page["items"]:
+            yield item
+        if page["next_cursor"] is None:
+            return
+        arguments = arguments | {"cursor": page["next_cursor"]}

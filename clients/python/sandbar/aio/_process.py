@@ -1,0 +1,114 @@
+import base64
+import codecs
+import secrets
+from collections.abc import AsyncIterator, Callable
+from time import monotonic
+from typing import Literal
+
+from .. import schema
+from .._common import Chunk, Result, result_of
+from ..errors import GoneError
+from ._api import Api
+from ._connection import Connection, Retry
+from ._io import Lock
+
+INPUT_PIECE_BYTES = 256 * 1024
+
+
+class Process:
+    def __init__(self, connection: Connection, sandbox: str, id: str) -> None:
+        self.id = id
+        self._connection, self._sandbox = connection, sandbox
+        self._api = Api(connection)
+        self._writer, self._written = secrets.token_hex(16), 0
+        self._writing = Lock()
+
+    @property
+    def handle(self) -> str:
+        """Text that `Sandbar.process` reopens, in any program and in either SDK. It holds no token."""
+        return f"{self._sandbox}/{self._connection.uid}/{self.id}"
+
+    async def info(self) -> schema.Process:
+        return await self._api.get_process(sandbox=self._sandbox, process=self.id)
+
+    async def wait(self, timeout_s: float | None = None) -> Result:
+        """Any exit code is a result. Raises ProcessLostError if there is none.
+
+        After `timeout_s` it raises TimeoutError, and the process goes on.
+        """
+        deadline = monotonic() + (float("inf") if timeout_s is None else timeout_s)
+        while True:
+            wait_ms = int(min(self._connection.wait_ms, max(1000 * (deadline - monotonic()), 1)))
+            process = await self._api.get_process(sandbox=self._sandbox, process=self.id, wait_ms=wait_ms)
+            if result := result_of(process):
+                return result
+            if monotonic() >= deadline:
+                raise TimeoutError(f"process {self.id} is still running")
+
+    async def output(
+        self,
+        *,
+        offset: int = 0,
+        stream: Literal["stdout", "stderr"] | None = None,
+        follow: Literal["exit", "close", False] = "exit",
+        on_gap: Callable[[schema.Gap], object] | None = None,
+    ) -> AsyncIterator[Chunk]:
+        """Every byte once and in order, whatever happens to the connection or the server.
+
+        A negative `offset` counts from the end. With `stream`, offsets count in that stream. It follows until the
+        exit, until background children have finished writing too ("close"), or not at all. Bytes that retention has
+        dropped are a GoneError, unless `on_gap` hears of them.
+        """
+        decoders = {name: codecs.getincrementaldecoder("utf-8")("replace") for name in ("stdout", "stderr")}
+        arguments = {"sandbox": self._sandbox, "process": self.id, "stream": stream, "follow": follow or None}
+        retry = Retry(self._connection)
+        while True:
+            request = self._connection.request("readOutput", {**arguments, "offset": offset})
+            request.headers["accept"] = "text/event-stream"
+            async with retry, retry.open(request) as reply:
+                if offset < 0:
+                    offset = int(reply.headers["sandbar-offset"])
+                async for kind, event in reply.events():
+                    if kind == "gap":
+                        offset = event["to"]
+                        if on_gap is None:
+                            message = f"retention has dropped bytes {event['from']} to {offset}"
+                            raise GoneError({"code": "gone", "message": message, "offset": offset})
+                        on_gap(event)
+                    elif kind == "output":
+                        data = base64.b64decode(event["data"])
+                        offset = event["offset"] + len(data)
+                        retry.progressed()
+                        yield Chunk(event["stream"], event["offset"], data, decoders[event["stream"]].decode(data))
+                return
+
+    async def write(self, data: str | bytes, *, close: bool = False) -> None:
+        """Returns once the sandbox has it. It arrives once."""
+        data = data.encode() if isinstance(data, str) else data
+        async with self._writing:
+            # Nobody knows how much of a failed write arrived, so later ones would count afresh.
+            writer, offset = self._writer, self._written
+            self._writer, self._written = secrets.token_hex(16), 0
+            for at in range(0, len(data) or 1, INPUT_PIECE_BYTES):
+                await self._api.write_input(
+                    sandbox=self._sandbox,
+                    process=self.id,
+                    writer=writer,
+                    offset=offset + at,
+                    close=close and at + INPUT_PIECE_BYTES >= len(data),
+                    body=data[at : at + INPUT_PIECE_BYTES],
+                )
+            self._writer, self._written = writer, offset + len(data)
+
+    async def close_input(self) -> None:
+        await self.write(b"", close=True)
+
+    async def kill(self, signal: str = "TERM") -> None:
+        """Signals it and all its descendants."""
+        await self._api.signal_process(sandbox=self._sandbox, process=self.id, signal=signal)
+
+    async def resize(self, *, rows: int, cols: int) -> None:
+        await self._api.resize_process(sandbox=self._sandbox, process=self.id, rows=rows, cols=cols)
+
+    async def screen(self, *, repaint: bool = False) -> schema.Screen:
+        return await self._api.get_screen(sandbox=self._sandbox, process=self.id, repaint=repaint)
