@@ -77,12 +77,14 @@ include tests/e2e/metrics/local.mk
 include tests/e2e/network/local.mk
 include tests/e2e/project/local.mk
 include tests/e2e/secrets/local.mk
+include tests/e2e/substrate/local.mk
 include tests/e2e/terminal/local.mk
 include tests/e2e/tls/local.mk
 
 tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)
 tests_sandbar_bench_LDADD = $(tests_ldadd)
 tests_sandbar_bench_SOURCES = \
+	tests/bench/audit.c \
 	tests/bench/compare.c \
 	tests/bench/compare.h \
 	tests/bench/footprint.c \

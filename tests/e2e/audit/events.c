@@ -30,8 +30,12 @@ E2E(audit, has_a_command_with_its_caller_status_and_hash)
 			  text("%s,\"sealed\":true", sha256_of_output("p"))));
 	require(strstr(trail_text(), "hush") == NULL);
 
+	box_start("open", "echo ready; sleep 999");
+	box_wait_output("open", "ready");
+	const char *sum = sha256_of_output("open");
 	assert_status(api_delete(BOX), 204);
-	assert_number(event_count("process.started"), 1);
+	assert_contains(payload_of("process.lost"), text("%s,\"sealed\":true", sum));
+	assert_number(event_count("process.started"), 2);
 	assert_number(event_count("sandbox.deleted"), 1);
 	assert_intact();
 }
@@ -180,6 +184,7 @@ E2E(audit, pages_filters_and_follows)
 
 	struct api_call *stream =
 		api_begin("GET", "/v1/events?follow=true&type=makeDirectory&limit=2");
+	use_port(server.port); /* or it would start a server of its own during the restart */
 	struct program *follower = program_start(.argv = SANDBAR("audit", "-f", "-s", "box"));
 	wait_for_output(follower, "process.exited");
 	api_post(BOX "/files/mkdir", "{s:s}", "path", "one");
@@ -215,5 +220,21 @@ E2E(audit, can_be_turned_off_and_on_without_a_fault)
 	assert_status(api_delete("/v1/sandboxes/other"), 204);
 	require(strstr(trail_text(), "unaudited") == NULL);
 	assert_number(event_count("audit.disabled"), 1);
+	assert_intact();
+}
+
+E2E(audit, starts_nothing_that_it_cannot_record_and_counts_what_it_lost)
+{
+	server_start();
+	box_create();
+	journal_query("CREATE TRIGGER refuse BEFORE INSERT ON events BEGIN "
+		      "SELECT raise(FAIL, 'refused'); END");
+	assert_status(api_post(BOX "/processes", "{s:s}", "command", "touch ran"), 500);
+	assert_status(api("PUT", BOX "/files?path=a", .body = "a"), 200);
+	journal_query("DROP TRIGGER refuse");
+	server_stop();
+	server_start();
+	assert_text(payload_of("audit.lost"), "{\"count\":1}");
+	assert_text(box_output("ls"), "a\n");
 	assert_intact();
 }
