@@ -47,7 +47,7 @@ ROUTES = {
     "getSession": Route(method="GET", path="/v1/sandboxes/{sandbox}/sessions/{session}", query=["values"], gives_json=True),
     "deleteSession": Route(method="DELETE", path="/v1/sandboxes/{sandbox}/sessions/{session}"),
     "readFile": Route(method="GET", path="/v1/sandboxes/{sandbox}/files", query=["path", "offset", "length"], headers={"range": "Range", "if_range": "If-Range", "if_match": "If-Match", "if_none_match": "If-None-Match"}),
-    "writeFile": Route(method="PUT", path="/v1/sandboxes/{sandbox}/files", query=["path", "append", "mode"], headers={"if_match": "If-Match", "if_none_match": "If-None-Match"}, sends="application/octet-stream", gives_json=True),
+    "writeFile": Route(method="PUT", path="/v1/sandboxes/{sandbox}/files", query=["path", "append", "offset", "keep_mode", "mode"], headers={"if_match": "If-Match", "if_none_match": "If-None-Match"}, sends="application/octet-stream", gives_json=True),
     "deleteFile": Route(method="DELETE", path="/v1/sandboxes/{sandbox}/files", query=["path", "recursive"], headers={"if_match": "If-Match"}),
     "statFile": Route(method="GET", path="/v1/sandboxes/{sandbox}/files/stat", query=["path", "follow"], gives_json=True),
     "listFiles": Route(method="GET", path="/v1/sandboxes/{sandbox}/files/list", query=["path", "depth", "skip_ignored", "cursor", "limit"], gives_json=True),
@@ -75,4 +75,5 @@ ROUTES = {
     "getSecret": Route(method="GET", path="/v1/secrets/{name}", gives_json=True),
     "putSecret": Route(method="PUT", path="/v1/secrets/{name}", sends="application/json", gives_json=True),
     "deleteSecret": Route(method="DELETE", path="/v1/secrets/{name}"),
+    "envMcp": Route(method="POST", path="/v1alpha/envs/{id}/mcp", query=["atespace"], sends="application/json"),
 }

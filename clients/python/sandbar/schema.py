@@ -244,6 +244,7 @@ class Process(TypedDict):
     id: str
     sandbox: str
     command: str
+    argv: NotRequired[list[str]]
     session: str | None
     session_warning: str | None
     blocked: list[str]
@@ -479,6 +480,7 @@ class ProcessRequest(TypedDict):
     input: NotRequired[str]
     tty: NotRequired[TerminalSize]
     merge_stderr: NotRequired[bool]
+    wait_for_start: NotRequired[bool]
     timeout_ms: NotRequired[int]
     wait_ms: NotRequired[int]
 

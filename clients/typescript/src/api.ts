@@ -203,6 +203,8 @@ export interface Api {
     tty?: schema.TerminalSize;
     /** One pipe for both streams, which keeps their exact order */
     merge_stderr?: boolean;
+    /** Answer only once it has a pid, or has failed to start */
+    wait_for_start?: boolean;
     /** Kill it and its descendants after this long; never by default */
     timeout_ms?: number;
     wait_ms?: schema.Wait;
@@ -290,6 +292,8 @@ export interface Api {
     sandbox: schema.Id;
     path: schema.Path;
     append?: boolean;
+    offset?: number;
+    keep_mode?: boolean;
     mode?: schema.Mode;
     if_match?: string;
     if_none_match?: string;
@@ -445,6 +449,12 @@ export interface Api {
   deleteSecret(args: {
     name: schema.Id;
   }, options?: CallOptions): Promise<void>;
+  /** Substrate env's MCP endpoint, with its three tools */
+  envMcp(args: {
+    id: schema.Id;
+    atespace?: string;
+    body: Body;
+  }, options?: CallOptions): Promise<void>;
 }
 
 export const routes = {
@@ -493,7 +503,7 @@ export const routes = {
   getSession: {"method": "GET", "path": "/v1/sandboxes/{sandbox}/sessions/{session}", "query": ["values"], "gives_json": true},
   deleteSession: {"method": "DELETE", "path": "/v1/sandboxes/{sandbox}/sessions/{session}"},
   readFile: {"method": "GET", "path": "/v1/sandboxes/{sandbox}/files", "query": ["path", "offset", "length"], "headers": {"range": "Range", "if_range": "If-Range", "if_match": "If-Match", "if_none_match": "If-None-Match"}},
-  writeFile: {"method": "PUT", "path": "/v1/sandboxes/{sandbox}/files", "query": ["path", "append", "mode"], "headers": {"if_match": "If-Match", "if_none_match": "If-None-Match"}, "sends": "application/octet-stream", "gives_json": true},
+  writeFile: {"method": "PUT", "path": "/v1/sandboxes/{sandbox}/files", "query": ["path", "append", "offset", "keep_mode", "mode"], "headers": {"if_match": "If-Match", "if_none_match": "If-None-Match"}, "sends": "application/octet-stream", "gives_json": true},
   deleteFile: {"method": "DELETE", "path": "/v1/sandboxes/{sandbox}/files", "query": ["path", "recursive"], "headers": {"if_match": "If-Match"}},
   statFile: {"method": "GET", "path": "/v1/sandboxes/{sandbox}/files/stat", "query": ["path", "follow"], "gives_json": true},
   listFiles: {"method": "GET", "path": "/v1/sandboxes/{sandbox}/files/list", "query": ["path", "depth", "skip_ignored", "cursor", "limit"], "gives_json": true},
@@ -521,6 +531,7 @@ export const routes = {
   getSecret: {"method": "GET", "path": "/v1/secrets/{name}", "gives_json": true},
   putSecret: {"method": "PUT", "path": "/v1/secrets/{name}", "sends": "application/json", "gives_json": true},
   deleteSecret: {"method": "DELETE", "path": "/v1/secrets/{name}"},
+  envMcp: {"method": "POST", "path": "/v1alpha/envs/{id}/mcp", "query": ["atespace"], "sends": "application/json"},
 } satisfies Record<string, Route>;
 
 export const routesWithoutMethod = ["attach", "connectPort", "mcp", "sandboxMcp", "visitPort", "watchFiles"];

@@ -371,6 +371,8 @@ export type ProcessRequest = {
   tty?: TerminalSize;
   /** One pipe for both streams, which keeps their exact order */
   merge_stderr?: boolean;
+  /** Answer only once it has a pid, or has failed to start */
+  wait_for_start?: boolean;
   /** Kill it and its descendants after this long; never by default */
   timeout_ms?: number;
   wait_ms?: Wait;
@@ -387,6 +389,8 @@ export type Process = {
   sandbox: Id;
   /** For display: the command or the quoted argv, cut at 1 KiB */
   command: string;
+  /** If it was started with one of up to 2 KiB */
+  argv?: Names;
   session: string | null;
   /** What shell state was set aside, and why */
   session_warning: string | null;

@@ -282,11 +282,12 @@ class Api:
         input: str | None = None,
         tty: schema.TerminalSize | None = None,
         merge_stderr: bool | None = None,
+        wait_for_start: bool | None = None,
         timeout_ms: int | None = None,
         wait_ms: int | None = None,
     ) -> schema.Process:
         """Start a process"""
-        return cast(schema.Process, self._connection.call("startProcess", {"sandbox": sandbox, "id": id, "command": command, "argv": argv, "session": session, "cwd": cwd, "env": env, "stdin": stdin, "input": input, "tty": tty, "merge_stderr": merge_stderr, "timeout_ms": timeout_ms, "wait_ms": wait_ms}))
+        return cast(schema.Process, self._connection.call("startProcess", {"sandbox": sandbox, "id": id, "command": command, "argv": argv, "session": session, "cwd": cwd, "env": env, "stdin": stdin, "input": input, "tty": tty, "merge_stderr": merge_stderr, "wait_for_start": wait_for_start, "timeout_ms": timeout_ms, "wait_ms": wait_ms}))
 
     def list_processes(
         self,
@@ -416,13 +417,15 @@ class Api:
         sandbox: str,
         path: str,
         append: bool | None = None,
+        offset: int | None = None,
+        keep_mode: bool | None = None,
         mode: str | None = None,
         if_match: str | None = None,
         if_none_match: str | None = None,
         body: Body,
     ) -> schema.WrittenFile:
         """Upload a file"""
-        return cast(schema.WrittenFile, self._connection.call("writeFile", {"sandbox": sandbox, "path": path, "append": append, "mode": mode, "if_match": if_match, "if_none_match": if_none_match, "body": body}))
+        return cast(schema.WrittenFile, self._connection.call("writeFile", {"sandbox": sandbox, "path": path, "append": append, "offset": offset, "keep_mode": keep_mode, "mode": mode, "if_match": if_match, "if_none_match": if_none_match, "body": body}))
 
     def delete_file(
         self,
@@ -658,3 +661,13 @@ class Api:
     ) -> None:
         """Delete a secret, and cut the requests that carry it"""
         self._connection.call("deleteSecret", {"name": name})
+
+    def env_mcp(
+        self,
+        *,
+        id: str,
+        atespace: str | None = None,
+        body: Body,
+    ) -> None:
+        """Substrate env's MCP endpoint, with its three tools"""
+        self._connection.call("envMcp", {"id": id, "atespace": atespace, "body": body})
