@@ -14,6 +14,8 @@ from typing import Any
 
 CLIENTS = Path(__file__).resolve().parent
 NOTICE = "Written by clients/generate.py. Do not edit."
+# Any other route imitates another product, whose clients use it.
+OWN_PATHS = ("/v1/", "/mcp", "/healthz", "/metrics")
 # These are no plain request and reply, so they get a route and no method.
 ROUTE_ONLY = {"watchFiles", "visitPort", "mcp", "sandboxMcp", "attach", "connectPort"}
 
@@ -97,7 +99,7 @@ class Operation:
 def operations() -> Iterator[Operation]:
     for path, item in DOCUMENT["paths"].items():
         for method, spec in item.items():
-            if method == "parameters":
+            if method == "parameters" or not path.startswith(OWN_PATHS):
                 continue
             operation = Operation(spec["operationId"], spec.get("summary", ""), method.upper(), path)
             for parameter in item.get("parameters", []) + spec.get("parameters", []):

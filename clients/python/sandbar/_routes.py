@@ -75,5 +75,4 @@ ROUTES = {
     "getSecret": Route(method="GET", path="/v1/secrets/{name}", gives_json=True),
     "putSecret": Route(method="PUT", path="/v1/secrets/{name}", sends="application/json", gives_json=True),
     "deleteSecret": Route(method="DELETE", path="/v1/secrets/{name}"),
-    "envMcp": Route(method="POST", path="/v1alpha/envs/{id}/mcp", query=["atespace"], sends="application/json"),
 }

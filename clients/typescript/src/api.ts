@@ -449,12 +449,6 @@ export interface Api {
   deleteSecret(args: {
     name: schema.Id;
   }, options?: CallOptions): Promise<void>;
-  /** Substrate env's MCP endpoint, with its three tools */
-  envMcp(args: {
-    id: schema.Id;
-    atespace?: string;
-    body: Body;
-  }, options?: CallOptions): Promise<void>;
 }
 
 export const routes = {
@@ -531,7 +525,6 @@ export const routes = {
   getSecret: {"method": "GET", "path": "/v1/secrets/{name}", "gives_json": true},
   putSecret: {"method": "PUT", "path": "/v1/secrets/{name}", "sends": "application/json", "gives_json": true},
   deleteSecret: {"method": "DELETE", "path": "/v1/secrets/{name}"},
-  envMcp: {"method": "POST", "path": "/v1alpha/envs/{id}/mcp", "query": ["atespace"], "sends": "application/json"},
 } satisfies Record<string, Route>;
 
 export const routesWithoutMethod = ["attach", "connectPort", "mcp", "sandboxMcp", "visitPort", "watchFiles"];

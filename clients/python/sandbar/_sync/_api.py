@@ -661,13 +661,3 @@ class Api:
     ) -> None:
         """Delete a secret, and cut the requests that carry it"""
         self._connection.call("deleteSecret", {"name": name})
-
-    def env_mcp(
-        self,
-        *,
-        id: str,
-        atespace: str | None = None,
-        body: Body,
-    ) -> None:
-        """Substrate env's MCP endpoint, with its three tools"""
-        self._connection.call("envMcp", {"id": id, "atespace": atespace, "body": body})
