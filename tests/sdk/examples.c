@@ -17,8 +17,9 @@ static void assert_no_sandbox(void)
 E2E(sdk_examples, harness_loop)
 {
 	server_start();
-	struct program *model = program_start(
-		.argv = LIST("node", source_path("tests/sdk/model.mjs")), .open_input = true);
+	struct program *model =
+		program_start(.argv = LIST("node", source_path("tests/sdk/model.mjs")),
+			      .open_input = true);
 	wait_until(strchr(program_output(model), '\n') != NULL);
 	const char *url = program_output(model);
 	setenv("MODEL_URL", text("%.*s", (int)strcspn(url, "\n"), url), 1);
@@ -52,8 +53,9 @@ E2E(sdk_examples, long_build)
 	require(kill(first->pid, SIGKILL) == 0);
 	assert_text(program_wait(first)->out, "compiling\n");
 	server_crash_and_restart();
-	assert_status(api_post("/v1/sandboxes/long-build/processes", "{s:s}", "command", "touch go"),
-		      201);
+	assert_status(
+		api_post("/v1/sandboxes/long-build/processes", "{s:s}", "command", "touch go"),
+		201);
 	struct program *second = program_wait(start_python("examples/long_build.py", NULL));
 	assert_text(assert_exit(second, 3)->out, "linking\n");
 	assert_no_sandbox();

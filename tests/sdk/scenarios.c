@@ -10,7 +10,12 @@
 
 #define OUTAGE_US 300000
 
-enum client { NODE, BROWSER_BUILD, PYTHON, ASYNCIO };
+enum client {
+	NODE,
+	BROWSER_BUILD,
+	PYTHON,
+	ASYNCIO
+};
 
 static struct program *start_scenario(enum client client, const char *name)
 {

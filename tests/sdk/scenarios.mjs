@@ -9,7 +9,8 @@ import * as sdk from "sandbar";
 
 const [name, isBrowser] = process.argv.slice(2);
 const { SANDBAR_URL, SANDBAR_TOKEN } = process.env;
-const connect = (options) => new sdk.Sandbar({ ...(isBrowser && { url: SANDBAR_URL, token: SANDBAR_TOKEN }), ...options });
+const connect = (options) =>
+  new sdk.Sandbar({ ...(isBrowser && { url: SANDBAR_URL, token: SANDBAR_TOKEN }), ...options });
 const acknowledgements = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 const NUMBERS = Array.from({ length: 200000 }, (_, i) => `${i + 1}é\n`).join("");
 const PRINT_NUMBERS = "seq 200000 | sed s/$/é/";
@@ -42,7 +43,9 @@ const scenarios = {
     const leftOut = JSON.parse(readFileSync(new URL("left_out.json", import.meta.url)));
     const methods = { ...sandbar.api, watchFiles: box.files.watch, visitPort: box.http };
     const { paths } = await sandbar.api.openapi();
-    const served = Object.values(paths).flatMap(Object.values).flatMap((operation) => operation.operationId ?? []);
+    const served = Object.values(paths)
+      .flatMap(Object.values)
+      .flatMap((operation) => operation.operationId ?? []);
     const covered = Object.keys(methods).filter((operation) => methods[operation]);
     assert.deepEqual(served.sort(), [...covered, ...Object.keys(leftOut)].sort());
 
@@ -54,6 +57,8 @@ const scenarios = {
     await assert.rejects(connect({ tenant: "acme" }).create(), sdk.LimitReachedError);
     await sandbar.api.putTenant({ name: "acme", rate: { requests_per_s: 2, burst: 1 } });
     for (let i = 0; i < 2; i++) assert.equal((await all(connect({ token }).list())).length, 1);
+    const events = await all(sdk.paginate((cursor) => sandbar.api.listEvents({ cursor, limit: 1 })));
+    assert.equal(events.at(-1).seq, (await sandbar.api.getEventsHead()).seq);
     assert.match(Buffer.from(await sandbar.api.getMetrics()).toString(), /^sandbar_/m);
   },
 
@@ -101,7 +106,10 @@ const scenarios = {
     assert.ok((await terminal.screen()).lines.includes("6 30"));
     assert.match(await terminal.attachUrl({ offset: 1 }), /^ws:.*\/attach\?.*ticket=/);
     await assert.rejects(terminal.wait({ signal: AbortSignal.timeout(50) }), { name: "TimeoutError" });
-    assert.deepEqual((await all(box.processes({ active: true }))).map((each) => each.id), [terminal.id]);
+    assert.deepEqual(
+      (await all(box.processes({ active: true }))).map((each) => each.id),
+      [terminal.id],
+    );
     await terminal.kill();
     assert.equal((await terminal.wait()).exit_code, 143);
 
@@ -125,7 +133,10 @@ const scenarios = {
     await assert.rejects(sandbar.create({ id: "box", env: { A: "b" } }), sdk.ConflictError);
     const sleeper = await old.start("sleep 600");
     await old.suspend("disk");
-    await assert.rejects(sleeper.wait(), (error) => error instanceof sdk.ProcessLostError && error.process.reason === "sandbox_stopped");
+    await assert.rejects(
+      sleeper.wait(),
+      (error) => error instanceof sdk.ProcessLostError && error.process.reason === "sandbox_stopped",
+    );
     await old.delete();
     const box = await sandbar.create({ id: "box" });
     await assert.rejects(old.run("true"), sdk.NotFoundError);
@@ -177,7 +188,11 @@ const scenarios = {
     await fault("cut 200003 1 replies");
     const download = box.files.stream("input");
     await download.next();
-    await connect({ url: readFileSync(`${process.env.SANDBAR_STATE}/url`, "utf8").trim() }).api.writeFile({ sandbox: box.id, path: "input", body: NUMBERS });
+    await connect({ url: readFileSync(`${process.env.SANDBAR_STATE}/url`, "utf8").trim() }).api.writeFile({
+      sandbox: box.id,
+      path: "input",
+      body: NUMBERS,
+    });
     await assert.rejects(all(download), sdk.PreconditionFailedError);
   },
 
@@ -226,7 +241,10 @@ const scenarios = {
 
   async leaks_nothing() {
     const sandbar = connect();
-    await assert.rejects(sandbar.withSandbox(() => Promise.reject(new RangeError())), RangeError);
+    await assert.rejects(
+      sandbar.withSandbox(() => Promise.reject(new RangeError())),
+      RangeError,
+    );
     await (await sandbar.temporary())[Symbol.asyncDispose]();
     assert.deepEqual(await all(sandbar.list({ state: "all" })), []);
 

@@ -134,6 +134,7 @@ class Sandbox(TypedDict):
     suspend_modes: NotRequired[list[Literal["freeze", "memory", "disk"]]]
     idle_suspend_s: NotRequired[int]
     expires_at: NotRequired[str | None]
+    max_ttl_s: NotRequired[int | None]
     max_timeout_ms: NotRequired[int | None]
     reason: str | None
     template: str
@@ -252,6 +253,7 @@ class Process(TypedDict):
     stdin: bool
     state: str
     pid: int | None
+    number: NotRequired[int]
     exit_code: int | None
     signal: str | None
     reason: str | None
@@ -334,6 +336,8 @@ class FileInfo(TypedDict):
     size: int
     mode: str
     modified_at: str
+    uid: NotRequired[int]
+    gid: NotRequired[int]
     etag: NotRequired[str]
     target: NotRequired[str]
 
@@ -476,6 +480,7 @@ class ProcessRequest(TypedDict):
     session: NotRequired[str]
     cwd: NotRequired[str]
     env: NotRequired[dict[str, str]]
+    timeout_ends_at_exit: NotRequired[bool]
     stdin: NotRequired[bool]
     input: NotRequired[str]
     tty: NotRequired[TerminalSize]

@@ -56,6 +56,7 @@ export interface Api {
   }, options?: CallOptions): Promise<schema.Ticket>;
   /** Read the tenant's audit trail, oldest first */
   listEvents(args?: {
+    host?: boolean;
     sandbox?: schema.Id;
     type?: schema.Id;
     since?: string;
@@ -64,20 +65,24 @@ export interface Api {
     wait_ms?: number;
   }, options?: CallOptions): Promise<schema.EventList>;
   /** Get the hash of the trail's last event, once that is on disk */
-  getEventsHead(args?: Record<string, never>, options?: CallOptions): Promise<schema.EventsHead>;
+  getEventsHead(args?: {
+    host?: boolean;
+  }, options?: CallOptions): Promise<schema.EventsHead>;
   /** Check the trail's chain and payloads, and the tenant's stored output */
   verifyEvents(args?: {
+    host?: boolean;
     head?: string;
   }, options?: CallOptions): Promise<schema.Verification>;
+  /** Get a sandbox */
+  getSandbox(args: {
+    sandbox: schema.Id;
+    export?: boolean;
+  }, options?: CallOptions): Promise<schema.Sandbox>;
   /** Delete a sandbox with its processes, files and logs */
   deleteSandbox(args: {
     sandbox: schema.Id;
     purge?: boolean;
   }, options?: CallOptions): Promise<void>;
-  /** Get a sandbox */
-  getSandbox(args: {
-    sandbox: schema.Id;
-  }, options?: CallOptions): Promise<schema.Sandbox>;
   /** Replace some of a sandbox's settings, at once and with no restart */
   updateSandbox(args: {
     sandbox: schema.Id;
@@ -195,6 +200,8 @@ export interface Api {
     session?: schema.Id;
     cwd?: schema.Path;
     env?: schema.Environment;
+    /** Spare what it leaves running if it exits in time, unless the template has max_timeout_ms */
+    timeout_ends_at_exit?: boolean;
     /** Keep standard input open; otherwise it is empty */
     stdin?: boolean;
     /** The first bytes of standard input, up to 4 MiB */
@@ -462,11 +469,11 @@ export const routes = {
   putTenant: {"method": "PUT", "path": "/v1/tenants/{name}", "sends": "application/json", "gives_json": true},
   deleteTenant: {"method": "DELETE", "path": "/v1/tenants/{name}"},
   createTicket: {"method": "POST", "path": "/v1/sandboxes/{sandbox}/processes/{process}/tickets", "gives_json": true},
-  listEvents: {"method": "GET", "path": "/v1/events", "query": ["sandbox", "type", "since", "cursor", "limit", "wait_ms", "format", "follow"], "gives_json": true},
-  getEventsHead: {"method": "GET", "path": "/v1/events/head", "gives_json": true},
-  verifyEvents: {"method": "GET", "path": "/v1/events/verify", "query": ["head"], "gives_json": true},
+  listEvents: {"method": "GET", "path": "/v1/events", "query": ["host", "sandbox", "type", "since", "cursor", "limit", "wait_ms", "format", "follow"], "gives_json": true},
+  getEventsHead: {"method": "GET", "path": "/v1/events/head", "query": ["host"], "gives_json": true},
+  verifyEvents: {"method": "GET", "path": "/v1/events/verify", "query": ["host", "head"], "gives_json": true},
+  getSandbox: {"method": "GET", "path": "/v1/sandboxes/{sandbox}", "query": ["export"], "gives_json": true},
   deleteSandbox: {"method": "DELETE", "path": "/v1/sandboxes/{sandbox}", "query": ["purge"]},
-  getSandbox: {"method": "GET", "path": "/v1/sandboxes/{sandbox}", "gives_json": true},
   updateSandbox: {"method": "PATCH", "path": "/v1/sandboxes/{sandbox}", "sends": "application/json", "gives_json": true},
   health: {"method": "GET", "path": "/healthz", "gives_json": true},
   openapi: {"method": "GET", "path": "/v1/openapi.json", "gives_json": true},

@@ -53,7 +53,10 @@ export class Sandbar {
   process(handle: string): Process {
     const [sandbox, uid, id, ...more] = handle.trim().split("/");
     if (!sandbox || !uid || !id || more.length > 0)
-      throw errorFrom({ code: "invalid_request", message: `a process's handle is SANDBOX/UID/PROCESS, not "${handle}"` });
+      throw errorFrom({
+        code: "invalid_request",
+        message: `a process's handle is SANDBOX/UID/PROCESS, not "${handle}"`,
+      });
     return new Process(this.connection, sandbox, uid, id);
   }
 }

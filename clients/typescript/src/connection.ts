@@ -52,7 +52,10 @@ export class Connection {
   constructor(options: ClientOptions) {
     this.url = (options.url ?? (globalThis.location as Location | undefined)?.origin ?? "").replace(/\/+$/, "");
     if (!options.transport && !/^https?:\/\/[^/]/.test(this.url))
-      throw errorFrom({ code: "invalid_request", message: `the URL must start with http:// or https://, not "${this.url}"` });
+      throw errorFrom({
+        code: "invalid_request",
+        message: `the URL must start with http:// or https://, not "${this.url}"`,
+      });
     this.transport = options.transport ?? fetchTransport(this.url);
     this.stallMs = 1000 * (options.stall_s ?? 20);
     this.reconnectMs = 1000 * (options.reconnect_s ?? 300);
@@ -89,7 +92,9 @@ export class Connection {
       if (/^\.{0,2}$/.test(value)) throw errorFrom({ code: "invalid_request", message: `"${value}" is no ${name}` });
       return encodeURIComponent(value);
     });
-    const query = (route.query ?? []).filter((name) => rest.has(name)).map((name) => `${name}=${encodeURIComponent(take(name))}`);
+    const query = (route.query ?? [])
+      .filter((name) => rest.has(name))
+      .map((name) => `${name}=${encodeURIComponent(take(name))}`);
     for (const [name, header] of Object.entries({ ...route.headers, uid: "sandbar-uid" }))
       if (rest.has(name)) headers[header] = take(name);
     let body;
@@ -98,7 +103,8 @@ export class Connection {
       body = toBlob((rest.get("body") as Body | undefined) ?? JSON.stringify(Object.fromEntries(rest)));
       if (!rest.delete("body")) rest.clear();
     }
-    if (rest.size > 0) throw errorFrom({ code: "invalid_request", message: `${operation} takes no ${[...rest.keys()].join(", ")}` });
+    if (rest.size > 0)
+      throw errorFrom({ code: "invalid_request", message: `${operation} takes no ${[...rest.keys()].join(", ")}` });
     return { method: route.method, target: query.length > 0 ? `${path}?${query.join("&")}` : path, headers, body };
   }
 
@@ -106,14 +112,18 @@ export class Connection {
   async send(request: Request, { signal, stallMs }: Retry): Promise<Reply> {
     signal?.throwIfAborted();
     if (Object.values(request.headers).some((value) => /[^\x20-\x7e]/.test(value)))
-      throw errorFrom({ code: "invalid_request", message: "a token, a tenant or another header must be printable ASCII" });
+      throw errorFrom({
+        code: "invalid_request",
+        message: "a token, a tenant or another header must be printable ASCII",
+      });
     const exchange = new AbortController();
     const abort = () => exchange.abort(signal?.reason);
     signal?.addEventListener("abort", abort);
     let timer: ReturnType<typeof setTimeout> | undefined;
     const expect = (bytes = 0) => {
       clearTimeout(timer);
-      const stall = () => exchange.abort(new StallError({ code: "unavailable", message: `${this.url} does not answer` }));
+      const stall = () =>
+        exchange.abort(new StallError({ code: "unavailable", message: `${this.url} does not answer` }));
       if (!exchange.signal.aborted) timer = setTimeout(stall, stallMs + bytes / SLOWEST_UPLOAD_BYTES_PER_MS);
     };
     const finish = () => {
@@ -124,7 +134,10 @@ export class Connection {
     const explain = (error: unknown): unknown => {
       if (exchange.signal.aborted) return exchange.signal.reason;
       if (error instanceof SandbarError) return error;
-      return errorFrom({ code: "unavailable", message: `cannot reach ${this.url}: ${(error as Error).message}` }, error);
+      return errorFrom(
+        { code: "unavailable", message: `cannot reach ${this.url}: ${(error as Error).message}` },
+        error,
+      );
     };
     // The time that the reader takes is no stall.
     async function* watch(body: AsyncIterable<Bytes>) {
@@ -161,8 +174,12 @@ export class Connection {
   }
 
   /** Gives what `read` makes of the reply. After a break, `next` says how to ask for the rest. */
-  async *stream<T>(next: () => Request, read: (reply: Reply) => AsyncIterable<T>, signal?: AbortSignal): AsyncGenerator<T> {
-    for (const retry = new Retry(this, signal); ; ) {
+  async *stream<T>(
+    next: () => Request,
+    read: (reply: Reply) => AsyncIterable<T>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<T> {
+    for (const retry = new Retry(this, signal); ;) {
       try {
         const reply = await this.open(next(), retry);
         const opened = performance.now();
@@ -194,7 +211,7 @@ export class Connection {
   private async call(operation: keyof Api, args: object, signal?: AbortSignal): Promise<unknown> {
     const route: Route = routes[operation];
     const request = this.request(operation, args);
-    for (const retry = new Retry(this, signal); ; ) {
+    for (const retry = new Retry(this, signal); ;) {
       try {
         const { status, body } = await this.open(request, retry);
         const bytes = await collect(body);
@@ -217,6 +234,7 @@ export async function* paginate<T>(
   do {
     const { items, next_cursor } = await page(cursor);
     yield* items;
-    cursor = items.length > 0 ? (next_cursor ?? undefined) : undefined;
+    // The audit trail has no last page, but gives the same cursor again.
+    cursor = next_cursor === null || next_cursor === cursor ? undefined : next_cursor;
   } while (cursor !== undefined);
 }

@@ -12,15 +12,18 @@ export type Options<Name extends keyof Api, Given extends string = never> = Omit
 
 /** After `ready`, which also follows each reconnection, and after `overflow`, list again. */
 export type FileEvent =
-  | { type: "ready" | "overflow" }
-  | { type: "created" | "modified" | "deleted"; path: string; directory: boolean };
+  { type: "ready" | "overflow" } | { type: "created" | "modified" | "deleted"; path: string; directory: boolean };
 
 /** A sandbox's files. Relative paths start at /workspace. */
 export class Files {
   private readonly api: Api;
 
   /** @internal */
-  constructor(private readonly connection: Connection, private readonly sandbox: string, private readonly uid: string) {
+  constructor(
+    private readonly connection: Connection,
+    private readonly sandbox: string,
+    private readonly uid: string,
+  ) {
     this.api = connection.api(uid);
   }
 
@@ -46,11 +49,20 @@ export class Files {
   }
 
   /** Replaces the file in one step, and makes missing directories. */
-  write(path: string, body: Body, { signal, ...options }: Options<"writeFile", "path" | "body"> & CallOptions = {}): Promise<schema.WrittenFile> {
+  write(
+    path: string,
+    body: Body,
+    { signal, ...options }: Options<"writeFile", "path" | "body"> & CallOptions = {},
+  ): Promise<schema.WrittenFile> {
     return this.api.writeFile({ ...options, sandbox: this.sandbox, path, body }, { signal });
   }
 
-  edit(path: string, old_string: string, new_string: string, options?: Options<"editFile", "path" | "old_string" | "new_string">): Promise<schema.EditResult> {
+  edit(
+    path: string,
+    old_string: string,
+    new_string: string,
+    options?: Options<"editFile", "path" | "old_string" | "new_string">,
+  ): Promise<schema.EditResult> {
     return this.api.editFile({ ...options, sandbox: this.sandbox, path, old_string, new_string });
   }
 
@@ -91,7 +103,10 @@ export class Files {
     return this.api.writeArchive({ sandbox: this.sandbox, path, body: tar });
   }
 
-  watch(path = ".", { signal, ...options }: { recursive?: boolean; skip_ignored?: boolean } & CallOptions = {}): AsyncGenerator<FileEvent> {
+  watch(
+    path = ".",
+    { signal, ...options }: { recursive?: boolean; skip_ignored?: boolean } & CallOptions = {},
+  ): AsyncGenerator<FileEvent> {
     const request = this.connection.request("watchFiles", { ...options, sandbox: this.sandbox, uid: this.uid, path });
     async function* read(reply: Reply) {
       for await (const { type, data } of readEvents(reply.body)) yield { ...(data as object), type } as FileEvent;

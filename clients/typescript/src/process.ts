@@ -37,7 +37,12 @@ export class Process {
   private lastWrite: Promise<unknown> = Promise.resolve();
 
   /** @internal */
-  constructor(private readonly connection: Connection, sandbox: string, private readonly uid: string, readonly id: string) {
+  constructor(
+    private readonly connection: Connection,
+    sandbox: string,
+    private readonly uid: string,
+    readonly id: string,
+  ) {
     this.api = connection.api(uid);
     this.where = { sandbox, process: id };
   }
@@ -64,7 +69,13 @@ export class Process {
     const decoder = () => new TextDecoder("utf-8", { ignoreBOM: true });
     const decoders = { stdout: decoder(), stderr: decoder() };
     const next = () => {
-      const request = this.connection.request("readOutput", { ...this.where, uid: this.uid, offset, stream, follow: follow || undefined });
+      const request = this.connection.request("readOutput", {
+        ...this.where,
+        uid: this.uid,
+        offset,
+        stream,
+        follow: follow || undefined,
+      });
       request.headers.accept = "text/event-stream";
       return request;
     };
@@ -74,7 +85,8 @@ export class Process {
         if (event.type === "gap") {
           const gap = event.data as schema.Gap;
           offset = gap.to;
-          if (!onGap) throw errorFrom({ code: "gone", message: `retention has dropped bytes ${gap.from} to ${gap.to}`, offset });
+          if (!onGap)
+            throw errorFrom({ code: "gone", message: `retention has dropped bytes ${gap.from} to ${gap.to}`, offset });
           onGap(gap);
         } else if (event.type === "output") {
           const piece = event.data as Pick<Chunk, "stream" | "offset"> & { data: string };

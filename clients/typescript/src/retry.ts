@@ -32,7 +32,10 @@ export class Retry {
   private failures = 0;
   private since = 0;
 
-  constructor(private readonly connection: Connection, readonly signal?: AbortSignal) {
+  constructor(
+    private readonly connection: Connection,
+    readonly signal?: AbortSignal,
+  ) {
     this.stallMs = connection.stallMs;
   }
 
@@ -54,7 +57,10 @@ export class Retry {
     if (this.failures++ === 0) this.since = performance.now();
     const { hasAnswered, reconnectMs } = this.connection;
     const patienceMs = hasAnswered ? reconnectMs : Math.min(reconnectMs, SHORT_PATIENCE_MS);
-    if (this.failures >= FEWEST_TRIES && performance.now() - this.since >= patienceMs) throw error;
+    if (this.failures >= FEWEST_TRIES && performance.now() - this.since >= patienceMs) {
+      this.connection.hasAnswered = false; // so that cleaning up does not wait as long again
+      throw error;
+    }
     const delayMs = Math.min(FIRST_DELAY_MS * 2 ** this.failures, LONGEST_DELAY_MS);
     await sleep(1000 * askedS || delayMs * (0.5 + Math.random() / 2), this.signal);
   }

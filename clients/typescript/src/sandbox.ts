@@ -23,7 +23,10 @@ export class Sandbox {
   private readonly lease = new AbortController();
 
   /** @internal */
-  constructor(private readonly connection: Connection, { id, uid }: schema.Sandbox) {
+  constructor(
+    private readonly connection: Connection,
+    { id, uid }: schema.Sandbox,
+  ) {
     this.id = id;
     this.uid = uid;
     this.api = connection.api(uid);
@@ -86,13 +89,28 @@ export class Sandbox {
   async http(
     port: number,
     path = "/",
-    { method = "GET", headers, body, signal }: { method?: string; headers?: Record<string, string>; body?: Body } & CallOptions = {},
+    {
+      method = "GET",
+      headers,
+      body,
+      signal,
+    }: { method?: string; headers?: Record<string, string>; body?: Body } & CallOptions = {},
   ): Promise<{ status: number; headers: Headers; body: Bytes }> {
     // Resolved here, so that ".." cannot lead to the API with our token.
     const { pathname, search } = new URL(`http://sandbox/${path.replace(/^\//, "")}`);
-    const request = this.connection.request("visitPort", { sandbox: this.id, uid: this.uid, port, rest: pathname.slice(1) + search });
+    const request = this.connection.request("visitPort", {
+      sandbox: this.id,
+      uid: this.uid,
+      port,
+      rest: pathname.slice(1) + search,
+    });
     const reply = await this.connection.send(
-      { ...request, method, headers: { ...headers, ...request.headers }, body: body === undefined ? undefined : toBlob(body) },
+      {
+        ...request,
+        method,
+        headers: { ...headers, ...request.headers },
+        body: body === undefined ? undefined : toBlob(body),
+      },
       new Retry(this.connection, signal),
     );
     return { ...reply, body: await collect(reply.body) };

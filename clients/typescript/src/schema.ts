@@ -325,6 +325,7 @@ export type Sandbox = {
   suspend_modes?: Array<SuspendMode>;
   idle_suspend_s?: number;
   expires_at?: string | null;
+  max_ttl_s?: number | null;
   max_timeout_ms?: number | null;
   /** Why it is suspended or failed */
   reason: string | null;
@@ -363,6 +364,8 @@ export type ProcessRequest = {
   session?: Id;
   cwd?: Path;
   env?: Environment;
+  /** Spare what it leaves running if it exits in time, unless the template has max_timeout_ms */
+  timeout_ends_at_exit?: boolean;
   /** Keep standard input open; otherwise it is empty */
   stdin?: boolean;
   /** The first bytes of standard input, up to 4 MiB */
@@ -402,6 +405,8 @@ export type Process = {
   state: string;
   /** Inside the sandbox */
   pid: number | null;
+  /** Higher for each later process of the sandbox. As a cursor, it lists the earlier ones. */
+  number?: number;
   /** 128+n after signal n; null unless it exited */
   exit_code: number | null;
   signal: string | null;
@@ -496,6 +501,8 @@ export type FileInfo = {
   size: number;
   mode: Mode;
   modified_at: Time;
+  uid?: number;
+  gid?: number;
   /** Of a regular file, with its quotes */
   etag?: string;
   /** Of a symbolic link */

@@ -54,7 +54,7 @@ export async function collect(chunks: AsyncIterable<Bytes>): Promise<Bytes> {
 /** Not every browser can iterate a stream. */
 export async function* chunksOf(stream: ReadableStream<Bytes> | null): AsyncGenerator<Bytes> {
   const reader = stream?.getReader();
-  for (let next; (next = await reader?.read())?.value; ) yield next.value;
+  for (let next; (next = await reader?.read())?.value;) yield next.value;
 }
 
 export function fetchTransport(url: string): Transport {

@@ -94,6 +94,7 @@ class Api:
     def list_events(
         self,
         *,
+        host: bool | None = None,
         sandbox: str | None = None,
         type: str | None = None,
         since: str | None = None,
@@ -102,19 +103,33 @@ class Api:
         wait_ms: int | None = None,
     ) -> schema.EventList:
         """Read the tenant's audit trail, oldest first"""
-        return cast(schema.EventList, self._connection.call("listEvents", {"sandbox": sandbox, "type": type, "since": since, "cursor": cursor, "limit": limit, "wait_ms": wait_ms}))
+        return cast(schema.EventList, self._connection.call("listEvents", {"host": host, "sandbox": sandbox, "type": type, "since": since, "cursor": cursor, "limit": limit, "wait_ms": wait_ms}))
 
-    def get_events_head(self) -> schema.EventsHead:
+    def get_events_head(
+        self,
+        *,
+        host: bool | None = None,
+    ) -> schema.EventsHead:
         """Get the hash of the trail's last event, once that is on disk"""
-        return cast(schema.EventsHead, self._connection.call("getEventsHead", {}))
+        return cast(schema.EventsHead, self._connection.call("getEventsHead", {"host": host}))
 
     def verify_events(
         self,
         *,
+        host: bool | None = None,
         head: str | None = None,
     ) -> schema.Verification:
         """Check the trail's chain and payloads, and the tenant's stored output"""
-        return cast(schema.Verification, self._connection.call("verifyEvents", {"head": head}))
+        return cast(schema.Verification, self._connection.call("verifyEvents", {"host": host, "head": head}))
+
+    def get_sandbox(
+        self,
+        *,
+        sandbox: str,
+        export: bool | None = None,
+    ) -> schema.Sandbox:
+        """Get a sandbox"""
+        return cast(schema.Sandbox, self._connection.call("getSandbox", {"sandbox": sandbox, "export": export}))
 
     def delete_sandbox(
         self,
@@ -124,14 +139,6 @@ class Api:
     ) -> None:
         """Delete a sandbox with its processes, files and logs"""
         self._connection.call("deleteSandbox", {"sandbox": sandbox, "purge": purge})
-
-    def get_sandbox(
-        self,
-        *,
-        sandbox: str,
-    ) -> schema.Sandbox:
-        """Get a sandbox"""
-        return cast(schema.Sandbox, self._connection.call("getSandbox", {"sandbox": sandbox}))
 
     def update_sandbox(
         self,
@@ -278,6 +285,7 @@ class Api:
         session: str | None = None,
         cwd: str | None = None,
         env: dict[str, str] | None = None,
+        timeout_ends_at_exit: bool | None = None,
         stdin: bool | None = None,
         input: str | None = None,
         tty: schema.TerminalSize | None = None,
@@ -287,7 +295,7 @@ class Api:
         wait_ms: int | None = None,
     ) -> schema.Process:
         """Start a process"""
-        return cast(schema.Process, self._connection.call("startProcess", {"sandbox": sandbox, "id": id, "command": command, "argv": argv, "session": session, "cwd": cwd, "env": env, "stdin": stdin, "input": input, "tty": tty, "merge_stderr": merge_stderr, "wait_for_start": wait_for_start, "timeout_ms": timeout_ms, "wait_ms": wait_ms}))
+        return cast(schema.Process, self._connection.call("startProcess", {"sandbox": sandbox, "id": id, "command": command, "argv": argv, "session": session, "cwd": cwd, "env": env, "timeout_ends_at_exit": timeout_ends_at_exit, "stdin": stdin, "input": input, "tty": tty, "merge_stderr": merge_stderr, "wait_for_start": wait_for_start, "timeout_ms": timeout_ms, "wait_ms": wait_ms}))
 
     def list_processes(
         self,

@@ -114,6 +114,7 @@ class Retry:
         if not self._patience.has_answered:
             patience_s = min(patience_s, SHORT_PATIENCE_S)
         if self._failures >= FEWEST_TRIES and time.monotonic() - self._since >= patience_s:
+            self._patience.has_answered = False  # so that cleaning up does not wait as long again
             return False
         delay_s = min(FIRST_DELAY_S * 2 ** min(self._failures, 16), LONGEST_DELAY_S)
         sleep(asked_s or delay_s * random.uniform(0.5, 1))

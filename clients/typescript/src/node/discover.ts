@@ -19,7 +19,12 @@ export interface NodeOptions extends ClientOptions {
   state?: string;
 }
 
-async function upload(body: Blob | undefined, request: http.ClientRequest, signal: AbortSignal, sending: (bytes: number) => void) {
+async function upload(
+  body: Blob | undefined,
+  request: http.ClientRequest,
+  signal: AbortSignal,
+  sending: (bytes: number) => void,
+) {
   for await (const chunk of chunksOf(body?.stream() ?? null))
     for (let at = 0; at < chunk.length; at += PIECE_BYTES) {
       if (request.destroyed) return;
@@ -35,12 +40,23 @@ function transport(client: typeof http | typeof https, server: https.RequestOpti
   return ({ method, target, headers, body }, signal, sending) =>
     new Promise((resolve, reject) => {
       const length = body && { "content-length": body.size };
-      const request = client.request({ ...server, agent, method, path: prefix + target, headers: { ...headers, ...length } });
+      const request = client.request({
+        ...server,
+        agent,
+        method,
+        path: prefix + target,
+        headers: { ...headers, ...length },
+      });
       // Once an exchange is complete this does nothing, and its connection is kept.
       signal.addEventListener("abort", () => request.destroy());
       request.on("error", (error: NodeJS.ErrnoException) => {
         if ((request.socket as TLSSocket | null)?.authorizationError)
-          reject(errorFrom({ code: "untrusted", message: `${error.message}; SANDBAR_CA names the certificates to trust` }, error));
+          reject(
+            errorFrom(
+              { code: "untrusted", message: `${error.message}; SANDBAR_CA names the certificates to trust` },
+              error,
+            ),
+          );
         else if (server.socketPath && error.syscall === "connect")
           reject(new Error(`${error.code}; start a server with \`sandbar ls\`, or set SANDBAR_URL`));
         else reject(error);
@@ -52,7 +68,9 @@ function transport(client: typeof http | typeof https, server: https.RequestOpti
         resolve({ status: response.statusCode ?? 0, headers, body: response });
       });
       upload(body, request, signal, sending).catch((error: Error) =>
-        reject(errorFrom({ code: "invalid_request", message: `cannot read what is to be sent: ${error.message}` }, error)),
+        reject(
+          errorFrom({ code: "invalid_request", message: `cannot read what is to be sent: ${error.message}` }, error),
+        ),
       );
     });
 }
@@ -72,7 +90,10 @@ export function discover(given: NodeOptions): ClientOptions {
     return { ...options, url: socketPath, transport: given.transport ?? transport(http, { socketPath }) };
   }
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw errorFrom({ code: "invalid_request", message: `the URL must be http://HOST:PORT or https://HOST:PORT, not "${url}"` });
+    throw errorFrom({
+      code: "invalid_request",
+      message: `the URL must be http://HOST:PORT or https://HOST:PORT, not "${url}"`,
+    });
   const { protocol, hostname, port, pathname } = new URL(url);
   const caFile = protocol === "https:" && (given.ca ?? env.SANDBAR_CA);
   const server = { host: hostname.replace(/^\[|\]$/g, ""), port, ca: caFile ? readFileSync(caFile) : undefined };

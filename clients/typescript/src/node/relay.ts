@@ -38,7 +38,11 @@ function errorReply(id: Message["id"], code: number, message: string): object {
 function failureReply(request: Message, text: string): object {
   if (request.method !== "tools/call") return errorReply(request.id, INTERNAL_ERROR, text);
   const result = { content: [{ type: "text", text: `Error: ${text}` }], isError: true };
-  return { jsonrpc: "2.0", id: request.id, result: revisionOf(request) ? { ...result, resultType: "complete" } : result };
+  return {
+    jsonrpc: "2.0",
+    id: request.id,
+    result: revisionOf(request) ? { ...result, resultType: "complete" } : result,
+  };
 }
 
 /** Delivers each request until it is answered. Its Idempotency-Key makes that once. */
@@ -63,7 +67,8 @@ export class Relay {
     if (message.method === "notifications/cancelled") this.cancel(message);
     else if (message.method !== undefined && message.id === undefined) return;
     // It asks whether we are alive, which we are even while the server is away.
-    else if (message.method === "ping" && !revisionOf(message)) this.say({ jsonrpc: "2.0", id: message.id, result: {} });
+    else if (message.method === "ping" && !revisionOf(message))
+      this.say({ jsonrpc: "2.0", id: message.id, result: {} });
     else void this.deliver(message);
   }
 
@@ -81,7 +86,10 @@ export class Relay {
 
   private request(message: Message): Request {
     const { sandbox, session = `mcp-${this.client.slice(0, 12)}` } = this.scope;
-    const request = this.connection.request(sandbox === undefined ? "mcp" : "sandboxMcp", { sandbox, body: JSON.stringify(message) });
+    const request = this.connection.request(sandbox === undefined ? "mcp" : "sandboxMcp", {
+      sandbox,
+      body: JSON.stringify(message),
+    });
     const revision = revisionOf(message);
     const headers = {
       accept: "application/json, text/event-stream",
@@ -112,13 +120,13 @@ export class Relay {
       this.underWay.set(parcel, delivery);
       const request = this.request(parcel);
       const began = Date.now();
-      for (const retry = new Retry(this.connection, delivery.signal); ; ) {
+      for (const retry = new Retry(this.connection, delivery.signal); ;) {
         try {
           return await this.attempt(parcel, request, retry, report, () => (isAway = false));
         } catch (error) {
           isAway = true;
           await retry.after(error);
-          request.headers["sandbar-waited-ms"] = String(Math.max(Date.now() - began, 1));
+          request.headers["Sandbar-Waited-Ms"] = String(Math.max(Date.now() - began, 1));
         }
       }
     } catch (error) {
@@ -129,7 +137,13 @@ export class Relay {
     }
   }
 
-  private async attempt(parcel: Message, request: Request, retry: Retry, report: (params: object) => void, onStream: () => void) {
+  private async attempt(
+    parcel: Message,
+    request: Request,
+    retry: Retry,
+    report: (params: object) => void,
+    onStream: () => void,
+  ) {
     const { status, headers, body } = await this.connection.send(request, retry);
     if (!headers.get("content-type")?.startsWith("text/event-stream")) {
       const reply = parseJson(await collect(body)) as Parcel | undefined;
@@ -157,11 +171,13 @@ export class Relay {
   }
 
   private giveUp(parcel: Parcel, error: Error): void {
-    const isInDoubt = error instanceof UnavailableError && this.connection.hasAnswered;
+    const isInDoubt = error instanceof UnavailableError;
     const replies = [parcel]
       .flat()
       .filter((request) => request.id !== undefined)
-      .map((request) => failureReply(request, error.message + (isInDoubt && request.method === "tools/call" ? IN_DOUBT : "")));
+      .map((request) =>
+        failureReply(request, error.message + (isInDoubt && request.method === "tools/call" ? IN_DOUBT : "")),
+      );
     if (replies[0]) this.say(Array.isArray(parcel) ? replies : replies[0]);
   }
 }
