@@ -147,7 +147,7 @@ await test("the audit trail names the caller's token", async () => {
     assert.equal(items.find((event) => event.type === type).token, owner.id, type);
   }
   assert.match(await rest("GET", "/metrics"), /^sandbar_failed_logins_total \d{3}/m);
-  await until(async () => (await rest("GET", "/v1/events?type=login.failed")).items.length > 0);
+  await until(async () => (await rest("GET", "/v1/events?host=true&type=login.failed")).items.length > 0);
 });
 
 await test("an access token ends with its caller's token", async () => {
@@ -163,7 +163,7 @@ await test("an access token ends with its caller's token", async () => {
   await assert.rejects(terminal.wait(), e2b.AuthenticationError);
   await assert.rejects(sandbox.files.read("file"), e2b.AuthenticationError);
 
-  const brief = await Sandbox.connect(id, { apiKey: (await issue("user", { ttl_s: 2 })).token });
+  const brief = await Sandbox.connect(id, { apiKey: (await issue("user", { ttl_s: 3 })).token });
   await assert.rejects(brief.commands.run("sleep 600"), /expired/);
 
   assert.equal(await operators.files.read("file"), "content");
