@@ -16,10 +16,6 @@ PIECE_BYTES = 64 * 1024
 LINE_BYTES_MAX = 64 * 1024
 HEADERS_MAX = 256
 IDLE_SOCKETS_MAX = 16
-# A larger body waits to be asked for, since a refusal may be lost if we are still sending.
-UNASKED_BYTES_MAX = 1024 * 1024
-# Not every proxy asks.
-CONTINUE_WAIT_S = 1
 
 
 class StallError(UnavailableError):
@@ -76,11 +72,6 @@ class Reply:
             name = field[1].lower()
             self.headers[name] = f"{self.headers[name]}, {field[2]}" if name in self.headers else field[2]
         raise failure("bad_reply", f"the reply has over {HEADERS_MAX} headers")
-
-    def wants_body(self) -> bool:
-        with _explained(self._endpoint), suppress(TimeoutError):
-            self._buffer += self._socket.receive(PIECE_BYTES, CONTINUE_WAIT_S)
-        return b"HTTP/1.1 100".startswith(self._buffer[: len("HTTP/1.1 100")])
 
     def read_head(self, method: str) -> None:
         while self.status < 200:
@@ -162,16 +153,12 @@ class Http:
     def exchange(self, request: Request, stall_s: float) -> Iterator[Reply]:
         body, length = open_body(request.body)
         with body:
-            asks = length > UNASKED_BYTES_MAX
-            head = request.head(length, asks)
+            head = request.head(length)
             socket = self._socket(stall_s)
             reply = Reply(self._endpoint, socket, stall_s)
             is_sent = False
             try:
-                if not asks:
-                    is_sent = self._send(socket, head, body, length, stall_s)
-                elif self._send(socket, head, body, 0, stall_s) and reply.wants_body():
-                    is_sent = self._send(socket, b"", body, length, stall_s)
+                is_sent = self._send(socket, head, body, length, stall_s)
                 reply.read_head(request.method)
                 yield reply
             finally:
