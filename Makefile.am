@@ -18,7 +18,8 @@ bin_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
-EXTRA_DIST = docs scripts
+EXTRA_DIST = docs examples scripts .npmrc eslint.config.js package.json package-lock.json ruff.toml \
+	clients/generate.py clients/python clients/typescript/src clients/typescript/tsconfig.json
 
 include base/local.mk
 include clients/cli/local.mk

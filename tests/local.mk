@@ -103,3 +103,4 @@ EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/pack
 EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs
 
 include tests/engines/local.mk
+include tests/sdk/local.mk

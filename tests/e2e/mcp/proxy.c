@@ -18,6 +18,8 @@ static int listener;
 static atomic_long longest_waited_ms;
 static atomic_int connections;
 static atomic_int mute_below;
+static atomic_bool cuts_replies;
+static atomic_long cut_interval, bytes_until_cut, cuts_left;
 
 struct connection {
 	int number;
@@ -33,6 +35,15 @@ static bool pass(int from, int to, const struct connection *connection)
 	long waited_ms = waited == NULL ? 0 : strtol(waited + strlen(WAITED), NULL, 10);
 	if (waited_ms > longest_waited_ms)
 		longest_waited_ms = waited_ms;
+	if (got > 0 && cuts_left > 0 && cuts_replies == (to == connection->client)) {
+		long allowed = atomic_fetch_sub(&bytes_until_cut, got);
+		if (allowed < got) {
+			bytes_until_cut = cut_interval;
+			cuts_left--;
+			send(to, data, allowed > 0 ? (size_t)allowed : 0, MSG_NOSIGNAL);
+			return false;
+		}
+	}
 	bool is_lost = to == connection->client && connection->number < mute_below;
 	return got > 0 && (is_lost || send(to, data, (size_t)got, MSG_NOSIGNAL) == got);
 }
@@ -90,6 +101,18 @@ void proxy_mute(void)
 void proxy_recover(void)
 {
 	mute_below = connections;
+}
+
+void proxy_cut(bool replies, long bytes, long times)
+{
+	cuts_replies = replies;
+	cut_interval = bytes_until_cut = bytes;
+	cuts_left = times;
+}
+
+long proxy_cuts_left(void)
+{
+	return cuts_left;
 }
 
 long proxy_longest_waited_ms(void)
