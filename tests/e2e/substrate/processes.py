@@ -140,8 +140,10 @@ class Output(Case):
             call.cancel()
 
     def test_a_background_child_does_not_keep_the_process_running(self):
-        out, _, last = run("sleep 1000 & echo left")
+        out, _, last = run("sleep 1000 & echo left", stdin=True)
         self.assertEqual((out, last.exit_code), (b"left\n", 0))
+        self.refused("FAILED_PRECONDITION", f'process "{last.process_id}" has exited',
+                     "WriteProcessInput", [{"process_id": last.process_id, "data": b"late"}])
         kill(last.process_id)
 
     def test_other_protocols_read_it_and_the_reverse(self):
