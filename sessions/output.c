@@ -7,10 +7,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* How long follow=settled waits after the exit for a log that stays open. */
+#define SETTLE_MS 1000
+
 /* Offsets count in `stream`. */
 struct reader {
 	enum log_stream stream;
 	bool until_exit;
+	bool until_settled;
 	uint64_t offset;
 	uint64_t stop;
 	bool head_sent;
@@ -40,6 +44,8 @@ static void send_exit(struct call *call)
 	struct reader *reader = call->state;
 	send_head(call, reader->offset);
 	reader->exit_sent = true;
+	if (reader->until_settled)
+		call_set_deadline(call, SETTLE_MS);
 	auto_json json_t *process = process_to_json(call->sandbox, &call->process->row);
 	call_send_piece(
 		call,
@@ -98,6 +104,8 @@ static void advance(struct call *call)
 	uint64_t exit_offset = log_offset(status->exit, reader->stream);
 	if (process_has_ended(status) && !reader->exit_sent && reader->offset >= exit_offset)
 		send_exit(call);
+	if (reader->until_settled && call->expired)
+		reader->stop = MIN(reader->stop, log_offset(status->size, reader->stream));
 
 	uint64_t end = MIN(log_offset(status->size, reader->stream), reader->stop);
 	if (process_has_ended(status) && !reader->exit_sent)
@@ -135,6 +143,7 @@ void read_output(struct call *call)
 	struct reader *reader = call_new_state(call, sizeof *reader);
 	reader->stream = requested_stream(call->args);
 	reader->until_exit = follow != NULL && strcmp(follow, "exit") == 0;
+	reader->until_settled = follow != NULL && strcmp(follow, "settled") == 0;
 
 	uint64_t size = log_offset(status->size, reader->stream);
 	int64_t offset = json_get_int(call->args, "offset", 0);
