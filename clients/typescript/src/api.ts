@@ -235,7 +235,7 @@ export interface Api {
     process: schema.Id;
     offset?: number;
     limit?: number;
-    follow?: "exit" | "close";
+    follow?: "exit" | "close" | "settled";
     stream?: "stdout" | "stderr";
   }, options?: CallOptions): Promise<Bytes>;
   /** Write to standard input */

@@ -325,7 +325,7 @@ class Api:
         process: str,
         offset: int | None = None,
         limit: int | None = None,
-        follow: Literal["exit", "close"] | None = None,
+        follow: Literal["exit", "close", "settled"] | None = None,
         stream: Literal["stdout", "stderr"] | None = None,
     ) -> bytes:
         """Read or follow the log"""
