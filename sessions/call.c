@@ -195,6 +195,7 @@ void call_deliver(struct call *call, const struct outcome *outcome)
 	metrics_note_call(call, outcome->err);
 	if (!call->abandoned)
 		reveal_outcome(call, outcome);
+	audit_call_release(call);
 	json_decref(call->shown_once);
 	timer_free(call->deadline);
 	hold_release(call);

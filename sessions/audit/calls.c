@@ -297,6 +297,13 @@ void audit_call_end(struct call *call, const struct outcome *outcome, call_finis
 	advance(call);
 }
 
+void audit_call_release(struct call *call)
+{
+	if (call->audit != NULL)
+		withdraw_intent(call->audit->intent);
+	free(call->audit);
+}
+
 void audit_call_takes_input(struct call *call)
 {
 	if (is_covered(call) && json_is_true(sandbox_setting(call->sandbox, "record_input")))

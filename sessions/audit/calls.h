@@ -12,6 +12,8 @@ void audit_call_begin(struct call *call, call_step *next);
 void audit_call_head(struct call *call, const json_t *head);
 /* Runs `next`, now or later: a change is answered only once its events are committed. */
 void audit_call_end(struct call *call, const struct outcome *outcome, call_finish_fn *next);
+/* For one that is answered with an earlier attempt's result, and so has no end of its own. */
+void audit_call_release(struct call *call);
 
 /* From now on, what is consumed of the body is a process's input. */
 void audit_call_takes_input(struct call *call);

@@ -32,6 +32,7 @@ E2E(secret_storage, shows_all_but_the_value)
 	assert_error(api_get(SECRET), 404, "not_found", "api");
 	json_object_set_new(body, "value", json_string("other"));
 	assert_status(api("PUT", SECRET, .json = body, .headers = LIST("Idempotency-Key: k")), 409);
+	wait_until(journal_query("SELECT count(*) FROM intents") == 0);
 	assert_text(program_run("grep", "-rlaF", TOKEN, fixture.state, SERVER_LOG)->out, "");
 }
 
