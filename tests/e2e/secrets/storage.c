@@ -1,5 +1,6 @@
 /* The routes of secrets, and how they are kept. */
 #include "tests/e2e/secrets/host.h"
+#include "tests/support/journal.h"
 
 #include <sqlite3.h>
 #include <sys/stat.h>
