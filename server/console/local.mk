@@ -1,0 +1,3 @@
+sandbard_SOURCES += \
+	server/console/console.c \
+	server/console/console.h

@@ -1,0 +1,262 @@
+// node tests/web/run.mjs PROGRAMS: the console in Chromium, against the programs in that directory.
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { api, close, create, home, killServer, newPage, open, run, sandbar, start, startServer, stop, token, until, url } from "./harness.mjs";
+
+const MARKUP = "<img src=x onerror=alert(1)><b id=injected>";
+const see = (scope, text) => scope.getByText(text).first().waitFor();
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const link = (page, name) => page.getByRole("link", { name }).first();
+const output = (page) => page.getByRole("region", { name: "Output" });
+const stateOf = async (id) => (await api("GET", `sandboxes/${id}`)).state;
+
+async function search(page, text) {
+  await page.getByRole("searchbox").fill(text);
+  await page.keyboard.press("Enter");
+}
+
+async function tabTo(page, target) {
+  await target.waitFor();
+  for (let presses = 0; !(await target.evaluate((element) => element.matches(":focus"))); presses++) {
+    assert(presses < 40, `Tab never reaches ${target}`);
+    await page.keyboard.press("Tab");
+  }
+}
+
+describe("the console", () => {
+  before(start);
+  after(stop);
+
+  describe("with a steady server", { concurrency: 3 }, () => {
+    it("shows usage, and neither keeps a sandbox awake nor wakes it", async () => {
+      await create("sleepy", { idle_suspend_s: 0 });
+      await run("sleepy", "head -c 3145728 /dev/urandom > data; echo written");
+      const page = await open("sleepy");
+      await see(page.locator(".usage"), "3.0 MiB");
+      // Longer than the pause between two questions about its usage.
+      await api("PATCH", "sandboxes/sleepy", { idle_suspend_s: 4 });
+      await see(page, "suspended");
+      await see(output(page), "written");
+      for (const [tab, text] of [["Network", "Nothing has been blocked"], ["Terminal", "Wake it"], ["Files", "Wake it"]]) {
+        await link(page, tab).click();
+        await see(page, text);
+      }
+      assert.equal(await stateOf("sleepy"), "suspended");
+      await button(page, "Wake it").click();
+      await link(page, "data").waitFor();
+      await close(page);
+    });
+
+    it("searches a huge log and pages through it, loading little of it", async () => {
+      await create("huge");
+      const lines = (bytes) => `yes 'a line of an ordinary build log' | head -c ${bytes}`;
+      await run("huge", `echo the first line; ${lines("110M")}; echo 'found a NEEDLE here'; ${lines("1M")}; echo the last line`, { id: "big" });
+      await until(async () => (await api("GET", "sandboxes/huge/processes/big")).gaps.length > 0);
+      const page = await open("huge");
+      await see(output(page), "the last line");
+      await search(page, "needle");
+      await see(page, /^1 match$/);
+      assert.equal(await output(page).locator("mark").textContent(), "NEEDLE");
+      await button(page, "Start").click();
+      await see(output(page), "the first line");
+      await button(page, "Later").click();
+      await see(page, /Bytes 65,519 to/);
+      await search(page, "ordinary");
+      await see(page, "100 matches");
+      await button(page, "Next matches").click();
+      await see(page, "100 more matches");
+      const loaded = await page.evaluate(() => performance.getEntriesByType("resource").reduce((sum, each) => sum + each.decodedBodySize, 0));
+      assert(loaded > 0 && loaded < 3e6, `${loaded} bytes were loaded`);
+      await close(page);
+    });
+
+    it("logs in by a link that works once, and keeps tokens out of URLs and cookies", async () => {
+      const browser = join(home, "browser");
+      writeFileSync(browser, `#!/bin/sh\necho "$@" > "$0.new" && mv "$0.new" "$0.args"\n`, { mode: 0o755 });
+      await sandbar(["ui"], { BROWSER: browser });
+      await until(() => existsSync(`${browser}.args`));
+      const address = readFileSync(`${browser}.args`, "utf8").trim();
+      const page = await newPage();
+      const urls = [address];
+      page.on("request", (request) => urls.push(request.url()));
+      await page.goto(address);
+      await see(page, "operator in default");
+      assert.equal(page.url(), `${url}/#/`);
+      await page.reload();
+      await see(page, "operator in default");
+      const held = await page.evaluate("sessionStorage.getItem('sandbar-token')");
+      assert.notEqual(held, token);
+      assert(!urls.some((each) => each.includes(held) || each.includes(token)));
+      assert.deepEqual(await page.context().cookies(), []);
+
+      await button(page, "Log out").click();
+      await page.getByLabel("Token").fill(held);
+      await page.keyboard.press("Enter");
+      await see(page.getByRole("alert"), "not valid");
+      await page.goto(address);
+      await see(page.getByRole("alert"), "used or has expired");
+      await page.getByLabel("Token").fill(token);
+      await page.keyboard.press("Enter");
+      await see(page, "operator in default");
+      await close(page);
+    });
+
+    it("keeps all that comes from a sandbox as text", async () => {
+      await create("hostile", { labels: { note: MARKUP } });
+      await run("hostile", `echo '${MARKUP}' | tee '${MARKUP}' $'a\\u202egpj.exe' $'two\\nlines #?%'; printf '\\e[31mred\\e[0m \\a\\n'`, { env: { LC_ALL: "C.UTF-8" } });
+      const page = await open("");
+      const staysText = async (scope) => {
+        await see(scope, MARKUP);
+        assert.equal(await page.locator("#injected, main img").count(), 0);
+      };
+      await staysText(page);
+      await link(page, "hostile").click();
+      await staysText(page.locator(".timeline"));
+      await staysText(output(page));
+      await see(output(page), "red ␇");
+      await search(page, "onerror");
+      await staysText(page.getByRole("list", { name: "Matches" }));
+      await link(page, "Files").click();
+      await staysText(page.getByRole("table"));
+      await see(page, "a\\u202egpj.exe");
+      await link(page, "two␊lines #?%").click();
+      await staysText(page.locator(".preview"));
+      await link(page, "Terminal").click();
+      await button(page, "Start a shell").click();
+      await see(page, "Connected");
+      await page.keyboard.type("cat two*\n");
+      await staysText(page.locator(".screen"));
+      await close(page);
+    });
+
+    it("has a policy under which the browser refuses markup, inline code and other origins", async () => {
+      const page = await newPage();
+      const policy = (await page.goto(url)).headers()["content-security-policy"];
+      assert.match(policy, /default-src 'none'.*frame-ancestors 'none'/);
+      assert.doesNotMatch(policy, /unsafe|\*/);
+      await assert.rejects(page.evaluate("document.body.innerHTML = '<b>'"), /TrustedHTML/);
+      await assert.rejects(page.addScriptTag({ content: "window.ran = true" }), /TrustedScript/);
+      // The same server, by another name.
+      await assert.rejects(page.evaluate((other) => fetch(other, { mode: "no-cors" }), url.replace("127.0.0.1", "localhost")));
+      await until(() => page.complaints.some((each) => each.includes("connect-src")));
+      await page.context().close();
+    });
+
+    it("uploads and downloads exact bytes, and asks before it replaces a file", async () => {
+      await create("files");
+      await run("files", "mkdir deep; echo old > deep/kept.txt");
+      const page = await open("files/files");
+      await link(page, "deep/").click();
+      await link(page, "kept.txt").waitFor();
+      const upload = async (...files) => {
+        const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Upload").click()]);
+        await chooser.setFiles(files.map(([name, content]) => ({ name, mimeType: "text/plain", buffer: Buffer.from(content) })));
+      };
+      const kept = async () => String(await api("GET", "sandboxes/files/files?path=deep/kept.txt"));
+      const content = randomBytes(1_000_000);
+      page.once("dialog", (dialog) => dialog.dismiss());
+      await upload(["é & co.bin", content], ["kept.txt", "new\n"]);
+      await see(page, "Uploaded 1 file");
+      assert.equal(await kept(), "old\n");
+      const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download é & co.bin").click()]);
+      assert(readFileSync(await download.path()).equals(content));
+      page.once("dialog", (dialog) => dialog.accept());
+      await upload(["kept.txt", "new\n"]);
+      await until(async () => (await kept()) === "new\n");
+      await close(page);
+    });
+
+    it("works by keyboard alone: following, searching, stopping, a shell, and allowing a host", async () => {
+      await create("keys");
+      await run("keys", "curl -s https://blocked.test; echo refused", { id: "first" });
+      await run("keys", "read line; echo got $line; sleep 600", { id: "second", stdin: true, wait_ms: 0 });
+      const page = await open("");
+      const activate = async (target) => {
+        await tabTo(page, target);
+        await page.keyboard.press("Enter");
+      };
+      await tabTo(page, page.getByLabel("Filter"));
+      await page.keyboard.type("keys");
+      await activate(link(page, "keys"));
+      await see(output(page), "No output yet");
+      await api("POST", "sandboxes/keys/processes/second/input", "more\n");
+      await see(output(page), "got more");
+      await activate(button(page, "Stop"));
+      await see(page.locator(".command"), "TERM");
+      await tabTo(page, link(page, "read line"));
+      await page.keyboard.press("ArrowDown");
+      await see(output(page), "refused");
+      await page.keyboard.type("/fuse\n");
+      await output(page).locator("mark").waitFor();
+      await activate(link(page, "Terminal"));
+      await activate(button(page, "Start a shell"));
+      await see(page, "Connected");
+      await page.keyboard.press("Control+]");
+      await page.keyboard.type("\necho in$((1+1))\n");
+      await see(page.locator(".screen"), "in2");
+      await page.keyboard.press("Control+]");
+      await activate(link(page, "Network"));
+      await activate(button(page, "Allow blocked.test:443"));
+      await see(page, "has a rule");
+      assert.deepEqual((await api("GET", "sandboxes/keys")).egress.allow, ["blocked.test:443"]);
+      await activate(button(page, "Remove blocked.test:443"));
+      await see(page, "can reach no host");
+      await close(page);
+    });
+
+    it("lets a viewer of one sandbox only look, on a narrow dark screen, until it is revoked", async () => {
+      await create("watched");
+      await run("watched", "echo on screen; cat", { id: "tty", tty: { rows: 9, cols: 100 }, wait_ms: 0 });
+      const viewer = await api("POST", "tokens", { role: "viewer", sandbox: "watched" });
+      const variables = { SANDBAR_URL: url, SANDBAR_TOKEN: viewer.token };
+      const page = await open("watched", { variables, colorScheme: "dark", viewport: { width: 360, height: 700 } });
+      const background = () => page.evaluate("getComputedStyle(document.documentElement).backgroundColor");
+      await see(output(page), "on screen");
+      assert.equal(await button(page, "Stop").count(), 0);
+      assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360);
+      assert.equal(await background(), "rgb(17, 21, 24)");
+      await page.getByLabel("Theme").selectOption("light");
+      await until(async () => (await background()) === "rgb(246, 244, 239)");
+      await link(page, "Open terminal").click();
+      await see(page.locator(".screen"), "on screen");
+      await api("DELETE", `tokens/${viewer.id}`);
+      await page.getByLabel("Token").waitFor();
+      await close(page);
+    });
+  });
+
+  it("keeps a terminal through a reload and a killed server, and types each key once", async () => {
+    await create("term");
+    const page = await open("term/terminal");
+    const screen = page.locator(".xterm-rows");
+    await button(page, "Start a shell").click();
+    await see(page, "Connected");
+    await page.keyboard.type("n=$((6*7)); printf '\\e[38;2;250;200;9mtint%s\\e[0m\\n' $n\n");
+    await see(screen, "tint42");
+    await page.reload();
+    await see(screen, "tint42");
+    const style = await until(() => screen.getByText("tint42").evaluate((span) => {
+      const { color, fontFamily } = span.ownerDocument.defaultView.getComputedStyle(span);
+      return color && `${color} ${fontFamily}`;
+    }));
+    assert.match(style, /^rgb\(250, 200, 9\) .*monospace/);
+
+    await killServer();
+    await see(page, "Reconnecting");
+    await page.keyboard.type("echo $n >> typed; echo back$n\n");
+    await startServer();
+    await see(screen, "back42");
+    assert.equal(String(await api("GET", "sandboxes/term/files?path=typed")), "42\n");
+
+    const columns = async () => (await api("GET", "sandboxes/term/processes/shell.1/screen")).cols;
+    const wide = await columns();
+    await page.setViewportSize({ width: 800, height: 720 });
+    await until(async () => (await columns()) < wide);
+    await page.keyboard.type("exit 3\n");
+    await see(page, "Exited with 3");
+    await close(page);
+  });
+});
