@@ -1,16 +1,17 @@
 /* Reading the trail. A page, an export and a follow are the same loop: read a slice of what is
  * committed, and wait for more. */
+#include "base/clock.h"
 #include "sessions/audit/recording.h"
 #include "sessions/handlers.h"
 #include "sessions/store/db.h"
 #include "sessions/store/store.h"
 
 #include <string.h>
-#include <time.h>
 
 #define PAGE_BYTES MIB
 
 struct reader {
+	const char *tenant;
 	const char *sandbox; /* these two are NULL for any */
 	const char *type;
 	int64_t since;
@@ -82,7 +83,7 @@ static void read_slice(struct db *db, void *context)
 {
 	const struct call *call = context;
 	struct reader *reader = call->state;
-	struct trail trail = trail_find(db, call->caller.tenant);
+	struct trail trail = trail_find(db, reader->tenant);
 	sqlite3_stmt *rows = event_rows_open(db, &trail, reader->after, trail.seq);
 	struct event_row row;
 	size_t bytes = 0;
@@ -162,35 +163,28 @@ static void advance(struct call *call)
 	}
 }
 
-/* RFC 3339, or only its date. */
-static int parse_time(const char *text, int64_t *time_ms, struct error *err)
+const char *audit_choose_trail(struct call *call)
 {
-	struct tm fields = {0};
-	struct tm zone = {0};
-	int64_t milliseconds = 0;
-	const char *rest = strptime(text, "%Y-%m-%d", &fields);
-	if (rest != NULL && *rest != '\0') {
-		rest = strptime(rest, "T%H:%M:%S", &fields);
-		if (rest != NULL && *rest == '.')
-			for (int64_t unit = 100; *++rest >= '0' && *rest <= '9'; unit /= 10)
-				milliseconds += unit * (*rest - '0');
-		rest = rest == NULL ? NULL : strptime(rest, "%z", &zone);
-	}
-	if (rest == NULL || *rest != '\0')
-		return fail(err, E_INVALID,
-			    "since must be a time such as 2030-01-31T12:00:00Z, or a date; in a "
-			    "URL, + is %%2B");
-	*time_ms = (timegm(&fields) - zone.tm_gmtoff) * 1000 + milliseconds;
-	return 0;
+	if (!json_get_bool(call->args, "host"))
+		return call->caller.tenant;
+	if (call->caller.role >= ROLE_OPERATOR)
+		return TRAIL_OF_HOST;
+	call_refuse(call, E_FORBIDDEN, "only an operator reads the host's trail");
+	return NULL;
 }
 
 void list_events(struct call *call)
 {
+	const char *tenant = audit_choose_trail(call);
+	if (tenant == NULL)
+		return;
 	const char *since = json_get_text(call->args, "since", NULL);
 	struct reader *reader = call_new_state(call, sizeof *reader);
-	struct error err;
-	if (since != NULL && parse_time(since, &reader->since, &err) < 0) {
-		call_fail(call, &err);
+	reader->tenant = tenant;
+	if (since != NULL && !clock_parse(since, &reader->since)) {
+		call_refuse(call, E_INVALID,
+			    "since must be a time such as 2030-01-31T12:00:00Z, or a date; in a "
+			    "URL, + is %%2B");
 		return;
 	}
 	reader->sandbox = json_get_text(call->args, "of", NULL);
@@ -210,8 +204,8 @@ void list_events(struct call *call)
 
 static void read_head(struct db *db, void *context)
 {
-	const struct call *call = context;
-	*(struct trail *)call->state = trail_find(db, call->caller.tenant);
+	struct trail *trail = ((struct call *)context)->state;
+	*trail = trail_find(db, trail->tenant);
 }
 
 static void reply_head(void *context)
@@ -233,6 +227,10 @@ static void on_head_read(void *call, const struct error *err)
 
 void get_events_head(struct call *call)
 {
-	call_new_state(call, sizeof(struct trail));
+	const char *tenant = audit_choose_trail(call);
+	if (tenant == NULL)
+		return;
+	struct trail *trail = call_new_state(call, sizeof *trail);
+	text_copy(trail->tenant, sizeof trail->tenant, tenant);
 	store_read(read_head, on_head_read, call);
 }
