@@ -53,10 +53,12 @@ describe("the console", () => {
     it("searches a huge log and pages through it, loading little of it", async () => {
       await create("huge");
       const lines = (bytes) => `yes 'a line of an ordinary build log' | head -c ${bytes}`;
-      await run("huge", `echo the first line; ${lines("110M")}; echo 'found a NEEDLE here'; ${lines("1M")}; echo the last line`, { id: "big" });
+      await run("huge", `echo the first line; ${lines(16 * 1024 * 1024 - 4000)}; echo before the gap; ${lines("94M")}; echo 'found a NEEDLE here'; ${lines("1M")}; echo the last line`, { id: "big" });
       await until(async () => (await api("GET", "sandboxes/huge/processes/big")).gaps.length > 0);
       const page = await open("huge");
       await see(output(page), "the last line");
+      await button(page, "Earlier").click();
+      await output(page).getByText("the last line").waitFor({ state: "detached" });
       await search(page, "needle");
       await see(page, /^1 match$/);
       assert.equal(await output(page).locator("mark").textContent(), "NEEDLE");
@@ -64,6 +66,11 @@ describe("the console", () => {
       await see(output(page), "the first line");
       await button(page, "Later").click();
       await see(page, /Bytes 65,519 to/);
+      const [gap] = (await api("GET", "sandboxes/huge/processes/big")).gaps;
+      await search(page, "before the gap");
+      await see(output(page), "Retention has dropped");
+      await button(page, "Later").click();
+      await see(page, `Bytes ${gap.to.toLocaleString("en-GB")} to`);
       await search(page, "ordinary");
       await see(page, "100 matches");
       await button(page, "Next matches").click();
@@ -237,6 +244,10 @@ describe("the console", () => {
     await page.keyboard.type("n=$((6*7)); printf '\\e[38;2;250;200;9mtint%s\\e[0m\\n' $n\n");
     await see(screen, "tint42");
     await page.reload();
+    await see(screen, "tint42");
+    await button(page, "New shell").click();
+    await screen.getByText("tint42").waitFor({ state: "detached" });
+    await link(page, "shell.1").click();
     await see(screen, "tint42");
     const style = await until(() => screen.getByText("tint42").evaluate((span) => {
       const { color, fontFamily } = span.ownerDocument.defaultView.getComputedStyle(span);

@@ -5,7 +5,7 @@
 
 static void print_file(const void *data, size_t length)
 {
-	assert_status(api("PUT", BOX "/files?path=log", .body = data, .body_length = length), 201);
+	assert_status(api("PUT", BOX "/files?path=log", .body = data, .body_length = length), 200);
 	box_start("p", "cat log");
 	box_wait("p");
 }

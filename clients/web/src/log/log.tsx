@@ -28,7 +28,9 @@ export function Log({ process, onGone }: { process: schema.Process; onGone: () =
   /** The log's size when the reader scrolled up from its end, which stops the following. */
   const [heldAt, setHeldAt] = useState<number>();
   const followed = place.at === "end" ? (heldAt ?? size) : 0;
-  const { value: page, error } = useLoad((signal) => loadPage(process, place, signal), [place, followed, process.gaps.at(-1)?.to]);
+  // A search can find what `process` does not yet count.
+  const isAhead = place.at === "match" && place.offset + place.length > size;
+  const { value: page, error } = useLoad((signal) => loadPage(process, place, signal), [place, followed, isAhead, process.gaps.at(-1)?.to]);
   useEffect(() => void (error instanceof GoneError && onGone()), [error]);
 
   const pane = useRef<HTMLDivElement>(null);
