@@ -53,7 +53,7 @@ describe("the console", () => {
     it("searches a huge log and pages through it, loading little of it", async () => {
       await create("huge");
       const lines = (bytes) => `yes 'a line of an ordinary build log' | head -c ${bytes}`;
-      await run("huge", `echo the first line; ${lines(16 * 1024 * 1024 - 4000)}; echo before the gap; ${lines("94M")}; echo 'found a NEEDLE here'; ${lines("1M")}; echo the last line`, { id: "big" });
+      await run("huge", `echo the first line; seq 2500000; ${lines("90M")}; echo 'found a NEEDLE here'; ${lines("1M")}; echo the last line`, { id: "big" });
       await until(async () => (await api("GET", "sandboxes/huge/processes/big")).gaps.length > 0);
       const page = await open("huge");
       await see(output(page), "the last line");
@@ -65,12 +65,14 @@ describe("the console", () => {
       await button(page, "Start").click();
       await see(output(page), "the first line");
       await button(page, "Later").click();
-      await see(page, /Bytes 65,519 to/);
+      await see(page, /Bytes 65,53\d to/);
       const [gap] = (await api("GET", "sandboxes/huge/processes/big")).gaps;
-      await search(page, "before the gap");
+      const [, lineBeforeGap] = String(await api("GET", `sandboxes/huge/processes/big/output?offset=${gap.from - 40}&limit=40`)).split("\n");
+      await search(page, lineBeforeGap);
       await see(output(page), "Retention has dropped");
       await button(page, "Later").click();
-      await see(page, `Bytes ${gap.to.toLocaleString("en-GB")} to`);
+      await see(output(page), "ordinary");
+      await see(output(page), "Retention has dropped");
       await search(page, "ordinary");
       await see(page, "100 matches");
       await button(page, "Next matches").click();

@@ -116,9 +116,9 @@ E2E(console, a_login_works_once_and_is_on_no_record)
 /* An empty folder beside the server hides a console that is installed on this machine. */
 E2E(console, a_server_without_it_says_so)
 {
-	struct program *ui = program_wait(
-		shell_start("mkdir -p bare/console && cp \"$0\" \"$0\"d \"$0\"-guest bare && "
-			    "bare/sandbar ui --print"));
+	const char *script = "mkdir -p bare/console && cp \"$0\" \"$0\"d \"$0\"-guest bare && "
+			     "bare/sandbar ui --print";
+	struct program *ui = program_wait(shell_start(script));
 	server_discover();
 	assert_contains(assert_exit(ui, 1)->err, "built without the web console");
 	sandbar_ok("down");
