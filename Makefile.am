@@ -1,6 +1,7 @@
 # One non-recursive build. Each folder lists its own files in its local.mk.
 
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -include config.h -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	-DPKGDATADIR='"$(pkgdatadir)"' \
 	$(JANSSON_CFLAGS) $(UV_CFLAGS) $(WEBSOCKETS_CFLAGS) $(NGHTTP2_CFLAGS) $(SQLITE_CFLAGS) \
 	$(CRYPTO_CFLAGS) $(SECCOMP_CFLAGS) $(PCRE2_CFLAGS) $(HTTP_PARSER_CFLAGS) $(VTERM_CFLAGS) $(SSH_CFLAGS) \
 	$(ZLIB_CFLAGS)
@@ -33,6 +34,7 @@ include sessions/local.mk
 include mcp/local.mk
 include server/http/local.mk
 include server/local.mk
+include clients/web/local.mk
 if HAVE_TESTS
 include tests/local.mk
 endif

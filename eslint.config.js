@@ -9,7 +9,7 @@ export default defineConfig(
   js.configs.recommended,
   { files: ["**/*.{js,cjs,mjs}"], languageOptions: { globals: globals.node } },
   {
-    files: ["**/*.ts"],
+    files: ["**/*.{ts,tsx}"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
   },

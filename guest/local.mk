@@ -22,6 +22,8 @@ sandbar_guest_SOURCES = \
 	guest/holdings.h \
 	guest/idle.c \
 	guest/idle.h \
+	guest/usage.c \
+	guest/usage.h \
 	guest/loop.c \
 	guest/loop.h \
 	guest/main.c \

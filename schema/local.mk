@@ -9,6 +9,7 @@ schema_documents = \
 	schema/migrations/4.sql \
 	schema/openapi/access.json \
 	schema/openapi/audit.json \
+	schema/openapi/console.json \
 	schema/openapi/core.json \
 	schema/openapi/lifecycle.json \
 	schema/openapi/metrics.json \

@@ -16,6 +16,7 @@ EMBED(openapi_lifecycle, "schema/openapi/lifecycle.json");
 EMBED(openapi_access, "schema/openapi/access.json");
 EMBED(openapi_secrets, "schema/openapi/secrets.json");
 EMBED(openapi_audit, "schema/openapi/audit.json");
+EMBED(openapi_console, "schema/openapi/console.json");
 EMBED(openapi_metrics, "schema/openapi/metrics.json");
 EMBED(openapi_substrate, "schema/openapi/substrate.json");
 
@@ -28,9 +29,9 @@ const char *const schema_migrations[] = {migration_1, migration_2, migration_3, 
 
 json_t *schema_openapi(void)
 {
-	static const char *const parts[] = {openapi_core,     openapi_lifecycle, openapi_access,
-					    openapi_secrets,  openapi_audit,     openapi_metrics,
-					    openapi_substrate};
+	static const char *const parts[] = {openapi_core,    openapi_lifecycle, openapi_access,
+					    openapi_secrets, openapi_audit,     openapi_console,
+					    openapi_metrics, openapi_substrate};
 	json_t *document = json_object();
 	for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
 		json_t *part = json_loads(parts[i], JSON_REJECT_DUPLICATES, NULL);

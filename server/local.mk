@@ -23,6 +23,7 @@ sandbard_LDADD = libhttp.a libmcp.a libsessions.a libbackends.a libschema.a libn
 	$(JANSSON_LIBS) $(CRYPTO_LIBS) $(SECCOMP_LIBS) $(PCRE2_LIBS) $(VTERM_LIBS) $(SSH_LIBS)
 
 include server/access/local.mk
+include server/console/local.mk
 include server/e2b/local.mk
 include server/egress/local.mk
 include server/grpc/local.mk

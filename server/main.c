@@ -3,6 +3,7 @@
 #include "base/state_dir.h"
 #include "base/unix_socket.h"
 #include "server/access/access.h"
+#include "server/console/console.h"
 #include "server/e2b/e2b.h"
 #include "server/egress/dial.h"
 #include "server/egress/gateway.h"
@@ -145,6 +146,7 @@ static int open_front_door(const struct tcp_listener *listener, struct error *er
 		.idle_timeout_ms = flags.idle_timeout_ms,
 		.ping_interval_ms = flags.ping_interval_ms,
 	};
+	console_load();
 	auto_free char *socket_path = state_path(STATE_SOCKET);
 	int unix_fd = unix_listen(socket_path, err);
 	if (unix_fd < 0 || http_server_start(&settings, listener->fd, unix_fd, err) < 0)

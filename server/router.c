@@ -1,6 +1,7 @@
 #include "server/router.h"
 
 #include "server/access/access.h"
+#include "server/console/console.h"
 #include "server/e2b/e2b.h"
 #include "server/exchange.h"
 #include "server/grpc/grpc.h"
@@ -131,6 +132,8 @@ void router_handle(struct http_request *request)
 		e2b_handle(request);
 		return;
 	}
+	if (console_serve(request))
+		return;
 	auto_json json_t *args = json_object();
 	struct exchange exchange = {
 		.request = request,

@@ -76,7 +76,7 @@ static int check_wanted(struct call *call, struct relay *relay, struct error *er
 static void count_call(const struct call *call, int change)
 {
 	struct sandbox *sandbox = call->sandbox;
-	if (call->caller.role == ROLE_SERVER)
+	if (call->caller.role == ROLE_SERVER || (call->operation->flags & OPERATION_PASSIVE))
 		return;
 	sandbox->open_calls += (size_t)change;
 	if (!(call->operation->flags & (OPERATION_TUNNEL | OPERATION_ENDLESS)))

@@ -8,6 +8,7 @@ call_step get_health, get_openapi, list_backends, shut_down;
 /* access/ */
 call_step who_am_i, create_token, list_tokens, revoke_token, rotate_server_token, create_ticket;
 call_step list_tenants, get_tenant, put_tenant, delete_tenant;
+call_step create_login, redeem_login;
 /* metrics/metrics.c */
 call_step get_metrics;
 /* tools_op.c */
@@ -40,6 +41,10 @@ call_step get_process, list_processes;
 call_step write_input, signal_process, resize_process;
 /* output.c */
 call_step read_output;
+/* output_search.c */
+call_step search_output;
+/* usage_op.c */
+call_step get_usage;
 /* screen/get_screen.c */
 call_step get_screen;
 /* audit/ */

@@ -28,6 +28,7 @@ libsessions_a_SOURCES = \
 	sessions/operation.h \
 	sessions/operations.c \
 	sessions/output.c \
+	sessions/output_search.c \
 	sessions/process.c \
 	sessions/process.h \
 	sessions/process_control.c \
@@ -66,6 +67,7 @@ libsessions_a_SOURCES = \
 	sessions/store/threads.h \
 	sessions/store/writer.c \
 	sessions/tools_op.c \
+	sessions/usage_op.c \
 	sessions/validate.c \
 	sessions/validate.h
 

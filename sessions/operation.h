@@ -27,6 +27,8 @@ enum operation_flag {
 	OPERATION_TUNNEL = 1 << 3,
 	/* It goes on until its caller leaves. */
 	OPERATION_ENDLESS = 1 << 4,
+	/* It only watches, and keeps no sandbox awake. */
+	OPERATION_PASSIVE = 1 << 7,
 	/* The audit trail has each change and each call of a guest, unless it has this flag. */
 	OPERATION_UNAUDITED = 1 << 8,
 };

@@ -66,6 +66,7 @@ include tests/e2e/access/local.mk
 include tests/e2e/audit/local.mk
 include tests/e2e/backends/local.mk
 include tests/e2e/cli/local.mk
+include tests/e2e/console/local.mk
 include tests/e2e/core/local.mk
 include tests/e2e/e2b/local.mk
 include tests/e2e/files/local.mk

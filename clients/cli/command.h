@@ -81,7 +81,7 @@ json_t *argument_string(const struct arguments *arguments, const char *text);
 
 void command_print_help(const struct command *command);
 
-extern const struct command audit_command, tenant_command, token_command;
+extern const struct command audit_command, tenant_command, token_command, ui_command;
 extern const struct command export_command, fork_command, resume_command, rollback_command,
 	set_command, snapshot_command, suspend_command;
 extern const struct command apply_command, attach_command, cp_command, create_command, diff_command,

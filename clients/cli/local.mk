@@ -22,6 +22,7 @@ sandbar_SOURCES = \
 	clients/cli/commands/template.c \
 	clients/cli/commands/tenant.c \
 	clients/cli/commands/token.c \
+	clients/cli/commands/ui.c \
 	clients/cli/console.c \
 	clients/cli/console.h \
 	clients/cli/creation.c \

@@ -22,6 +22,7 @@ static const struct command *const commands[] = {
 	&exec_command,
 	&run_command,
 	&shell_command,
+	&ui_command,
 	&ps_command,
 	&logs_command,
 	&attach_command,

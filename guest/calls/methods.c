@@ -9,6 +9,7 @@
 #include "guest/network/tunnel.h"
 #include "guest/processes/freeze.h"
 #include "guest/processes/process.h"
+#include "guest/usage.h"
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ static const struct method {
 	{.name = "thaw", .start = freeze_thaw},
 	{.name = "idle", .start = idle_tell},
 	{.name = "holdings", .job = holdings_list},
+	{.name = "usage", .job = usage_measure},
 	{.name = "connect", .start = tunnel_connect},
 	{.name = "listen", .start = listeners_set},
 	{.name = "accept", .start = listeners_accept},

@@ -33,9 +33,9 @@ static bool is(const struct call *call, const char *operation)
  * that heeds access_sees or has nothing to hide. */
 static bool suits_one_sandbox(const struct call *call)
 {
-	static const char *const open[] = {"health",        "openapi",     "whoAmI",
-					   "listSandboxes", "getSnapshot", "listSnapshots",
-					   "deleteSnapshot"};
+	static const char *const open[] = {"health",         "openapi",     "whoAmI",
+					   "listSandboxes",  "getSnapshot", "listSnapshots",
+					   "deleteSnapshot", "createLogin", "redeemLogin"};
 	for (size_t i = 0; i < COUNT(open); i++)
 		if (is(call, open[i]))
 			return true;

@@ -5,6 +5,7 @@ libsessions_a_SOURCES += \
 	sessions/access/bounds.c \
 	sessions/access/bounds.h \
 	sessions/access/identify.c \
+	sessions/access/logins.c \
 	sessions/access/quotas.c \
 	sessions/access/quotas.h \
 	sessions/access/reveal.c \

@@ -138,6 +138,10 @@ await call("startProcess", 201, box, { command: "echo out; echo error >&2", wait
 await call("listProcesses", 200, { ...box, limit: 1 });
 await call("getProcess", 200, shell);
 await call("createTicket", 201, shell);
+const { code } = await call("createLogin", 201, {}, { token: "a token" });
+await call("redeemLogin", 200, { code });
+await call("searchOutput", 200, { ...shell, text: "e" });
+await call("getUsage", 200, { ...box, disk: true });
 await call("writeInput", 200, { ...shell, writer: "w" }, "text\n");
 await call("writeInput", 409, { ...shell, writer: "w", offset: 99 }, "text\n");
 await call("resizeProcess", 204, shell, size);

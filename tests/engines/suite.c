@@ -31,6 +31,10 @@ static void check_processes(void)
 
 	box_start("family", "setsid sleep 987 & echo begun; wait");
 	box_wait_output("family", "begun");
+	struct reply *usage = api_get(BOX "/usage?disk=true");
+	require(int_of(usage, "processes") == 2 && int_of(usage, "memory_bytes") > 0 &&
+			!bool_of(usage, "disk_partial"),
+		"%s", usage->text);
 	assert_status(api_post(PROCESS("family") "/signal", "{s:s}", "signal", "KILL"), 200);
 	assert_number(int_of(box_wait("family"), "exit_code"), 137);
 	wait_until(!bool_of(api_get(PROCESS("family")), "active"));
@@ -60,6 +64,7 @@ static void check_files(void)
 	assert_status(api("PUT", BOX "/files?path=a/data", .body = bytes, .body_length = size),
 		      200);
 	box_output("cp a/data a/copy; echo old >a/text");
+	assert_number(int_of(api_get(BOX "/usage?disk=true"), "disk_bytes") / MIB, 6);
 	assert_bytes(&api_get(BOX "/files?path=a/copy")->body, bytes, size);
 	assert_status(api_post(BOX "/files/edit", "{s:s, s:s, s:s}", "path", "a/text", "old_string",
 			       "old", "new_string", "new"),

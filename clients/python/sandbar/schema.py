@@ -150,6 +150,35 @@ class Sandbox(TypedDict):
     created_at: str
 
 
+class LoginCode(TypedDict):
+    code: str
+    expires_at: str
+
+
+class Login(TypedDict):
+    token: str
+
+
+class Usage(TypedDict):
+    processes: int
+    memory_bytes: int
+    cpu_ms: int
+    disk_bytes: NotRequired[int]
+    disk_partial: NotRequired[bool]
+
+
+class OutputMatch(TypedDict):
+    offset: int
+    before: str
+    text: str
+    after: str
+
+
+class OutputMatches(TypedDict):
+    items: list[OutputMatch]
+    next_offset: int | None
+
+
 class Health(TypedDict):
     status: Literal["ok"]
     version: str

@@ -94,6 +94,28 @@ export interface Api {
     /** End it and remove its files this long from now; 0 for never */
     ttl_s?: schema.Seconds;
   }, options?: CallOptions): Promise<schema.Sandbox>;
+  /** Leave a token for a browser, which can collect it once, within 2 minutes */
+  createLogin(args: {
+    token: string;
+  }, options?: CallOptions): Promise<schema.LoginCode>;
+  /** Collect what createLogin was given */
+  redeemLogin(args: {
+    code: string;
+  }, options?: CallOptions): Promise<schema.Login>;
+  /** Ask a running sandbox what it uses. This neither wakes it nor keeps it awake. */
+  getUsage(args: {
+    sandbox: schema.Id;
+    disk?: boolean;
+  }, options?: CallOptions): Promise<schema.Usage>;
+  /** Find text in a log. One call reads at most 64 MiB. */
+  searchOutput(args: {
+    sandbox: schema.Id;
+    process: schema.Id;
+    text: string;
+    ignore_case?: boolean;
+    offset?: number;
+    limit?: number;
+  }, options?: CallOptions): Promise<schema.OutputMatches>;
   /** Check that the server answers */
   health(args?: Record<string, never>, options?: CallOptions): Promise<schema.Health>;
   /** Get this document */
@@ -475,6 +497,10 @@ export const routes = {
   getSandbox: {"method": "GET", "path": "/v1/sandboxes/{sandbox}", "query": ["export"], "gives_json": true},
   deleteSandbox: {"method": "DELETE", "path": "/v1/sandboxes/{sandbox}", "query": ["purge"]},
   updateSandbox: {"method": "PATCH", "path": "/v1/sandboxes/{sandbox}", "sends": "application/json", "gives_json": true},
+  createLogin: {"method": "POST", "path": "/v1/logins", "sends": "application/json", "gives_json": true},
+  redeemLogin: {"method": "POST", "path": "/v1/logins/redeem", "query": ["code"], "gives_json": true},
+  getUsage: {"method": "GET", "path": "/v1/sandboxes/{sandbox}/usage", "query": ["disk"], "gives_json": true},
+  searchOutput: {"method": "GET", "path": "/v1/sandboxes/{sandbox}/processes/{process}/output/search", "query": ["text", "ignore_case", "offset", "limit"], "gives_json": true},
   health: {"method": "GET", "path": "/healthz", "gives_json": true},
   openapi: {"method": "GET", "path": "/v1/openapi.json", "gives_json": true},
   listBackends: {"method": "GET", "path": "/v1/backends", "gives_json": true},

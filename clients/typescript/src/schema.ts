@@ -180,6 +180,43 @@ export type Verification = {
   } | null;
 };
 
+export type Login = {
+  token: string;
+};
+
+export type LoginCode = {
+  code: string;
+  expires_at: Time;
+};
+
+export type Usage = {
+  /** Those of the workload */
+  processes: number;
+  /** The sum of their resident sizes, so a shared page counts for each */
+  memory_bytes: number;
+  /** CPU time since the sandbox booted */
+  cpu_ms: number;
+  /** With disk: the space that /workspace takes, without mounts below it */
+  disk_bytes?: number;
+  /** There was too much to count in half a second, so it takes more */
+  disk_partial?: boolean;
+};
+
+export type OutputMatch = {
+  offset: number;
+  /** Up to 120 bytes of its line */
+  before: string;
+  text: string;
+  /** Likewise */
+  after: string;
+};
+
+export type OutputMatches = {
+  items: Array<OutputMatch>;
+  /** Where to continue, or null at the log's present end */
+  next_offset: number | null;
+};
+
 export type Id = string;
 
 /** A relative path starts at /workspace. A byte of a name that is not UTF-8 is written as U+FFFD and two hex digits. */

@@ -153,6 +153,44 @@ class Api:
         """Replace some of a sandbox's settings, at once and with no restart"""
         return cast(schema.Sandbox, self._connection.call("updateSandbox", {"sandbox": sandbox, "env": env, "labels": labels, "egress": egress, "idle_suspend_s": idle_suspend_s, "ttl_s": ttl_s}))
 
+    def create_login(
+        self,
+        *,
+        token: str,
+    ) -> schema.LoginCode:
+        """Leave a token for a browser, which can collect it once, within 2 minutes"""
+        return cast(schema.LoginCode, self._connection.call("createLogin", {"token": token}))
+
+    def redeem_login(
+        self,
+        *,
+        code: str,
+    ) -> schema.Login:
+        """Collect what createLogin was given"""
+        return cast(schema.Login, self._connection.call("redeemLogin", {"code": code}))
+
+    def get_usage(
+        self,
+        *,
+        sandbox: str,
+        disk: bool | None = None,
+    ) -> schema.Usage:
+        """Ask a running sandbox what it uses. This neither wakes it nor keeps it awake."""
+        return cast(schema.Usage, self._connection.call("getUsage", {"sandbox": sandbox, "disk": disk}))
+
+    def search_output(
+        self,
+        *,
+        sandbox: str,
+        process: str,
+        text: str,
+        ignore_case: bool | None = None,
+        offset: int | None = None,
+        limit: int | None = None,
+    ) -> schema.OutputMatches:
+        """Find text in a log. One call reads at most 64 MiB."""
+        return cast(schema.OutputMatches, self._connection.call("searchOutput", {"sandbox": sandbox, "process": process, "text": text, "ignore_case": ignore_case, "offset": offset, "limit": limit}))
+
     def health(self) -> schema.Health:
         """Check that the server answers"""
         return cast(schema.Health, self._connection.call("health", {}))

@@ -153,6 +153,44 @@ class Api:
         """Replace some of a sandbox's settings, at once and with no restart"""
         return cast(schema.Sandbox, await self._connection.call("updateSandbox", {"sandbox": sandbox, "env": env, "labels": labels, "egress": egress, "idle_suspend_s": idle_suspend_s, "ttl_s": ttl_s}))
 
+    async def create_login(
+        self,
+        *,
+        token: str,
+    ) -> schema.LoginCode:
+        """Leave a token for a browser, which can collect it once, within 2 minutes"""
+        return cast(schema.LoginCode, await self._connection.call("createLogin", {"token": token}))
+
+    async def redeem_login(
+        self,
+        *,
+        code: str,
+    ) -> schema.Login:
+        """Collect what createLogin was given"""
+        return cast(schema.Login, await self._connection.call("redeemLogin", {"code": code}))
+
+    async def get_usage(
+        self,
+        *,
+        sandbox: str,
+        disk: bool | None = None,
+    ) -> schema.Usage:
+        """Ask a running sandbox what it uses. This neither wakes it nor keeps it awake."""
+        return cast(schema.Usage, await self._connection.call("getUsage", {"sandbox": sandbox, "disk": disk}))
+
+    async def search_output(
+        self,
+        *,
+        sandbox: str,
+        process: str,
+        text: str,
+        ignore_case: bool | None = None,
+        offset: int | None = None,
+        limit: int | None = None,
+    ) -> schema.OutputMatches:
+        """Find text in a log. One call reads at most 64 MiB."""
+        return cast(schema.OutputMatches, await self._connection.call("searchOutput", {"sandbox": sandbox, "process": process, "text": text, "ignore_case": ignore_case, "offset": offset, "limit": limit}))
+
     async def health(self) -> schema.Health:
         """Check that the server answers"""
         return cast(schema.Health, await self._connection.call("health", {}))
