@@ -259,6 +259,21 @@ const scenarios = {
     await assert.rejects(box.run("true"), sdk.GoneError);
   },
 
+  async holds_forks() {
+    const box = await connect().temporary({ ttl_s: 3 });
+    const kept = await box.fork();
+    await kept.update({ ttl_s: 0 });
+    const fork = await box.fork();
+    const { expires_at } = await fork.info();
+    for (let info = { expires_at }; info.expires_at === expires_at; await sleep(50)) {
+      info = await fork.info();
+      assert.equal(info.state, "running");
+    }
+    await box.delete();
+    while ((await fork.info()).state !== "expired") await sleep(50);
+    assert.equal((await kept.info()).expires_at, null);
+  },
+
   async hold() {
     await connect().temporary({ id: "held", ttl_s: 3 });
     await fault("holding");

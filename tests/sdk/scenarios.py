@@ -277,6 +277,22 @@ async def leaks_nothing():
             await box.run("true")
 
 
+async def holds_forks():
+    async with Sandbar() as sandbar:
+        async with sandbar.temporary(ttl_s=3) as box:
+            kept = await box.fork()
+            await kept.update(ttl_s=0)
+            fork = await box.fork()
+            expires_at = (await fork.info())["expires_at"]
+            while (info := await fork.info())["expires_at"] == expires_at:
+                assert info["state"] == "running"
+                await sleep(0.05)
+            assert info["state"] == "running"
+        while (await fork.info())["state"] != "expired":
+            await sleep(0.05)
+        assert (await kept.info())["expires_at"] is None
+
+
 async def hold():
     async with Sandbar().temporary("held", ttl_s=3):
         print("holding", flush=True)

@@ -20,7 +20,9 @@ export class Sandbox {
   readonly uid: string;
   readonly files: Files;
   private readonly api: Api;
-  private readonly lease = new AbortController();
+  private readonly deleted = new AbortController();
+  private lease?: { ttl_s: number; until: AbortSignal };
+  private renewal?: Promise<void>;
 
   /** @internal */
   constructor(
@@ -56,7 +58,12 @@ export class Sandbox {
     return this.api.getSandbox({ sandbox: this.id });
   }
 
-  update(changes: schema.SandboxUpdate): Promise<schema.Sandbox> {
+  /** A `ttl_s` ends the renewals of a temporary sandbox, which would undo it. */
+  async update(changes: schema.SandboxUpdate): Promise<schema.Sandbox> {
+    if (changes.ttl_s !== undefined) {
+      this.lease = undefined;
+      await this.renewal;
+    }
     return this.api.updateSandbox({ ...changes, sandbox: this.id });
   }
 
@@ -81,8 +88,11 @@ export class Sandbox {
     return this.api.rollbackSandbox({ sandbox: this.id, snapshot });
   }
 
+  /** A fork has the same `ttl_s`. That of a temporary sandbox is renewed for as long as the original's. */
   async fork(id?: string): Promise<Sandbox> {
-    return new Sandbox(this.connection, await this.api.forkSandbox({ sandbox: this.id, id }));
+    const fork = new Sandbox(this.connection, await this.api.forkSandbox({ sandbox: this.id, id }));
+    if (this.lease) fork.hold(this.lease.ttl_s, this.lease.until);
+    return fork;
   }
 
   /** HTTP to a port inside. It is sent once, since only that program knows what is safe to repeat. */
@@ -118,7 +128,8 @@ export class Sandbox {
 
   /** Removes its processes, files and logs. One that is gone already is no error. */
   async delete(): Promise<void> {
-    this.lease.abort();
+    this.lease = undefined;
+    this.deleted.abort();
     try {
       await this.api.deleteSandbox({ sandbox: this.id });
     } catch (error) {
@@ -130,24 +141,24 @@ export class Sandbox {
     return this.delete();
   }
 
-  /** @internal Renews the time limit until the sandbox is deleted or this program ends. */
-  hold(ttl_s: number): void {
-    const { signal } = this.lease;
-    let isRenewing = false;
+  /** @internal Renews the time limit until `until`, the sandbox's deletion or this program's end. */
+  hold(ttl_s: number, until = this.deleted.signal): void {
+    this.lease = { ttl_s, until };
     const renew = async () => {
-      if (isRenewing) return;
-      isRenewing = true;
       try {
-        await this.api.updateSandbox({ sandbox: this.id, ttl_s }, { signal });
+        await this.api.updateSandbox({ sandbox: this.id, ttl_s }, { signal: until });
       } catch (error) {
         // Any other failure may pass. If it does not, the owner's next call reports the expiry.
-        if (error instanceof NotFoundError || error instanceof GoneError) this.lease.abort();
+        if (error instanceof NotFoundError || error instanceof GoneError) this.lease = undefined;
       }
-      isRenewing = false;
+      this.renewal = undefined;
     };
-    const timer = setInterval(() => void renew(), Math.min((1000 * ttl_s) / RENEWALS_PER_TTL, LONGEST_RENEWAL_MS));
+    const tick = () => {
+      if (!this.lease || until.aborted) clearInterval(timer);
+      else this.renewal ??= renew();
+    };
+    const timer = setInterval(tick, Math.min((1000 * ttl_s) / RENEWALS_PER_TTL, LONGEST_RENEWAL_MS));
     (timer as unknown as { unref?: () => void }).unref?.();
-    signal.addEventListener("abort", () => clearInterval(timer));
   }
 
   private begin(command: Command, { signal, ...options }: StartOptions, wait_ms?: number): Promise<schema.Process> {

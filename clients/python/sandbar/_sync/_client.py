@@ -2,19 +2,16 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 from .. import schema
 from .._request import Endpoint
-from ..errors import GoneError, NotFoundError, SandbarError, failure
+from ..errors import failure
 from ._api import Api
 from ._connection import Connection, Patience, paginate
-from ._io import repeat
 from ._process import Process
 from ._sandbox import Sandbox
-
-RENEWALS_PER_TTL = 4
 
 
 class Sandbar:
@@ -115,20 +112,11 @@ class Sandbar:
             idle_suspend_s=idle_suspend_s,
             ttl_s=ttl_s,
         )
-
-        def renew() -> bool:
-            try:
-                sandbox.update(ttl_s=ttl_s)
-            except SandbarError as error:
-                # Any other failure may pass. If it does not, the owner's next call reports the expiry.
-                return not isinstance(error, NotFoundError | GoneError)
-            return True
-
-        stop = repeat(renew, ttl_s / RENEWALS_PER_TTL) if ttl_s else lambda: None
         try:
-            yield sandbox
+            with ExitStack() as block:
+                sandbox._hold(ttl_s, block)
+                yield sandbox
         finally:
-            stop()
             sandbox.delete()
 
     def get(self, id: str) -> Sandbox:

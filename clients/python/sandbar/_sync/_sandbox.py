@@ -1,16 +1,19 @@
 # Written by clients/generate.py. Do not edit.
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from .. import schema
 from .._common import Body, Command, HttpResponse, Result, result_of
-from ..errors import NotFoundError, failure
+from ..errors import GoneError, NotFoundError, SandbarError, failure
 from ._api import Api
 from ._connection import Connection, paginate
 from ._files import Files
+from ._io import Lock, repeat
 from ._process import Process
+
+RENEWALS_PER_TTL = 4
 
 
 class Sandbox:
@@ -21,6 +24,8 @@ class Sandbox:
         self._connection = connection.pinned(self.uid)
         self._api = Api(self._connection)
         self.files = Files(self._connection, self.id)
+        self._lease: tuple[int, ExitStack] | None = None
+        self._renewing = Lock()
 
     def run(
         self,
@@ -97,6 +102,10 @@ class Sandbox:
         idle_suspend_s: int | None = None,
         ttl_s: int | None = None,
     ) -> schema.Sandbox:
+        """A `ttl_s` ends the renewals of a temporary sandbox, which would undo it."""
+        if ttl_s is not None:
+            with self._renewing:
+                self._lease = None
         return self._api.update_sandbox(
             sandbox=self.id, env=env, labels=labels, egress=egress, idle_suspend_s=idle_suspend_s, ttl_s=ttl_s
         )
@@ -118,7 +127,11 @@ class Sandbox:
         return self._api.rollback_sandbox(sandbox=self.id, snapshot=snapshot)
 
     def fork(self, id: str | None = None) -> "Sandbox":
-        return Sandbox(self._connection, self._api.fork_sandbox(sandbox=self.id, id=id))
+        """A fork has the same `ttl_s`. That of a temporary sandbox is renewed for as long as the original's."""
+        fork = Sandbox(self._connection, self._api.fork_sandbox(sandbox=self.id, id=id))
+        if self._lease:
+            fork._hold(*self._lease)
+        return fork
 
     def http(
         self,
@@ -142,6 +155,24 @@ class Sandbox:
         """Removes its processes, files and logs. One that is gone already is no error."""
         with suppress(NotFoundError):
             self._api.delete_sandbox(sandbox=self.id)
+
+    def _hold(self, ttl_s: int, block: ExitStack) -> None:
+        """Renews the time limit until `block` ends."""
+
+        def renew() -> bool:
+            with self._renewing:
+                if not self._lease:
+                    return False
+                try:
+                    self._api.update_sandbox(sandbox=self.id, ttl_s=ttl_s)
+                except SandbarError as error:
+                    # Any other failure may pass. If it does not, the owner's next call reports the expiry.
+                    return not isinstance(error, NotFoundError | GoneError)
+                return True
+
+        if ttl_s:
+            self._lease = ttl_s, block
+            block.callback(repeat(renew, ttl_s / RENEWALS_PER_TTL))
 
     def _begin(self, command: Command, **options: object) -> schema.Process:
         options["command" if isinstance(command, str) else "argv"] = command
