@@ -3,6 +3,7 @@
 #include "base/id.h"
 #include "base/utf8.h"
 #include "clients/cli/display.h"
+#include "clients/cli/help/help.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -26,19 +27,6 @@ void usage_error(const struct arguments *arguments, const char *format, ...)
 	fprintf(stderr, "Usage: sandbar %s %s\nSee `sandbar help %s`.\n", command->name,
 		command->synopsis, command->name);
 	exit(EXIT_USAGE);
-}
-
-void command_print_help(const struct command *command)
-{
-	printf("Usage: sandbar %s %s\n\n%s.\n\n", command->name, command->synopsis,
-	       command->summary);
-	for (const struct command_option *option = command->options; option->name != NULL;
-	     option++) {
-		char letter[] = {'-', option->letter, ',', '\0'};
-		auto_free char *name = mem_printf("--%s %s", option->name,
-						  option->value == NULL ? "" : option->value);
-		printf("  %-3s %-20s %s\n", option->letter == 0 ? "" : letter, name, option->help);
-	}
 }
 
 static int option_code(const struct command *command, const struct command_option *option)
@@ -104,7 +92,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		if (code == -1)
 			break;
 		if (code == 'h') {
-			command_print_help(command);
+			help_print_command(command);
 			exit(EXIT_SUCCESS);
 		}
 		if (code == CODE_OPERAND) {

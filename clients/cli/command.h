@@ -9,11 +9,12 @@
 #define EXIT_NO_STATUS 255
 
 #define OPTIONS_MAX 24
+#define EXAMPLES_MAX 4
 
 struct command_option {
 	const char *name;
 	char letter;       /* optional */
-	const char *value; /* its name in the help; NULL for a flag */
+	const char *value; /* as in a synopsis; NULL for a flag */
 	const char *help;
 };
 
@@ -22,13 +23,21 @@ struct command_option {
 		"json", 0, NULL, "print the result as JSON"                                        \
 	}
 
+struct example {
+	const char *purpose;
+	const char *line;
+};
+
 struct arguments;
 
 struct command {
 	const char *name;
+	/* Completion reads it: a word in lower case stands for itself, and help/candidates.c knows
+	 * others, such as SANDBOX. */
 	const char *synopsis;
 	const char *summary;
 	struct command_option options[OPTIONS_MAX]; /* up to the first without a name */
+	struct example examples[EXAMPLES_MAX + 1];
 	size_t operands_min;
 	size_t operands_max;
 	/* What follows "--" is a program and its arguments. */
@@ -78,8 +87,6 @@ json_t *option_values(const struct arguments *arguments, const char *name);
 /* Returns `text`, having checked that it is an id, and so safe in a path. */
 const char *argument_id(const struct arguments *arguments, const char *text);
 json_t *argument_string(const struct arguments *arguments, const char *text);
-
-void command_print_help(const struct command *command);
 
 extern const struct command audit_command, tenant_command, token_command;
 extern const struct command export_command, fork_command, resume_command, rollback_command,

@@ -1,5 +1,6 @@
 #include "clients/cli/command.h"
 #include "clients/cli/display.h"
+#include "clients/cli/help/help.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -42,22 +43,13 @@ static const struct command *const commands[] = {
 	&audit_command,
 	&doctor_command,
 	&down_command,
+	NULL,
 };
 /* clang-format on */
 
-static void print_overview(FILE *out)
-{
-	fputs("Usage: sandbar COMMAND [ARGUMENT...]\n\n", out);
-	for (size_t i = 0; i < COUNT(commands); i++)
-		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nSANDBAR_URL and SANDBAR_TOKEN select a server. Without them, a local one is "
-	      "started\nwhen needed. See `sandbar help COMMAND`, and `sandbar --version`.\n",
-	      out);
-}
-
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < COUNT(commands); i++)
+	for (size_t i = 0; commands[i] != NULL; i++)
 		if (strcmp(commands[i]->name, name) == 0)
 			return commands[i];
 	complain("unknown command \"%s\"; `sandbar help` lists the commands", name);
@@ -99,16 +91,20 @@ int main(int argc, char **argv)
 {
 	fill_standard_descriptors();
 	if (argc < 2) {
-		print_overview(stderr);
+		help_print_overview(stderr, commands);
 		return EXIT_USAGE;
 	}
 	if (strcmp(argv[1], "--version") == 0)
 		puts("sandbar " PACKAGE_VERSION);
+	else if (strcmp(argv[1], "--man") == 0)
+		help_print_manual(commands);
+	else if (strcmp(argv[1], "--complete") == 0)
+		help_complete(commands, argv + 2, (size_t)argc - 2);
 	else if (!asks_for_help(argv[1]))
 		return run(find_command(argv[1]), argc - 1, argv + 1);
 	else if (argc > 2 && !asks_for_help(argv[2]))
-		command_print_help(find_command(argv[2]));
+		help_print_command(find_command(argv[2]));
 	else
-		print_overview(stdout);
-	return EXIT_SUCCESS;
+		help_print_overview(stdout, commands);
+	return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

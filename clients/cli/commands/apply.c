@@ -30,6 +30,8 @@ const struct command apply_command = {
 		     "accept changes to .mcp.json, .claude and the like"},
 		    {"dir", 0, "DIR", "the project has moved here"},
 		    SANDBOX_OPTION},
+	.examples = {{"into your files", "sandbar apply"},
+		     {"its commits, as a branch", "sandbar apply work --branch agent"}},
 	.operands_max = 1,
 	.run = run,
 };

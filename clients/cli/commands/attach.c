@@ -38,6 +38,7 @@ const struct command attach_command = {
 		     "start at this byte of the log; negative counts from the end"},
 		    INPUT_OPTIONS,
 		    DETACH_KEY_OPTION},
+	.examples = {{"see all its output, and exit as it does", "sandbar attach work build"}},
 	.operands_min = 2,
 	.operands_max = 2,
 	.passes_status = true,

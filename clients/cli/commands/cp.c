@@ -156,6 +156,8 @@ const struct command cp_command = {
 	.options = {{"quiet", 'q', NULL, "show no progress"},
 		    {"recursive", 'r', NULL,
 		     "changes nothing: directories are always copied whole"}},
+	.examples = {{"into /workspace", "sandbar cp data.csv src work:"},
+		     {"back out", "sandbar cp work:out/report.pdf ."}},
 	.operands_min = 2,
 	.operands_max = SIZE_MAX,
 	.run = copy,

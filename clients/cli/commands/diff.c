@@ -126,6 +126,8 @@ const struct command diff_command = {
 	.options = {{"stat", 0, NULL, "count the changed lines of each file"},
 		    {"name-status", 0, NULL, "list the files, and what happened to each"},
 		    SANDBOX_OPTION},
+	.examples = {{"read the changes", "sandbar diff"},
+		     {"only list them", "sandbar diff --stat work"}},
 	.operands_max = 1,
 	.run = run,
 };

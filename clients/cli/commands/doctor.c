@@ -162,5 +162,6 @@ const struct command doctor_command = {
 	.synopsis = "[--json]",
 	.summary = "Check that sandboxes can run, and say how to fix it if not",
 	.options = {JSON_OPTION},
+	.examples = {{"when a sandbox does not start", "sandbar doctor"}},
 	.run = doctor,
 };

@@ -31,5 +31,6 @@ const struct command down_command = {
 	.synopsis = "[--json]",
 	.summary = "Stop your server and its sandboxes, keeping files and logs",
 	.options = {JSON_OPTION},
+	.examples = {{"before you move or delete the state directory", "sandbar down"}},
 	.run = down,
 };

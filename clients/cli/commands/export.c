@@ -101,6 +101,8 @@ const struct command export_command = {
 	.summary = "Save a sandbox's files, sessions and logs in one tar archive",
 	.options = {{"output", 'o', "FILE", "instead of SANDBOX.tar; - for standard output"},
 		    JSON_OPTION},
+	.examples = {{"write work.tar", "sandbar export work"},
+		     {"compress it on the way", "sandbar export work -o - | gzip >work.tar.gz"}},
 	.operands_min = 1,
 	.operands_max = 1,
 	.run = export,

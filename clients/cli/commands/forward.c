@@ -112,6 +112,8 @@ const struct command forward_command = {
 	.name = "forward",
 	.synopsis = "[SANDBOX] [LOCAL_PORT:]PORT...",
 	.summary = "Reach a sandbox's TCP ports at 127.0.0.1, until Ctrl-C",
+	.examples = {{"its port 3000, at the same port here", "sandbar forward work 3000"},
+		     {"its port 80, at 8080", "sandbar forward work 8080:80"}},
 	.operands_min = 1,
 	.operands_max = PORTS_MAX,
 	.run = forward_ports,

@@ -68,8 +68,9 @@ const struct command mcp_command = {
 	.name = "mcp",
 	.synopsis = "[OPTION...]",
 	.summary = "Give a coding harness its tools, as an MCP server on stdio",
-	.options = {{"sandbox", 0, "ID", "work in this sandbox, and not the repository's own"},
+	.options = {{"sandbox", 0, "SANDBOX", "work in this sandbox, and not the repository's own"},
 		    {"session", 0, "NAME", "keep shell state under this name, and not a new one"},
 		    SANDBOX_OPTIONS},
+	.examples = {{"as the command in a harness's settings", "sandbar mcp --sandbox work"}},
 	.run = serve,
 };

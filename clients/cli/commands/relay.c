@@ -65,5 +65,6 @@ const struct command relay_command = {
 	.synopsis = "[--down]",
 	.summary = "Serve a client of ssh:// on stdio; ssh runs this for you",
 	.options = {{"down", 0, NULL, "stop the server instead"}},
+	.examples = {{"what SANDBAR_URL=ssh://HOST runs on the host", "sandbar relay"}},
 	.run = relay,
 };

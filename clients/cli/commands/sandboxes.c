@@ -78,6 +78,9 @@ const struct command create_command = {
 		     "only if it is missing; with no ID, the repository's own, with a copy"},
 		    SANDBOX_OPTIONS,
 		    JSON_OPTION},
+	.examples = {{"an empty sandbox", "sandbar create work"},
+		     {"a copy of this project, which may reach one host and ends in 8 hours",
+		      "sandbar create work --copy . --allow github.com --ttl 8h"}},
 	.operands_max = 1,
 	.run = create,
 };
@@ -129,6 +132,8 @@ const struct command ls_command = {
 	.options = {{"all", 'a', NULL, "also those that have expired"},
 		    {"label", 'l', "NAME[=VALUE]", "only those with this label; repeatable"},
 		    JSON_OPTION},
+	.examples = {{"those with a label", "sandbar ls --label team=web"},
+		     {"for a program", "sandbar ls --all --json"}},
 	.run = list,
 };
 
@@ -156,6 +161,8 @@ const struct command set_command = {
 	.synopsis = "OPTION... SANDBOX",
 	.summary = "Change when a sandbox expires, counted from now, or suspends",
 	.options = {LIFETIME_OPTIONS, JSON_OPTION},
+	.examples = {{"give it two more hours", "sandbar set work --ttl 2h"},
+		     {"keep it awake", "sandbar set work --idle-suspend never"}},
 	.operands_min = 1,
 	.operands_max = 1,
 	.run = set,
@@ -254,6 +261,8 @@ const struct command rm_command = {
 		    {"purge", 0, NULL,
 		     "also erase their snapshots, and what the audit trail has of them"},
 		    JSON_OPTION},
+	.examples = {{"two sandboxes", "sandbar rm work scratch"},
+		     {"all with a label", "sandbar rm --label run=42"}},
 	.operands_max = SIZE_MAX,
 	.run = remove_chosen,
 };

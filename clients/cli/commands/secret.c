@@ -167,7 +167,7 @@ static int secret(const struct arguments *arguments, struct endpoint *endpoint, 
 
 const struct command secret_command = {
 	.name = "secret",
-	.synopsis = "[ls | show NAME | set NAME --host HOST [OPTION...] <VALUE | rm NAME]",
+	.synopsis = "[ls | show SECRET | set SECRET --host HOST [OPTION...] <VALUE | rm SECRET]",
 	.summary = "List or define credentials that sandboxes can use and cannot read",
 	.options = {{"host", 0, "HOST[:PORT]", "send it to this host, or to *.DOMAIN; repeatable"},
 		    {"header", 0, "NAME", "as this header; Authorization by default"},
@@ -177,6 +177,11 @@ const struct command secret_command = {
 		    {"env", 0, "NAME", "set this variable in the sandbox to a placeholder"},
 		    {"from-env", 0, "NAME", "take the value from this variable"},
 		    JSON_OPTION},
+	.examples =
+		{{"a token that goes only to one host",
+		  "sandbar secret set github --host api.github.com --bearer --from-env GH_TOKEN"},
+		 {"let a sandbox use it",
+		  "sandbar egress work --allow api.github.com --secret github"}},
 	.operands_max = 3,
 	.run = secret,
 };

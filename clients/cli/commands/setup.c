@@ -209,6 +209,8 @@ const struct command setup_command = {
 	.options = {{"undo", 0, NULL, "remove what setup added, and restore what it replaced"},
 		    {"dry-run", 0, NULL, "only show the changes"},
 		    SANDBOX_OPTIONS},
+	.examples = {{"with your toolchains", "sandbar setup claude --tools auto"},
+		     {"take it back", "sandbar setup claude --undo"}},
 	.operands_min = 1,
 	.operands_max = 1,
 	.run = setup,

@@ -145,6 +145,8 @@ const struct command shell_command = {
 		    SANDBOX_OPTION,
 		    SANDBOX_OPTIONS,
 		    DETACH_KEY_OPTION},
+	.examples = {{"in this repository's own sandbox; Ctrl-] detaches", "sandbar shell"},
+		     {"a second shell in a sandbox", "sandbar shell work --name build"}},
 	.operands_max = 1,
 	.passes_status = true,
 	.run = shell,

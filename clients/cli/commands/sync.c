@@ -21,6 +21,7 @@ const struct command sync_command = {
 	.options = {{"force", 0, NULL, "where both sides changed a file, overwrite the sandbox's"},
 		    {"dir", 0, "DIR", "the project has moved here, or is yet to be copied"},
 		    SANDBOX_OPTION},
+	.examples = {{"to this repository's own sandbox", "sandbar sync"}},
 	.operands_max = 1,
 	.run = run,
 };

@@ -164,7 +164,7 @@ static int template(const struct arguments *arguments, struct endpoint *endpoint
 
 const struct command template_command = {
 	.name = "template",
-	.synopsis = "[ls | show NAME | set NAME [OPTION...] | log NAME | rm NAME]",
+	.synopsis = "[ls | show TEMPLATE | set TEMPLATE [OPTION...] | log TEMPLATE | rm TEMPLATE]",
 	.summary = "List or define the kinds of sandbox that a server offers",
 	.options = {{"backend", 0, "NAME", "bubblewrap, oci, docker, qemu, ssh or plugin"},
 		    {"image", 0, "IMAGE",
@@ -179,6 +179,9 @@ const struct command template_command = {
 		    {"max-timeout", 0, "DURATION", "no process runs longer"},
 		    SETTING_OPTIONS,
 		    JSON_OPTION},
+	.examples = {{"sandboxes with less memory, two of them kept ready",
+		      "sandbar template set small --limit memory_mb=512 --warm 2"},
+		     {"use it", "sandbar create work --template small"}},
 	.operands_max = 2,
 	.run = template,
 };

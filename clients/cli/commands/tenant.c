@@ -91,13 +91,15 @@ static int tenant(const struct arguments *arguments, struct endpoint *endpoint, 
 
 const struct command tenant_command = {
 	.name = "tenant",
-	.synopsis = "[ls | show NAME | set NAME [OPTION...] | rm NAME]",
+	.synopsis = "[ls | show TENANT | set TENANT [OPTION...] | rm TENANT]",
 	.summary = "List tenants, or set their templates, quotas and rate",
-	.options = {{"template", 0, "NAME",
+	.options = {{"template", 0, "TEMPLATE",
 		     "a template that it may use, its default first; repeatable"},
 		    {"quota", 0, "NAME=N", "sandboxes, snapshots or log_bytes; N may be none"},
 		    {"rate", 0, "NAME=N", "requests_per_s or burst; N may be none"},
 		    JSON_OPTION},
+	.examples = {{"a team with one template and a quota",
+		      "sandbar tenant set web --template small --quota sandboxes=20"}},
 	.operands_max = 2,
 	.run = tenant,
 };

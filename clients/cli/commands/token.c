@@ -126,13 +126,15 @@ static int token(const struct arguments *arguments, struct endpoint *endpoint, s
 
 const struct command token_command = {
 	.name = "token",
-	.synopsis = "[ls | create [NAME] [OPTION...] | rm ID... | rotate | whoami]",
+	.synopsis = "[ls | create [NAME] [OPTION...] | rm TOKEN_ID... | rotate | whoami]",
 	.summary = "List, make or revoke tokens, or rotate the server's own",
-	.options = {{"role", 0, "ROLE", "viewer, user (the default), admin or operator"},
-		    {"tenant", 0, "NAME", "the tenant that it is for"},
-		    {"sandbox", 0, "ID", "limit it to this sandbox"},
+	.options = {{"role", 0, "viewer|user|admin|operator", "user by default"},
+		    {"tenant", 0, "TENANT", "the tenant that it is for"},
+		    {"sandbox", 0, "SANDBOX", "limit it to this sandbox"},
 		    {"ttl", 0, "DURATION", "let it expire after this long"},
 		    JSON_OPTION},
+	.examples = {{"for a CI job", "sandbar token create ci --ttl 30d"},
+		     {"to watch one sandbox", "sandbar token create --role viewer --sandbox work"}},
 	.operands_max = SIZE_MAX,
 	.run = token,
 };
