@@ -25,3 +25,12 @@ dist-hook:
 		else git -C $(srcdir) ls-files; fi >$(distdir)/MANIFEST
 	$(AM_V_at)chmod -R u+w $(distdir)
 	$(AM_V_at)tar -c -C $(srcdir) -T - <$(distdir)/MANIFEST | tar -x -C $(distdir)
+
+if SERVER
+# The installed programs find each other, and run a command in a sandbox.
+installcheck-local:
+	state=$$(mktemp -d) && unset SANDBAR_URL SANDBAR_TOKEN SANDBAR_TENANT && \
+	export SANDBAR_STATE="$$state" SANDBAR_LISTEN=127.0.0.1:0 && \
+	trap '"$(bindir)/sandbar" down; rm -rf "$$state"' EXIT && \
+	test "$$("$(bindir)/sandbar" run -n -- pwd)" = /workspace
+endif
