@@ -16,9 +16,9 @@ static bool is_control(const uint8_t *character, size_t length)
 		return character[0] < ' ' || character[0] == DELETE;
 	if (length == 2)
 		return character[0] == 0xc2 && character[1] < 0xa0;
-	/* These reorder the line: U+202A to U+202E, and U+2066 to U+2069. */
+	/* These break or reorder the line: U+2028 to U+202E, and U+2066 to U+2069. */
 	return character[0] == 0xe2 &&
-	       ((character[1] == 0x80 && character[2] >= 0xaa && character[2] <= 0xae) ||
+	       ((character[1] == 0x80 && character[2] >= 0xa8 && character[2] <= 0xae) ||
 		(character[1] == 0x81 && character[2] >= 0xa6 && character[2] <= 0xa9));
 }
 
@@ -64,9 +64,9 @@ void display_line(const char *format, ...)
 	va_end(values);
 }
 
-void display_json(const json_t *value)
+static void print_json(const json_t *value, size_t layout)
 {
-	auto_free char *text = json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	auto_free char *text = json_dumps(value, layout | JSON_ENSURE_ASCII);
 	for (const char *next = text; *next != '\0'; next++) {
 		if (*next == DELETE)
 			fputs("\\u007F", stdout);
@@ -76,23 +76,41 @@ void display_json(const json_t *value)
 	putchar('\n');
 }
 
+void display_json(const json_t *value)
+{
+	print_json(value, JSON_INDENT(2));
+}
+
+void display_json_line(const json_t *value)
+{
+	print_json(value, JSON_COMPACT);
+}
+
 static void format_value(struct buf *out, json_t *value)
 {
 	const char *key;
-	json_t *member;
-	if (json_is_string(value)) {
+	size_t index;
+	json_t *each;
+	if (json_is_string(value))
 		display_escape(out, json_string_value(value), json_string_length(value));
-	} else if (json_is_integer(value)) {
+	else if (json_is_integer(value))
 		buf_printf(out, "%lld", (long long)json_integer_value(value));
-	} else if (json_object_size(value) == 0) {
+	else if (json_is_real(value))
+		buf_printf(out, "%.15g", json_real_value(value));
+	else if (json_is_boolean(value))
+		buf_append_text(out, json_is_true(value) ? "true" : "false");
+	else if (json_object_size(value) + json_array_size(value) == 0)
 		buf_append_text(out, "-");
+	json_array_foreach (value, index, each) {
+		buf_append_text(out, index > 0 ? "," : "");
+		format_value(out, each);
 	}
-	json_object_foreach (value, key, member) {
-		if (out->length > 0)
-			buf_append_text(out, ",");
+	index = 0;
+	json_object_foreach (value, key, each) {
+		buf_append_text(out, index++ > 0 ? "," : "");
 		display_escape(out, key, strlen(key));
 		buf_append_text(out, "=");
-		format_value(out, member);
+		format_value(out, each);
 	}
 }
 

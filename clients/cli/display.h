@@ -11,6 +11,7 @@ void complain(const char *format, ...) PRINTF(1, 2);
 /* One line on standard output. */
 void display_line(const char *format, ...) PRINTF(1, 2);
 void display_json(const json_t *value);
+void display_json_line(const json_t *value);
 
 struct column {
 	const char *title;
