@@ -179,9 +179,10 @@ const struct command template_command = {
 		    {"max-timeout", 0, "DURATION", "no process runs longer"},
 		    SETTING_OPTIONS,
 		    JSON_OPTION},
-	.examples = {{"sandboxes with less memory, two of them kept ready",
-		      "sandbar template set small --limit memory_mb=512 --warm 2"},
-		     {"use it", "sandbar create work --template small"}},
+	.examples =
+		{{"sandboxes with less memory, two of them kept ready",
+		  "sandbar template set small --backend bubblewrap --limit memory_mb=512 --warm 2"},
+		 {"use it", "sandbar create work --template small"}},
 	.operands_max = 2,
 	.run = template,
 };

@@ -75,7 +75,8 @@ E2E(cli_json, process_file_port_and_token_commands)
 E2E(cli_json, tables_show_fractions)
 {
 	server_start();
-	sandbar_ok("template", "set", "small", "--limit", "cpus=1.5", "--limit", "pids=50");
+	sandbar_ok("template", "set", "small", "--backend", "bubblewrap", "--limit", "cpus=1.5",
+		   "--limit", "pids=50");
 	assert_contains(sandbar_ok("template", "ls")->out, "cpus=1.5,pids=50");
 }
 
