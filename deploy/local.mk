@@ -1,7 +1,7 @@
 # What is installed beside the programs, and what the source tarball holds.
 
 bashcompletiondir = $(datadir)/bash-completion/completions
-zshcompletiondir = $(datadir)/zsh/vendor-completions
+zshcompletiondir = $(datadir)/zsh/site-functions
 bashcompletion_DATA = deploy/completion/sandbar.bash
 zshcompletion_DATA = deploy/completion/_sandbar
 
