@@ -30,7 +30,7 @@ systemctl enable --now sandbar
 SANDBAR_TOKEN=$(</var/lib/sandbar/token)
 export SANDBAR_URL=http://127.0.0.1:7777 SANDBAR_TOKEN
 sandbar create plain
-sandbar create limited --limit memory_mb=64
+sandbar create limited --limit memory_mb=24
 same "$(stat -c %u /var/lib/sandbar/boxes/*/workspace | sort -u | grep -cvx 0)" 2
 for box in plain limited; do
 	sandbar exec $box -d --id job -c 'mkfifo go; echo before; read -r word <go; echo "$word"; exit 7'
