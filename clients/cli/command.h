@@ -88,7 +88,7 @@ json_t *option_values(const struct arguments *arguments, const char *name);
 const char *argument_id(const struct arguments *arguments, const char *text);
 json_t *argument_string(const struct arguments *arguments, const char *text);
 
-extern const struct command audit_command, tenant_command, token_command;
+extern const struct command audit_command, tenant_command, token_command, ui_command;
 extern const struct command export_command, fork_command, resume_command, rollback_command,
 	set_command, snapshot_command, suspend_command;
 extern const struct command apply_command, attach_command, cp_command, create_command, diff_command,

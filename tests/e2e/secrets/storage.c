@@ -1,5 +1,6 @@
 /* The routes of secrets, and how they are kept. */
 #include "tests/e2e/secrets/host.h"
+#include "tests/support/journal.h"
 
 #include <sqlite3.h>
 #include <sys/stat.h>
@@ -32,6 +33,7 @@ E2E(secret_storage, shows_all_but_the_value)
 	assert_error(api_get(SECRET), 404, "not_found", "api");
 	json_object_set_new(body, "value", json_string("other"));
 	assert_status(api("PUT", SECRET, .json = body, .headers = LIST("Idempotency-Key: k")), 409);
+	wait_until(journal_query("SELECT count(*) FROM intents") == 0);
 	assert_text(program_run("grep", "-rlaF", TOKEN, fixture.state, SERVER_LOG)->out, "");
 }
 
