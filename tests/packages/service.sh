@@ -21,8 +21,9 @@ guests() {
 	grep -lsx sandbar-guest /proc/[0-9]*/comm | wc -l || true
 }
 
-echo "The package has its pages and completion, and starts nothing"
+echo "The package has its pages, completion and console, and starts nothing"
 ls /usr/share/{man/man1/sandbar{,d}.1.gz,bash-completion/completions/sandbar.bash,zsh/vendor-completions/_sandbar}
+ls /usr/share/sandbar/console/index.html
 same "$(systemctl is-enabled sandbar || true)" disabled
 
 echo "The service runs sandboxes, each as a user of its own"
