@@ -24,6 +24,7 @@ EXTRA_DIST = docs examples scripts .npmrc eslint.config.js package.json package-
 
 include base/local.mk
 include clients/cli/local.mk
+include deploy/local.mk
 if SERVER
 AM_LDFLAGS = -Wl,--as-needed
 include schema/local.mk

@@ -13,6 +13,8 @@ AC_ARG_ENABLE([server],
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, and a dynamic guest])])
+AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [leave the tests out of make check])])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([SERVER], [test "$enable_server" != no])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
@@ -42,7 +44,7 @@ AS_IF([test "$enable_server" != no], [
   PKG_CHECK_MODULES([ZLIB], [zlib])
   PKG_CHECK_MODULES([TESTS], [criterion libcurl], [have_tests=yes], [have_tests=no])
 ])
-AM_CONDITIONAL([HAVE_TESTS], [test "$have_tests" = yes])
+AM_CONDITIONAL([HAVE_TESTS], [test "$have_tests" = yes && test "$enable_tests" != no])
 
 AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile])

@@ -20,6 +20,8 @@ libbase_a_SOURCES = \
 	base/link.h \
 	base/log.c \
 	base/log.h \
+	base/man.c \
+	base/man.h \
 	base/map.c \
 	base/map.h \
 	base/memory.c \

@@ -34,11 +34,16 @@ install_npm_packages() {
 	fi
 }
 
-# build NAME [CONFIGURE_OPTION...]: builds the programs in build/NAME.
-build() {
-	local directory=build/$1
-	shift
-	say "Building in $directory"
+# The files that say where this machine's Debian or Ubuntu packages come from.
+apt_sources() {
+	find /etc/apt/sources.list* -type f \( -name '*.list' -o -name '*.sources' \) \
+		-exec grep -lE 'debian|ubuntu' {} +
+}
+
+# make_in NAME TARGET [CONFIGURE_OPTION...]: in build/NAME, which is configured first if need be.
+make_in() {
+	local directory=build/$1 target=$2
+	shift 2
 	mkdir -p "$directory"
 	(
 		# Two runs at once take turns.
@@ -46,8 +51,14 @@ build() {
 		[[ configure -nt configure.ac && -f Makefile.in ]] || quietly autoreconf --install --force
 		cd "$directory" || exit
 		[[ -f Makefile ]] || quietly ../../configure "$@"
-		quietly make -s -j"$(nproc)"
+		quietly make -s -j"$(nproc)" "$target"
 	) 9>build/.lock
+}
+
+# build NAME [CONFIGURE_OPTION...]: builds the programs in build/NAME.
+build() {
+	say "Building in build/$1"
+	make_in "$1" all "${@:2}"
 }
 
 # build_tests NAME [CONFIGURE_OPTION...]: the same, with the tests and with warnings as errors.

@@ -1,5 +1,7 @@
 #include "server/flags.h"
 
+#include "base/man.h"
+
 #include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -67,6 +69,7 @@ static const struct flag {
 	{"idle-timeout", DURATION, &flags.idle_timeout_ms, "5m", NO_LIMIT, "for an unused connection, or a peer that reads nothing"},
 	{"ping-interval", DURATION, &flags.ping_interval_ms, "5s", NO_LIMIT, "for a silent WebSocket"},
 	{"version", SWITCH, &flags.version, NULL, 0, "print the version"},
+	{"man", SWITCH, &flags.man, NULL, 0, "print the manual page's source"},
 	{"help", SWITCH, &flags.help, NULL, 0, "print this"},
 	/* clang-format on */
 };
@@ -173,4 +176,35 @@ void flags_print_help(void)
 			printf(" (%s)", flag->fallback);
 		putchar('\n');
 	}
+}
+
+void flags_print_manual(void)
+{
+	man_begin("sandbard", "serve sandboxes to harnesses and programs");
+	man_section("SYNOPSIS");
+	man_paragraph("sandbard [FLAG...]");
+	man_section("DESCRIPTION");
+	man_paragraph(
+		"sandbard serves HTTP, WebSocket, gRPC and MCP on one port, and on a Unix socket "
+		"in its state directory. It stays in the foreground, and logs JSON lines to "
+		"standard error. The first start writes the operator's token to the file token "
+		"in that directory.");
+	man_paragraph("SIGTERM and SIGINT stop it and leave the sandboxes running; the next server "
+		      "finds them again. `sandbar down` stops both.");
+	man_section("OPTIONS");
+	man_paragraph("A SIZE takes K, M or G. A TIME takes ms, s, m, h or d.");
+	for (const struct flag *flag = table; flag < table + COUNT(table); flag++) {
+		auto_free char *usage =
+			mem_printf("--%s%s", flag->name, kinds[flag->kind].placeholder);
+		auto_free char *help =
+			flag->fallback == NULL
+				? mem_strdup(flag->help)
+				: mem_printf("%s; %s by default", flag->help, flag->fallback);
+		man_item(usage, help);
+	}
+	man_section("EXIT STATUS");
+	man_paragraph("2 for a bad flag, 3 if the port is taken, 4 if another server has the state "
+		      "directory, and 1 for any other failure.");
+	man_section("SEE ALSO");
+	man_paragraph("sandbar(1)");
 }

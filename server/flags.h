@@ -23,6 +23,7 @@ struct flags {
 	bool allow_clear_text;
 	bool no_auth;
 	bool help;
+	bool man;
 	bool version;
 	struct text_list allowed_hosts;
 	struct text_list allowed_origins;
@@ -55,3 +56,4 @@ extern struct flags flags;
 
 int flags_parse(int argc, char **argv, struct error *err);
 void flags_print_help(void);
+void flags_print_manual(void);

@@ -10,6 +10,8 @@ sandbard_SOURCES = \
 	server/json_body.c \
 	server/main.c \
 	server/mcp_http.c \
+	server/readiness.c \
+	server/readiness.h \
 	server/rest/arguments.c \
 	server/rest/arguments.h \
 	server/rest/output.c \

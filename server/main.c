@@ -13,6 +13,7 @@
 #include "server/http/certificate.h"
 #include "server/http/server.h"
 #include "server/metrics/server_metrics.h"
+#include "server/readiness.h"
 #include "server/router.h"
 #include "server/state.h"
 #include "sessions/screen/renderer.h"
@@ -223,17 +224,21 @@ int main(int argc, char **argv)
 	}
 	if (flags.help)
 		flags_print_help();
+	else if (flags.man)
+		flags_print_manual();
 	else if (flags.version)
 		puts("sandbard " PACKAGE_VERSION);
-	if (flags.help || flags.version)
+	if (flags.help || flags.man || flags.version)
 		return EXIT_SUCCESS;
 
 	tune_process();
+	readiness_prepare();
 	int status = start(&err);
 	if (status != EXIT_SUCCESS) {
 		log_error("start_failed", "error", err.message);
 		return status;
 	}
+	readiness_announce();
 	uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 	sessions_close();
 	log_info("stopped");

@@ -4,6 +4,7 @@
 #include "base/net/tcp_connect.h"
 #include "base/net/tls.h"
 #include "base/state_dir.h"
+#include "base/unix_socket.h"
 #include "clients/cli/local_server.h"
 #include "clients/cli/ssh/tunnel.h"
 
@@ -36,6 +37,10 @@ static int connect_server(struct endpoint *endpoint, struct error *err)
 	if (state == NULL) {
 		int fd = tcp_connect(endpoint->host, endpoint->port, CONNECT_TIMEOUT_MS, err);
 		return fd >= 0 ? fd : error_wrap(err, "check SANDBAR_URL and that its server runs");
+	}
+	if (endpoint->starts_no_server) {
+		auto_free char *path = mem_printf("%s/" STATE_SOCKET, state);
+		return unix_connect(path, err);
 	}
 	/* A directory that was removed under a waiting client stays removed. */
 	if (!endpoint->has_connected && local_server_create_state(state, err) < 0)

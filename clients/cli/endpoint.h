@@ -9,6 +9,7 @@ struct endpoint {
 	struct http_client *http;
 	/* Of the local server; NULL if SANDBAR_URL names one. */
 	char *state_directory;
+	bool starts_no_server;
 	const char *url;
 	struct tunnel *tunnel; /* for ssh:// */
 	char *host;

@@ -40,6 +40,8 @@ sandbar_SOURCES = \
 	clients/cli/local_server.c \
 	clients/cli/local_server.h \
 	clients/cli/main.c \
+	clients/cli/result.c \
+	clients/cli/result.h \
 	clients/cli/retry.c \
 	clients/cli/retry.h \
 	clients/cli/sandbox_options.c \
@@ -59,6 +61,7 @@ sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS
 include clients/cli/audit/local.mk
 include clients/cli/copy/local.mk
 include clients/cli/export/local.mk
+include clients/cli/help/local.mk
 include clients/cli/mcp/local.mk
 include clients/cli/network/local.mk
 include clients/cli/project/local.mk

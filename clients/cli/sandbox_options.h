@@ -5,14 +5,14 @@
 
 /* clang-format off */
 #define SANDBOX_OPTIONS \
-	{"template", 0, "NAME", "make it from this template"}, \
-	{"from-snapshot", 0, "ID", "make it from this snapshot"}, \
+	{"template", 0, "TEMPLATE", "make it from this template"}, \
+	{"from-snapshot", 0, "SNAPSHOT", "make it from this snapshot"}, \
 	SETTING_OPTIONS
 /* Those that a template takes too. */
 #define SETTING_OPTIONS \
 	{"limit", 0, "NAME=NUMBER", "memory_mb, cpus, pids or disk_mb; repeatable"}, \
 	{"allow", 0, "HOST[:PORT]", "let it reach this host; repeatable"}, \
-	{"secret", 0, "NAME", "let it use this secret with the hosts that it may reach; repeatable"}, \
+	{"secret", 0, "SECRET", "let it use this secret with the hosts that it may reach; repeatable"}, \
 	{"mount", 0, "DIR[:TARGET][:ro]", "share a directory of the server's machine; repeatable"}, \
 	{"tools", 0, "auto", "share the toolchains on the server's PATH, read-only"}, \
 	LIFETIME_OPTIONS

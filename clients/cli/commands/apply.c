@@ -14,8 +14,10 @@ static int run(const struct arguments *arguments, struct endpoint *endpoint, str
 		return -1;
 	struct consent consent = {.any_link = option_given(arguments, "any-link"),
 				  .harness_settings = option_given(arguments, "harness-settings")};
-	return branch != NULL ? apply_branch(&project, branch, json_string_value(revision), err)
-			      : apply_files(&project, consent, err);
+	bool as_json = option_given(arguments, "json");
+	return branch != NULL
+		       ? apply_branch(&project, branch, json_string_value(revision), as_json, err)
+		       : apply_files(&project, consent, as_json, err);
 }
 
 const struct command apply_command = {
@@ -29,7 +31,8 @@ const struct command apply_command = {
 		    {"harness-settings", 0, NULL,
 		     "accept changes to .mcp.json, .claude and the like"},
 		    {"dir", 0, "DIR", "the project has moved here"},
-		    SANDBOX_OPTION},
+		    SANDBOX_OPTION,
+		    JSON_OPTION},
 	.examples = {{"into your files", "sandbar apply"},
 		     {"its commits, as a branch", "sandbar apply work --branch agent"}},
 	.operands_max = 1,

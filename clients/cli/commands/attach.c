@@ -1,4 +1,4 @@
-#include "clients/cli/foreground.h"
+#include "clients/cli/result.h"
 #include "clients/cli/wait.h"
 
 #include <unistd.h>
@@ -11,7 +11,8 @@ static int attach(const struct arguments *arguments, struct endpoint *endpoint, 
 	const char *sandbox = argument_id(arguments, arguments->operands[0]);
 	const char *id = argument_id(arguments, arguments->operands[1]);
 	struct foreground_options options = {.offset = option_integer(arguments, "offset", 0),
-					     .detach_key = detach_key_option(arguments)};
+					     .detach_key = detach_key_option(arguments),
+					     .discards_output = option_given(arguments, "json")};
 	auto_json json_t *process =
 		address_find_process(&options.address, endpoint, sandbox, id, err);
 	if (process == NULL)
@@ -27,7 +28,7 @@ static int attach(const struct arguments *arguments, struct endpoint *endpoint, 
 		options.repaints = isatty(STDOUT_FILENO);
 	}
 	interrupts_catch();
-	return foreground_run(endpoint, &options, err);
+	return result_follow(endpoint, &options, err);
 }
 
 const struct command attach_command = {
@@ -37,7 +38,8 @@ const struct command attach_command = {
 	.options = {{"offset", 0, "N",
 		     "start at this byte of the log; negative counts from the end"},
 		    INPUT_OPTIONS,
-		    DETACH_KEY_OPTION},
+		    DETACH_KEY_OPTION,
+		    RESULT_OPTION},
 	.examples = {{"see all its output, and exit as it does", "sandbar attach work build"}},
 	.operands_min = 2,
 	.operands_max = 2,

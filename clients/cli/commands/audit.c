@@ -173,9 +173,11 @@ static int audit(const struct arguments *arguments, struct endpoint *endpoint, s
 	}
 	if (!lists)
 		return (verifies ? verify : print_head)(arguments, endpoint, err);
-	return print_events(
-		arguments, endpoint,
-		exports || option_given(arguments, "json") ? print_exactly : print_briefly, err);
+	if (exports)
+		return print_events(arguments, endpoint, print_exactly, err);
+	return print_events(arguments, endpoint,
+			    option_given(arguments, "json") ? display_json_line : print_briefly,
+			    err);
 }
 
 const struct command audit_command = {

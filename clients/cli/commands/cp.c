@@ -2,6 +2,7 @@
 #include "base/utf8.h"
 #include "clients/cli/command.h"
 #include "clients/cli/copy/transfer.h"
+#include "clients/cli/display.h"
 #include "clients/cli/wait.h"
 
 #include <string.h>
@@ -146,6 +147,11 @@ static int copy(const struct arguments *arguments, struct endpoint *endpoint, st
 			     option_given(arguments, "quiet") ? NULL : source, err) < 0)
 			return interrupt_pending() != 0 ? EXIT_SIGNALLED + interrupt_pending() : -1;
 	}
+	if (option_given(arguments, "json")) {
+		auto_json json_t *result = json_pack("{s:s, s:I}", "sandbox", inside.sandbox,
+						     "copied", (json_int_t)source_count);
+		display_json(result);
+	}
 	return EXIT_SUCCESS;
 }
 
@@ -155,7 +161,8 @@ const struct command cp_command = {
 	.summary = "Copy files and directories into or out of a sandbox",
 	.options = {{"quiet", 'q', NULL, "show no progress"},
 		    {"recursive", 'r', NULL,
-		     "changes nothing: directories are always copied whole"}},
+		     "changes nothing: directories are always copied whole"},
+		    JSON_OPTION},
 	.examples = {{"into /workspace", "sandbar cp data.csv src work:"},
 		     {"back out", "sandbar cp work:out/report.pdf ."}},
 	.operands_min = 2,

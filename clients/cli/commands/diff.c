@@ -95,10 +95,22 @@ static int print_hidden_text(const struct project *project, struct error *err)
 	return 0;
 }
 
+static int print_as_json(const struct project *project, struct error *err)
+{
+	auto_changes struct changes changes = {0};
+	if (changes_list(&changes, project, err) < 0)
+		return -1;
+	auto_json json_t *list = changes_describe(&changes);
+	display_json(list);
+	return EXIT_SUCCESS;
+}
+
 static const char *choose_format(const struct arguments *arguments)
 {
-	if (option_given(arguments, "stat") && option_given(arguments, "name-status"))
-		usage_error(arguments, "give either --stat or --name-status");
+	if (option_given(arguments, "stat") + option_given(arguments, "name-status") +
+		    option_given(arguments, "json") >
+	    1)
+		usage_error(arguments, "give only one of --stat, --name-status and --json");
 	if (option_given(arguments, "stat"))
 		return "--compact-summary";
 	return option_given(arguments, "name-status") ? "--name-status" : "--patch";
@@ -111,6 +123,8 @@ static int run(const struct arguments *arguments, struct endpoint *endpoint, str
 	if (project_open(&project, endpoint, arguments, false, err) < 0 ||
 	    changes_fetch(&project, err) < 0)
 		return -1;
+	if (option_given(arguments, "json"))
+		return print_as_json(&project, err);
 	struct git git = store_git(&project);
 	git.on_output = print_lines;
 	if (git_run(&git, err, "diff-tree", "-r", "--find-renames", format, project.base,
@@ -125,7 +139,8 @@ const struct command diff_command = {
 	.summary = "Show what was changed in a project's sandbox, and is not yet applied",
 	.options = {{"stat", 0, NULL, "count the changed lines of each file"},
 		    {"name-status", 0, NULL, "list the files, and what happened to each"},
-		    SANDBOX_OPTION},
+		    SANDBOX_OPTION,
+		    JSON_OPTION},
 	.examples = {{"read the changes", "sandbar diff"},
 		     {"only list them", "sandbar diff --stat work"}},
 	.operands_max = 1,

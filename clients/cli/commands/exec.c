@@ -5,6 +5,7 @@
 #include "clients/cli/foreground.h"
 #include "clients/cli/project/changes.h"
 #include "clients/cli/project/project.h"
+#include "clients/cli/result.h"
 #include "clients/cli/sandbox_options.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/wait.h"
@@ -16,10 +17,7 @@
 		{"cwd", 0, "DIRECTORY", "start there instead of /workspace"},                      \
 		{"env", 'e', "NAME[=VALUE]", "set a variable; repeatable"},                        \
 		{"timeout", 0, "DURATION", "kill it after this long, such as 30s or 2h"},          \
-		{"tty", 't', NULL, "run it on a terminal"}, INPUT_OPTIONS,                         \
-	{                                                                                          \
-		"json", 0, NULL, "print the process as JSON, with its output inside"               \
-	}
+		{"tty", 't', NULL, "run it on a terminal"}, INPUT_OPTIONS, RESULT_OPTION
 
 static void add_program(const struct arguments *arguments, json_t *body)
 {
@@ -94,30 +92,13 @@ static json_t *start_process(struct endpoint *endpoint, const struct process_add
 	return process;
 }
 
-static int display_result(struct endpoint *endpoint, const struct process_address *address,
-			  struct error *err)
-{
-	auto_free char *path = address_path(address, "?wait_ms=0");
-	struct api_request request = {.method = "GET", .path = path, .uid = address->uid};
-	auto_json json_t *process = api_call(endpoint, &request, err);
-	if (process == NULL)
-		return -1;
-	display_json(process);
-	return 0;
-}
-
 static int start_and_follow(struct endpoint *endpoint, const struct foreground_options *options,
 			    const json_t *body, struct error *err)
 {
 	auto_json json_t *process = start_process(endpoint, &options->address, body, err);
 	if (process == NULL)
 		return -1;
-	int status = foreground_run(endpoint, options, err);
-	bool lost = status < 0 && err->code == E_GONE;
-	if (options->discards_output && (status >= 0 || lost) &&
-	    display_result(endpoint, &options->address, err) < 0)
-		return -1;
-	return status;
+	return result_follow(endpoint, options, err);
 }
 
 static int exec(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)

@@ -73,6 +73,20 @@ static void on_connection(uv_poll_t *poll, int status, int events)
 	wait_wake();
 }
 
+static void report(const struct arguments *arguments, const char *sandbox, size_t count)
+{
+	auto_json json_t *list = json_array();
+	for (const struct forward *each = forwards; each < forwards + count; each++) {
+		json_array_append_new(list, json_pack("{s:s, s:i, s:i}", "sandbox", sandbox, "port",
+						      each->port, "local_port", each->local_port));
+		if (!option_given(arguments, "json"))
+			display_line("127.0.0.1:%d -> port %d of %s", each->local_port, each->port,
+				     sandbox);
+	}
+	if (option_given(arguments, "json"))
+		display_json(list);
+}
+
 static int forward_ports(const struct arguments *arguments, struct endpoint *endpoint,
 			 struct error *err)
 {
@@ -91,12 +105,10 @@ static int forward_ports(const struct arguments *arguments, struct endpoint *end
 		return -1;
 	server = endpoint;
 	interrupts_catch();
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		if (open_listener(&forwards[i], err) < 0)
 			return -1;
-		display_line("127.0.0.1:%d -> port %d of %s", forwards[i].local_port,
-			     forwards[i].port, sandbox);
-	}
+	report(arguments, sandbox, count);
 	fflush(stdout);
 	while (interrupt_pending() == 0) {
 		for (size_t i = 0; i < count; i++)
@@ -110,8 +122,9 @@ static int forward_ports(const struct arguments *arguments, struct endpoint *end
 
 const struct command forward_command = {
 	.name = "forward",
-	.synopsis = "[SANDBOX] [LOCAL_PORT:]PORT...",
+	.synopsis = "[--json] [SANDBOX] [LOCAL_PORT:]PORT...",
 	.summary = "Reach a sandbox's TCP ports at 127.0.0.1, until Ctrl-C",
+	.options = {JSON_OPTION},
 	.examples = {{"its port 3000, at the same port here", "sandbar forward work 3000"},
 		     {"its port 80, at 8080", "sandbar forward work 8080:80"}},
 	.operands_min = 1,

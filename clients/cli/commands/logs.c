@@ -3,6 +3,7 @@
 #include "clients/cli/attachment.h"
 #include "clients/cli/command.h"
 #include "clients/cli/console.h"
+#include "clients/cli/result.h"
 #include "clients/cli/stream_reader.h"
 #include "clients/cli/wait.h"
 
@@ -94,11 +95,17 @@ static int show_logs(const struct arguments *arguments, struct endpoint *endpoin
 	const char *stream = option_text(arguments, "stream");
 	if (stream != NULL && strcmp(stream, "stdout") != 0 && strcmp(stream, "stderr") != 0)
 		usage_error(arguments, "--stream takes stdout or stderr");
+	bool as_json = option_given(arguments, "json");
+	if (as_json && arguments->option_count > 1)
+		usage_error(arguments,
+			    "--json goes alone; `sandbar attach --json` waits for the exit");
 	struct logs logs = {.offset = option_integer(arguments, "offset", 0),
 			    .follows = option_given(arguments, "follow")};
 	auto_json json_t *process = address_find_process(&logs.address, endpoint, sandbox, id, err);
 	if (process == NULL)
 		return -1;
+	if (as_json)
+		return result_display(endpoint, &logs.address, err);
 	auto_free char *member = mem_printf("%s_bytes", stream == NULL ? "output" : stream);
 	int64_t length = json_get_int(process, member, 0);
 	if (logs.offset < 0)
@@ -128,7 +135,8 @@ const struct command logs_command = {
 	.summary = "Print a process's output",
 	.options = {{"follow", 'f', NULL, "go on until nothing can write any more"},
 		    {"offset", 0, "N", "start at this byte; negative counts from the end"},
-		    {"stream", 0, "stdout|stderr", "only that stream, printed on standard output"}},
+		    {"stream", 0, "stdout|stderr", "only that stream, printed on standard output"},
+		    RESULT_OPTION},
 	.examples = {{"follow the process \"web\"", "sandbar logs -f work web"},
 		     {"the last 2,000 bytes of its errors",
 		      "sandbar logs work web --stream stderr --offset -2000"}},

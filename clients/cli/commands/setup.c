@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -116,6 +117,23 @@ static void display_plan(const struct plan *plan, const char *project)
 			     project);
 }
 
+static void display_plan_as_json(const struct plan *plan, const char *project)
+{
+	json_t *files = json_array();
+	for (const struct planned_file *file = plan->files; file < plan->files + plan->count;
+	     file++)
+		if (json_array_size(file->report) > 0)
+			json_array_append_new(files, json_pack("{s:s, s:s, s:O}", "path",
+							       file->document.name, "change",
+							       file->deletes           ? "deleted"
+							       : file->document.exists ? "modified"
+										       : "added",
+							       "settings", file->report));
+	auto_json json_t *result = json_pack(
+		"{s:o, s:o}", "project", json_from_bytes(project, strlen(project)), "files", files);
+	display_json(result);
+}
+
 /* The server is not asked, since that would start it. A local one has our PATH. */
 static bool may_have_toolchains(const struct endpoint *endpoint)
 {
@@ -141,9 +159,13 @@ static void display_advice(const json_t *definition, const struct endpoint *endp
 static int keep_definition(const json_t *definition, struct error *err)
 {
 	auto_free char *top = NULL;
-	if (repository_find(".", &top, err) < 0 ||
-	    (top != NULL && defaults_write(top, definition, err) < 0))
+	if (repository_find(".", &top, err) < 0)
 		return -1;
+	return top != NULL ? defaults_write(top, definition, err) : 0;
+}
+
+static int display_reminder(const json_t *definition, struct error *err)
+{
 	char id[ID_SIZE];
 	if (json_object_size(definition) == 0)
 		return 0;
@@ -190,6 +212,10 @@ static int setup(const struct arguments *arguments, struct endpoint *endpoint, s
 	bool is_dry = option_given(arguments, "dry-run");
 	if (!is_dry && plan_carry_out(&plan, err) < 0)
 		return -1;
+	if (option_given(arguments, "json")) {
+		display_plan_as_json(&plan, path);
+		return is_dry ? EXIT_SUCCESS : keep_definition(definition, err);
+	}
 	display_plan(&plan, path);
 	if (is_dry) {
 		display_line("This was a dry run: nothing is changed.");
@@ -199,7 +225,7 @@ static int setup(const struct arguments *arguments, struct endpoint *endpoint, s
 		display_notes(harness, endpoint);
 		display_advice(definition, endpoint);
 	}
-	return keep_definition(definition, err);
+	return keep_definition(definition, err) < 0 ? -1 : display_reminder(definition, err);
 }
 
 const struct command setup_command = {
@@ -208,7 +234,8 @@ const struct command setup_command = {
 	.summary = "Make a harness work on this project in a sandbox only",
 	.options = {{"undo", 0, NULL, "remove what setup added, and restore what it replaced"},
 		    {"dry-run", 0, NULL, "only show the changes"},
-		    SANDBOX_OPTIONS},
+		    SANDBOX_OPTIONS,
+		    JSON_OPTION},
 	.examples = {{"with your toolchains", "sandbar setup claude --tools auto"},
 		     {"take it back", "sandbar setup claude --undo"}},
 	.operands_min = 1,

@@ -98,12 +98,17 @@ static int revoke_all(const struct arguments *arguments, struct endpoint *endpoi
 	int status = EXIT_SUCCESS;
 	for (size_t i = 1; i < arguments->operand_count; i++)
 		argument_id(arguments, arguments->operands[i]);
+	auto_json json_t *removed = json_array();
 	for (size_t i = 1; i < arguments->operand_count; i++) {
-		if (revoke_one(endpoint, arguments->operands[i], err) == 0)
-			continue;
-		complain("%s", err->message);
-		status = EXIT_FAILURE;
+		if (revoke_one(endpoint, arguments->operands[i], err) == 0) {
+			json_array_append_new(removed, json_string(arguments->operands[i]));
+		} else {
+			complain("%s", err->message);
+			status = EXIT_FAILURE;
+		}
 	}
+	if (option_given(arguments, "json"))
+		display_json(removed);
 	return status;
 }
 

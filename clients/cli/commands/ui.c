@@ -99,6 +99,12 @@ static int ui(const struct arguments *arguments, struct endpoint *endpoint, stru
 	if (login == NULL)
 		return -1;
 	buf_printf(&link, "/#/%s?login=%s", sandbox, json_get_text(login, "code", ""));
+	if (option_given(arguments, "json")) {
+		auto_json json_t *result =
+			json_pack("{s:o}", "url", json_from_bytes(link.data, link.length));
+		display_json(result);
+		return EXIT_SUCCESS;
+	}
 	if (!option_given(arguments, "print"))
 		open_browser(buf_text(&link));
 	display_line("%s", buf_text(&link));
@@ -110,7 +116,10 @@ const struct command ui_command = {
 	.synopsis = "[OPTION...] [SANDBOX]",
 	.summary = "Open the web console, logged in",
 	.options = {{"print", 0, NULL, "only print the link, which works once, for 2 minutes"},
-		    {"url", 0, "URL", "where the browser reaches the server, as through a tunnel"}},
+		    {"url", 0, "URL", "where the browser reaches the server, as through a tunnel"},
+		    JSON_OPTION},
+	.examples = {{"at one sandbox", "sandbar ui work"},
+		     {"a link to paste into a browser", "sandbar ui --print"}},
 	.operands_max = 1,
 	.run = ui,
 };

@@ -10,7 +10,7 @@ struct consent {
 };
 
 /* Into the working files. The index and the branches stay as they are. */
-int apply_files(struct project *project, struct consent consent, struct error *err);
+int apply_files(struct project *project, struct consent consent, bool as_json, struct error *err);
 /* The commits up to the sandbox's `revision`, as a branch. The working files stay as they are. */
-int apply_branch(struct project *project, const char *name, const char *revision,
+int apply_branch(struct project *project, const char *name, const char *revision, bool as_json,
 		 struct error *err);

@@ -175,7 +175,8 @@ static int check_request(const struct project *project, const char *name, struct
 	return is_bad;
 }
 
-int apply_branch(struct project *project, const char *name, const char *revision, struct error *err)
+int apply_branch(struct project *project, const char *name, const char *revision, bool as_json,
+		 struct error *err)
 {
 	struct offer offer = {0};
 	if (check_request(project, name, err) < 0)
@@ -189,9 +190,15 @@ int apply_branch(struct project *project, const char *name, const char *revision
 	if (remember_ignore_rules(project, offer.commit, err) < 0 ||
 	    set_branch(project, name, offer.commit, err) < 0)
 		return -1;
-	display_line("The branch %s is at %.12s%s", name, offer.commit,
-		     offer.is_new ? "" : ", a commit of your own");
-	if (offer.is_new)
+	auto_json json_t *made =
+		json_pack("{s:o, s:s}", "branch", json_from_bytes(name, strlen(name)), "commit",
+			  offer.commit);
+	if (as_json)
+		display_json(made);
+	else
+		display_line("The branch %s is at %.12s%s", name, offer.commit,
+			     offer.is_new ? "" : ", a commit of your own");
+	if (offer.is_new && !as_json)
 		display_line("Run `sandbar sync %s` as soon as you have merged it, or the "
 			     "sandbox's next edits to these files count as conflicts",
 			     project->remote.address.sandbox);

@@ -64,8 +64,13 @@ static int warn_of_uncovered(const struct project *project, const struct changes
 	return 0;
 }
 
-static void report(const struct project *project, const struct changes *changes)
+static void report(const struct project *project, const struct changes *changes, bool as_json)
 {
+	if (as_json) {
+		auto_json json_t *list = changes_describe(changes);
+		display_json(list);
+		return;
+	}
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
 		const char *what = change->old.mode == 0 ? "A" : "M";
@@ -98,7 +103,7 @@ static int refuse_harness_settings(const struct changes *changes, struct error *
 	return result;
 }
 
-int apply_files(struct project *project, struct consent consent, struct error *err)
+int apply_files(struct project *project, struct consent consent, bool as_json, struct error *err)
 {
 	auto_changes struct changes changes = {0};
 	auto_listing struct listing listing = {0};
@@ -127,7 +132,7 @@ int apply_files(struct project *project, struct consent consent, struct error *e
 	if (count_verdicts(&changes, TO_DO) > 0 &&
 	    place_changes(&changes, project, top, consent.any_link, err) < 0)
 		return -1;
-	report(project, &changes);
+	report(project, &changes, as_json);
 	if (may_uncover && warn_of_uncovered(project, &changes, &listing, err) < 0)
 		return -1;
 	return advance_base(project, &changes, err);

@@ -1,5 +1,6 @@
 #include "clients/cli/project/changes.h"
 
+#include "base/utf8.h"
 #include "clients/cli/project/names.h"
 #include "clients/cli/project/script.h"
 
@@ -86,6 +87,24 @@ int changes_between(struct changes *changes, struct git git, const char *old, co
 		changes->items[changes->count++] = parse_change(line, path);
 	}
 	return 0;
+}
+
+json_t *changes_describe(const struct changes *changes)
+{
+	json_t *list = json_array();
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+		if (change->verdict != TO_DO)
+			continue;
+		auto_buf struct buf path = {0};
+		utf8_escape_name(&path, change->path, strlen(change->path));
+		const char *kind = change->new.mode == 0   ? "deleted"
+				   : change->old.mode == 0 ? "added"
+							   : "modified";
+		json_array_append_new(
+			list, json_pack("{s:s, s:s}", "path", buf_text(&path), "change", kind));
+	}
+	return list;
 }
 
 void changes_free(struct changes *changes)

@@ -36,6 +36,8 @@ int changes_list(struct changes *changes, const struct project *project, struct 
 /* Between any two trees or commits of a repository. */
 int changes_between(struct changes *changes, struct git git, const char *old, const char *new,
 		    struct error *err);
+/* An array of {path, change}, of those that are still to do. */
+json_t *changes_describe(const struct changes *changes);
 void changes_free(struct changes *changes);
 #define auto_changes __attribute__((cleanup(changes_free)))
 

@@ -10,7 +10,7 @@
 	}
 #define SANDBOX_OPTION                                                                             \
 	{                                                                                          \
-		"sandbox", 0, "ID", "use this sandbox, and not the repository's own"               \
+		"sandbox", 0, "SANDBOX", "use this sandbox, and not the repository's own"          \
 	}
 
 /* The sandbox that the command line names, as its operand or with --sandbox; or NULL. */
