@@ -61,8 +61,13 @@ build() {
 	make_in "$1" all "${@:2}"
 }
 
+# build_test_programs NAME PROGRAM...: after the product, which alone needs optimising.
+build_test_programs() {
+	quietly make -s -j"$(nproc)" -C "build/$1" CFLAGS='-O0 -g1' "${@:2}"
+}
+
 # build_tests NAME [CONFIGURE_OPTION...]: the same, with the tests and with warnings as errors.
 build_tests() {
 	build "$@" --enable-werror
-	quietly make -s -j"$(nproc)" -C "build/$1" tests/unit-tests tests/e2e-tests
+	build_test_programs "$1" tests/unit-tests tests/e2e-tests
 }
