@@ -21,8 +21,7 @@ sandbard.1: sandbard$(EXEEXT)
 
 # Every file that git tracks, so no list can miss one. A tarball has their names in MANIFEST.
 dist-hook:
-	$(AM_V_at)if test -f $(srcdir)/MANIFEST; then cat $(srcdir)/MANIFEST; \
-		else git -C $(srcdir) ls-files; fi >$(distdir)/MANIFEST
+	$(AM_V_at)$(srcdir)/scripts/sources >$(distdir)/MANIFEST
 	$(AM_V_at)chmod -R u+w $(distdir)
 	$(AM_V_at)tar -c -C $(srcdir) -T - <$(distdir)/MANIFEST | tar -x -C $(distdir)
 
