@@ -40,8 +40,9 @@ struct sandbox {
 	unsigned links;       /* counts those that became ready */
 	struct snapshot *restoring;
 	bool expiring;
-	bool woken; /* from its memory image, by this server */
-	bool busy;  /* the backend or the store is at work on it */
+	bool delivered_all; /* its guest had, when it was given up */
+	bool woken;         /* from its memory image, by this server */
+	bool busy;          /* the backend or the store is at work on it */
 	bool unsaved;
 	bool wanted; /* a call is waiting for it to run */
 	bool needs_boot;
@@ -91,6 +92,8 @@ struct sandbox *sandbox_first(void);
 struct sandbox *sandbox_next(const struct sandbox *sandbox);
 /* Without the expired. */
 size_t sandbox_count(void);
+size_t sandbox_expired_count(void);
+/* It loses its env, which may be large. The backend must not be at work on it. */
 void sandbox_count_as_expired(struct sandbox *sandbox);
 
 struct sandbox *sandbox_retain(struct sandbox *sandbox);

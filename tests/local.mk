@@ -67,6 +67,7 @@ include tests/e2e/audit/local.mk
 include tests/e2e/backends/local.mk
 include tests/e2e/cli/local.mk
 include tests/e2e/core/local.mk
+include tests/e2e/e2b/local.mk
 include tests/e2e/files/local.mk
 include tests/e2e/guest/local.mk
 include tests/e2e/http/local.mk
@@ -77,6 +78,7 @@ include tests/e2e/metrics/local.mk
 include tests/e2e/network/local.mk
 include tests/e2e/project/local.mk
 include tests/e2e/secrets/local.mk
+include tests/e2e/substrate/local.mk
 include tests/e2e/terminal/local.mk
 include tests/e2e/tls/local.mk
 

@@ -12,6 +12,7 @@ libsessions_a_SOURCES += \
 	sessions/audit/processes.h \
 	sessions/audit/purge.c \
 	sessions/audit/purge.h \
+	sessions/audit/purge_op.c \
 	sessions/audit/recording.h \
 	sessions/audit/verify.c \
 	sessions/store/audited_logs.c \
@@ -20,6 +21,8 @@ libsessions_a_SOURCES += \
 	sessions/store/event_rows.h \
 	sessions/store/former_rows.c \
 	sessions/store/former_rows.h \
+	sessions/store/intent_rows.c \
+	sessions/store/intent_rows.h \
 	sessions/store/log_check.c \
 	sessions/store/log_check.h \
 	sessions/store/log_hash.c \

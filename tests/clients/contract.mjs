@@ -173,6 +173,7 @@ await call("changeEgress", 200, box, { add: { forward: [{ port: 5432, to: "examp
 await visitPorts();
 await call("mcp", 200, {}, initialize);
 await call("sandboxMcp", 200, box, initialize);
+await call("envMcp", 200, { id: box.sandbox }, initialize);
 for (const status of [201, 200]) {
   await call("createSnapshot", status, box, { id: "saved" });
   await call("forkSandbox", status, box, { id: "fork" });
@@ -186,6 +187,12 @@ await call("deleteSnapshot", 204, { snapshot: "saved" });
 await call("deleteSandboxes", 200, { label: "job=none" });
 await call("deleteSandbox", 204, box);
 await call("getSandbox", 404, box);
+await call("putSecret", 201, { name: "key" }, { value: "Bearer unused-value", hosts: ["example.com"] });
+await call("getSecret", 200, { name: "key" });
+await call("listSecrets", 200);
+await call("deleteSecret", 204, { name: "key" });
+await call("deleteSandbox", 204, { ...box, purge: true });
+for (const id of ["listEvents", "getEventsHead", "verifyEvents"]) await call(id, 200);
 await call("shutdown", 204);
 
 assert.deepEqual([...unvisited], [], "these operations were never called");
