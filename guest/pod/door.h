@@ -1,11 +1,13 @@
-/* The link's socket in a pod. All that runs there has one user and sees the same files, so the
- * socket has an abstract name, which nobody can take away, and the guest checks who connects. */
+/* How the link reaches a guest in a pod. All that runs there has one user and sees the same files,
+ * so the door is a socket with an abstract name, which nobody can take away, and the guest checks
+ * who knocks. A knock is a datagram that carries one end of the link, since gVisor names the sender
+ * of a message but not the peer of a connection. */
 #pragma once
 
 #include "base/error.h"
 
-int door_listen(struct error *err);
-int door_connect(struct error *err);
-/* Whether the container runtime started the peer. A process of the workload has a parent in the
- * container, and such a one has none. */
-bool door_admits(int fd);
+int door_open(struct error *err);
+/* Returns the other end, which the guest closes if it refuses. */
+int door_knock(struct error *err);
+/* Takes one knock. Returns its link, or -1 unless the container runtime started the sender. */
+int door_answer(int door);

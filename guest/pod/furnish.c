@@ -4,12 +4,14 @@
 #include "base/fd.h"
 #include "base/link.h"
 #include "base/pod.h"
+#include "base/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define GUEST_BYTES_MAX (256 * MIB)
@@ -25,13 +27,21 @@ static int write_file(const char *path, mode_t mode, const void *data, size_t le
 }
 
 /* The kernel does not let the workload trace a program that it cannot read, so a relay is out of
- * reach from its first instruction. */
+ * reach from its first instruction. gVisor does not run such a program. */
 static int copy_guest(struct error *err)
 {
 	auto_buf struct buf guest = {0};
 	if (file_read_all("/proc/self/exe", &guest, GUEST_BYTES_MAX) < 0)
 		return fail_errno(err, "cannot read the guest");
-	return write_file(POD_GUEST, 0111, guest.data, guest.length, err);
+	if (write_file(POD_GUEST, 0111, guest.data, guest.length, err) < 0)
+		return -1;
+	const char *const argv[] = {POD_GUEST, "--version", NULL};
+	pid_t trial = spawn(&(struct spawn){.argv = argv}, err);
+	if (trial > 0)
+		waitpid(trial, NULL, 0);
+	else if (chmod(POD_GUEST, 0555) < 0)
+		return fail_errno(err, "cannot open up " POD_GUEST);
+	return 0;
 }
 
 /* Under fsGroup a directory inherits the set-group-ID bit, and would pass it to all below. */

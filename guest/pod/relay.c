@@ -67,7 +67,7 @@ int relay_main(char **operands)
 {
 	prctl(PR_SET_DUMPABLE, 0);
 	struct error err;
-	auto_fd int guest = door_connect(&err);
+	auto_fd int guest = door_knock(&err);
 	if (guest < 0) {
 		fprintf(stderr, "%s\n", err.message);
 		return EXIT_FAILURE;

@@ -38,7 +38,8 @@ mount_cgroups() {
 remove_cgroups() {
 	local round
 	for ((round = 0; round < 100; round++)); do
-		find /sys/fs/cgroup -depth -type d -path "*/$1*" -delete 2>/dev/null && return
+		# Its status says little, since other cgroups come and go as it looks.
+		[[ $(find /sys/fs/cgroup -depth -type d -path "*/$1*" -print -delete 2>/dev/null) ]] || return 0
 		sleep 0.1
 	done
 	return 1

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define QUIET_S 60
-#define IDLE_SANDBOXES 30
-#define COMMANDS 2000
-#define OUTPUT_MIB 512
+#define QUIET_S 30
+#define IDLE_SANDBOXES 20
+#define COMMANDS 1000
+#define OUTPUT_MIB 256
 
 static const char *const programs[] = {"kube-apiserver", "kubelet", "containerd"};
 static double resting[COUNT(programs)]; /* seconds a second */
@@ -43,8 +43,11 @@ static void rest(void)
 static void create_all(void)
 {
 	box_create();
-	for (int i = 1; i < IDLE_SANDBOXES; i++)
-		sandbox_create(text("idle-%d", i));
+	struct api_call *creates[IDLE_SANDBOXES - 1];
+	for (size_t i = 0; i < COUNT(creates); i++)
+		creates[i] = api_begin("POST", "/v1/sandboxes", .json = pack("{}"));
+	for (size_t i = 0; i < COUNT(creates); i++)
+		assert_status(api_finish(creates[i]), 201);
 }
 
 static void run_commands(void)

@@ -36,7 +36,7 @@ static void check_interior(void)
 			   "ls -d /var/run/secrets /run/secrets /.sandbar-spool/.s* 2>/dev/null; "
 			   "rm /.sandbar/* 2>/dev/null || echo kept"),
 		"1000 box yes 1000:755 1000:755 1000:755\nkept\n");
-	assert_text(box_output("/.sandbar/sandbar-guest --relay < <(sleep 999) 2>/dev/null; "
+	assert_text(box_output("/.sandbar/sandbar-guest --relay 2>/dev/null; "
 			       "ls /proc/$(pgrep -nP 0)/fd 2>&1 | grep -c denied"),
 		    "1\n");
 	require(strstr(server_log(), "kubernetes_link_ended") == NULL,
@@ -68,7 +68,7 @@ E2E(kubernetes, makes_a_confined_pod_and_gives_it_up_when_idle)
 	check_description();
 	check_interior();
 
-	box_output("pkill sleep; echo kept | tee file ~/file >/tmp/file");
+	box_output("echo kept | tee file ~/file >/tmp/file");
 	assert_status(api("PATCH", BOX, .json = pack("{s:i}", "idle_suspend_s", 1)), 200);
 	wait_until(strcmp(state_of("box"), "suspended") == 0);
 	assert_text(kubectl("get", "pod,pvc", "-o", "name"),
