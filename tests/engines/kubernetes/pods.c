@@ -81,6 +81,24 @@ E2E(kubernetes, makes_a_confined_pod_and_gives_it_up_when_idle)
 	engine_remove(&kubernetes_engine, "box");
 }
 
+E2E(kubernetes, runs_as_root_and_replaces_a_silent_link)
+{
+	json_t *template = with_pod_option(cluster_template(), "user", pack("i", 0));
+	kubectl("label", "--overwrite", "namespace", cluster_namespace(),
+		"pod-security.kubernetes.io/enforce=baseline");
+	server_start();
+	assert_status(define(template), 200);
+	box_create();
+	assert_text(box_output("touch /etc/own ~/own && chown 5:5 /etc/own ~/own && "
+			       "stat -c %u:%n /etc/own ~/own"),
+		    "5:/etc/own\n5:/root/own\n");
+	box_start("stop", "[ $(</proc/1/comm) = sandbar-guest ] && kill -STOP $(pgrep -nP 0); "
+			  "echo unheard");
+	assert_text(text_of(box_wait("stop"), "stdout"), "unheard\n");
+	assert_contains(server_log(), "the connection went silent");
+	engine_remove(&kubernetes_engine, "box");
+}
+
 static void assert_no_start(json_t *template, int status, const char *reason)
 {
 	assert_status(define(template), 200);
