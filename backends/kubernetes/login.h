@@ -20,6 +20,6 @@ struct login {
 /* From what kubeconfig_read gives. It may run a credential plugin. */
 struct login *login_new(const json_t *config, struct error *err);
 /* Safe with NULL. */
-void login_release(struct login **login);
+void login_release(struct login **reference);
 
 #define auto_login __attribute__((cleanup(login_release)))

@@ -13,7 +13,7 @@ struct wire {
 
 struct wire *wire_open(const struct login *login, struct error *err);
 /* Safe with NULL. */
-void wire_close(struct wire **wire);
+void wire_close(struct wire **reference);
 
 /* These do not block. The owner bounds what it queues. */
 void wire_queue(struct wire *wire, const struct buf *data);
