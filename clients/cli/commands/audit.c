@@ -173,9 +173,11 @@ static int audit(const struct arguments *arguments, struct endpoint *endpoint, s
 	}
 	if (!lists)
 		return (verifies ? verify : print_head)(arguments, endpoint, err);
-	return print_events(
-		arguments, endpoint,
-		exports || option_given(arguments, "json") ? print_exactly : print_briefly, err);
+	if (exports)
+		return print_events(arguments, endpoint, print_exactly, err);
+	return print_events(arguments, endpoint,
+			    option_given(arguments, "json") ? display_json_line : print_briefly,
+			    err);
 }
 
 const struct command audit_command = {
@@ -183,13 +185,16 @@ const struct command audit_command = {
 	.synopsis = "[ls | export | head | verify [FILE]] [OPTION...]",
 	.summary = "Read, export or verify the audit trail",
 	.options = {{"follow", 'f', NULL, "go on with new events"},
-		    {"sandbox", 's', "ID", "only events about a sandbox with this id or uid"},
+		    {"sandbox", 's', "SANDBOX", "only events about a sandbox with this id or uid"},
 		    {"type", 0, "TYPE", "only events such as writeFile, process.exited or process"},
 		    {"since", 0, "TIME", "only events from this date or RFC 3339 time on"},
 		    {"after", 0, "SEQ", "only events after the one with this number"},
 		    {"host", 0, NULL, "the operator's trail: templates, tenants, mounts, logins"},
 		    {"head", 0, "HASH", "for verify: an earlier head, which the trail must have"},
 		    JSON_OPTION},
+	.examples = {{"follow one sandbox", "sandbar audit -f --sandbox work"},
+		     {"keep a copy", "sandbar audit export >trail.jsonl"},
+		     {"check that copy, with no server", "sandbar audit verify trail.jsonl"}},
 	.operands_max = 2,
 	.run = audit,
 };
