@@ -7,9 +7,9 @@
 
 static pthread_mutex_t progress_lock = PTHREAD_MUTEX_INITIALIZER;
 
-const struct backend *const backends[] = {
-	&bubblewrap_backend, &oci_backend, &docker_backend, &qemu_backend, &ssh_backend,
-	&plugin_backend,     NULL};
+const struct backend *const backends[] = {&bubblewrap_backend, &oci_backend, &docker_backend,
+					  &qemu_backend,       &ssh_backend, &kubernetes_backend,
+					  &plugin_backend,     NULL};
 
 const struct backend *backend_find(const char *name)
 {

@@ -44,6 +44,7 @@ struct backend {
 	const char *const *capabilities; /* ends with NULL */
 	const struct interior *interior;
 	bool keeps_files_here; /* all that a sandbox can write is in the box's directory */
+	bool suspends_to_disk; /* unless a mode is named, as a frozen box would keep its room */
 
 	/* On the loop, so it touches no file: refuses an image, options, mounts, tools or limits
 	 * that this backend cannot honour. */
@@ -94,7 +95,7 @@ struct backend {
 };
 
 extern const struct backend bubblewrap_backend, oci_backend, docker_backend, qemu_backend,
-	ssh_backend, plugin_backend;
+	ssh_backend, kubernetes_backend, plugin_backend;
 /* Ends with NULL. The first is the default. */
 extern const struct backend *const backends[];
 

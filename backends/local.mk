@@ -25,6 +25,7 @@ libbackends_a_SOURCES = \
 include backends/bubblewrap/local.mk
 include backends/docker/local.mk
 include backends/images/local.mk
+include backends/kubernetes/local.mk
 include backends/limits/local.mk
 include backends/mounts/local.mk
 include backends/oci/local.mk

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "guest/loop.h"
+#include "guest/pod/door.h"
 #include "guest/serial/bridge.h"
 
 #include <errno.h>
@@ -50,6 +51,13 @@ static void accept_connection(struct watch *watch)
 		adopt(fd);
 }
 
+static void answer_door(struct watch *watch)
+{
+	int fd = door_answer(listener.fd);
+	if (fd >= 0)
+		adopt(fd);
+}
+
 static int handle_frames(struct error *err)
 {
 	for (;;) {
@@ -90,8 +98,10 @@ int connection_listen(const struct guest_options *options,
 	int fd = options->listen_fd;
 	int listening = 0;
 	socklen_t size = sizeof listening;
-	if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) < 0 || !listening ||
-	    fd_set_nonblocking(fd) < 0)
+	if (options->in_pod)
+		listener.ready = answer_door;
+	else if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) < 0 || !listening ||
+		 fd_set_nonblocking(fd) < 0)
 		return fail(err, E_INVALID, "descriptor %d is not a listening socket", fd);
 	listener.fd = fd;
 	watch_set(&listener, EPOLLIN);

@@ -67,6 +67,7 @@ sandbar_guest_LDADD = libbase.a $(JANSSON_LIBS)
 
 include guest/files/local.mk
 include guest/network/local.mk
+include guest/pod/local.mk
 include guest/serial/local.mk
 include guest/vm/local.mk
 include guest/shell/local.mk

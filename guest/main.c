@@ -7,6 +7,8 @@
 #include "guest/network/listeners.h"
 #include "guest/network/presets.h"
 #include "guest/network/proxy_command.h"
+#include "guest/pod/furnish.h"
+#include "guest/pod/relay.h"
 #include "guest/processes/descendants.h"
 #include "guest/processes/freeze.h"
 #include "guest/processes/output.h"
@@ -76,10 +78,9 @@ static const struct {
 	int operands; /* at least */
 	int (*main)(char **operands);
 } roles[] = {
-	{"--version", 0, print_version},
-	{"--connect", 3, proxy_command_main},
-	{"--hold", 1, holder_main},
-	{"--vm-init", 0, vm_init_main},
+	{"--version", 0, print_version}, {"--connect", 3, proxy_command_main},
+	{"--furnish", 0, furnish_main},  {"--relay", 0, relay_main},
+	{"--hold", 1, holder_main},      {"--vm-init", 0, vm_init_main},
 };
 
 int main(int argc, char **argv)

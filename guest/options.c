@@ -1,6 +1,7 @@
 #include "guest/options.h"
 
 #include "base/unix_socket.h"
+#include "guest/pod/door.h"
 #include "guest/processes/filter.h"
 #include "guest/processes/keeper_main.h"
 #include "guest/processes/oom.h"
@@ -15,6 +16,7 @@
 enum {
 	LISTEN_FD,
 	LISTEN_PATH,
+	LISTEN_POD,
 	SERIAL_FD,
 	SPOOL_FD,
 	SPOOL_DIRECTORY,
@@ -55,6 +57,7 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 	static const struct option known[] = {
 		{"listen-fd", required_argument, NULL, LISTEN_FD},
 		{"listen-path", required_argument, NULL, LISTEN_PATH},
+		{"listen-pod", no_argument, NULL, LISTEN_POD},
 		{"serial-fd", required_argument, NULL, SERIAL_FD},
 		{"spool-fd", required_argument, NULL, SPOOL_FD},
 		{"spool-directory", required_argument, NULL, SPOOL_DIRECTORY},
@@ -67,23 +70,24 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 	const char *given[OPTION_COUNT] = {0};
 	int option;
 	while ((option = getopt_long(argc, argv, "", known, NULL)) != -1 && option < OPTION_COUNT)
-		given[option] = optarg;
+		given[option] = optarg != NULL ? optarg : "";
 	long long spool_bytes = number_of(given[SPOOL_BYTES], LLONG_MAX);
 	long long pids = given[PIDS] != NULL ? number_of(given[PIDS], INT_MAX) : 0;
 	*options = (struct guest_options){
 		.listen_fd = (int)number_of(given[LISTEN_FD], INT_MAX),
+		.in_pod = given[LISTEN_POD] != NULL,
 		.serial_fd = (int)number_of(given[SERIAL_FD], INT_MAX),
 		.spool_fd = (int)number_of(given[SPOOL_FD], INT_MAX),
 		.spool_bytes = (uint64_t)spool_bytes,
 	};
-	int links = (options->listen_fd >= 0) + (given[LISTEN_PATH] != NULL) +
+	int links = (options->listen_fd >= 0) + (given[LISTEN_PATH] != NULL) + options->in_pod +
 		    (options->serial_fd >= 0);
 	int spools = (options->spool_fd >= 0) + (given[SPOOL_DIRECTORY] != NULL);
 	if (option != -1 || optind != argc || links != 1 || spools != 1 || spool_bytes < 0 ||
 	    pids < 0)
 		return fail(err, E_INVALID,
 			    "usage: sandbar-guest (--listen-fd N | --listen-path PATH | "
-			    "--serial-fd N)\n"
+			    "--listen-pod | --serial-fd N)\n"
 			    "  (--spool-fd N | --spool-directory PATH) --spool-bytes N\n"
 			    "  [--pids N] [--oom-fd N] [--filter PATH]\n"
 			    "sandbard starts this program inside each sandbox.");
@@ -92,6 +96,8 @@ int options_read(int argc, char **argv, struct guest_options *options, struct er
 		return -1;
 	if (given[LISTEN_PATH] != NULL &&
 	    (options->listen_fd = listen_at(given[LISTEN_PATH], err)) < 0)
+		return -1;
+	if (options->in_pod && (options->listen_fd = door_open(err)) < 0)
 		return -1;
 	keepers_limit_pids((uint64_t)pids);
 	oom_init((int)number_of(given[OOM_FD], INT_MAX));

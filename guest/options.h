@@ -5,6 +5,7 @@
 
 struct guest_options {
 	int listen_fd; /* -1 if the link comes over a serial line */
+	bool in_pod;   /* see guest/pod/door.h */
 	int serial_fd;
 	int spool_fd;
 	uint64_t spool_bytes;

@@ -22,7 +22,7 @@ sandbard_SOURCES = \
 	server/state.h
 sandbard_LDADD = libhttp.a libmcp.a libsessions.a libbackends.a libschema.a libnet.a libbase.a \
 	$(UV_LIBS) $(WEBSOCKETS_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS) $(SQLITE_LIBS) \
-	$(JANSSON_LIBS) $(CRYPTO_LIBS) $(SECCOMP_LIBS) $(PCRE2_LIBS) $(VTERM_LIBS) $(SSH_LIBS)
+	$(JANSSON_LIBS) $(CRYPTO_LIBS) $(SECCOMP_LIBS) $(PCRE2_LIBS) $(VTERM_LIBS) $(SSH_LIBS) $(YAML_LIBS)
 
 include server/access/local.mk
 include server/console/local.mk

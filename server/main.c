@@ -21,6 +21,7 @@
 
 #include <limits.h>
 #include <malloc.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -80,6 +81,8 @@ static void tune_process(void)
 {
 	signal(SIGPIPE, SIG_IGN);
 	umask(077);
+	/* A backend's threads may still be using it as the server exits. */
+	OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
 	struct rlimit descriptors;
 	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
 		descriptors.rlim_cur = descriptors.rlim_max;

@@ -97,6 +97,7 @@ tests_sandbar_bench_SOURCES = \
 	tests/bench/measurements.h \
 	tests/bench/rig.c \
 	tests/bench/rig.h \
+	tests/bench/scale.c \
 	tests/bench/throughput.c \
 	tests/bench/tunnel.c
 

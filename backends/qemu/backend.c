@@ -102,8 +102,9 @@ static int destroy(const struct box *box, struct error *err)
 
 const struct backend qemu_backend = {
 	.name = "qemu",
-	.capabilities = (const char *const[]){"image", "memory_limit", "cpu_limit", "pids_limit",
-					      "disk_limit", "oom_reason", "rootless", NULL},
+	.capabilities =
+		(const char *const[]){"image", "memory_limit", "cpu_limit", "pids_limit",
+				      "disk_limit", "oom_reason", "rootless", "snapshots", NULL},
 	.check = machine_check,
 	.probe = probe,
 	.create = create,

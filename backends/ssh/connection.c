@@ -238,7 +238,7 @@ static int run_command(struct ssh_connection *ssh, const struct target *target, 
 static struct ssh_connection *reach(const struct target *target, const struct known_host *known,
 				    struct error *err)
 {
-	int fd = dial(target->host, target->port, CONNECT_MS, err);
+	int fd = dial(target->host, target->port, CONNECT_MS, "options.host and options.port", err);
 	struct ssh_connection *ssh = fd < 0 ? NULL : connection_new(fd, known);
 	if (ssh == NULL || shake_hands(ssh, target, known, err) == 0)
 		return ssh;

@@ -41,7 +41,7 @@ static void *run(void *context)
 	return NULL;
 }
 
-int dial(const char *host, int port, int timeout_ms, struct error *err)
+int dial(const char *host, int port, int timeout_ms, const char *setting, struct error *err)
 {
 	struct attempt *attempt = mem_alloc(sizeof *attempt);
 	*attempt = (struct attempt){.references = 2,
@@ -59,9 +59,8 @@ int dial(const char *host, int port, int timeout_ms, struct error *err)
 		pthread_detach(thread);
 		if (wait_for(attempt->finished, POLLIN, WAIT_SHORT_MS, host, err) == 0 &&
 		    (fd = fd_take(&attempt->fd)) < 0)
-			fail(err, E_UNAVAILABLE,
-			     "%s; check that it is up, and options.host and options.port",
-			     attempt->err.message);
+			fail(err, E_UNAVAILABLE, "%s; check that it is up, and %s",
+			     attempt->err.message, setting);
 	}
 	release(attempt);
 	return fd;

@@ -54,15 +54,20 @@ static long control(BIO *bio, int command, long number, void *pointer)
 	return command == BIO_CTRL_FLUSH;
 }
 
+static BIO_METHOD *method;
+
+static void make_method(void)
+{
+	method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "buffers");
+	BIO_meth_set_read_ex(method, read_input);
+	BIO_meth_set_write_ex(method, write_output);
+	BIO_meth_set_ctrl(method, control);
+}
+
 static const BIO_METHOD *buffer_method(void)
 {
-	static BIO_METHOD *method;
-	if (method == NULL) {
-		method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "buffers");
-		BIO_meth_set_read_ex(method, read_input);
-		BIO_meth_set_write_ex(method, write_output);
-		BIO_meth_set_ctrl(method, control);
-	}
+	static CRYPTO_ONCE once = CRYPTO_ONCE_STATIC_INIT;
+	CRYPTO_THREAD_run_once(&once, make_method);
 	return method;
 }
 

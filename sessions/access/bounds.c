@@ -44,6 +44,8 @@ static double implied_bound(const json_t *template, const char *name)
 	const char *backend = json_get_text(template, "backend", "");
 	if (strcmp(name, "pids") == 0)
 		return PIDS_DEFAULT;
+	if (strcmp(backend, "kubernetes") == 0 && strcmp(name, "disk_mb") == 0)
+		return 0;
 	return strcmp(backend, "qemu") == 0 || strcmp(backend, "plugin") == 0 ? 0 : INFINITY;
 }
 

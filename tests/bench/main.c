@@ -25,6 +25,7 @@ static const struct {
 	 "lifecycle"},
 	{"idle", "the memory of 1,000 running idle sandboxes", measure_idle, "lifecycle"},
 	{"suspended", "what 10,000 suspended sandboxes hold", measure_suspended, "lifecycle"},
+	{"scale", "one server with up to 4,000 running sandboxes", measure_scale, "scale"},
 };
 
 static int usage(void)

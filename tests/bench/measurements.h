@@ -14,3 +14,4 @@ void measure_wake(void);
 void measure_warm(void);
 void measure_idle(void);
 void measure_suspended(void);
+void measure_scale(void);

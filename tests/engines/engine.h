@@ -16,7 +16,7 @@ struct engine {
 };
 
 extern const struct engine bubblewrap_engine, image_engine, runc_engine, gvisor_engine,
-	docker_engine, qemu_engine, ssh_engine, plugin_engine;
+	docker_engine, qemu_engine, ssh_engine, kubernetes_engine, plugin_engine;
 
 /* In build/engines, or $SANDBAR_ENGINES: "image.tar" or "kernel.deb". */
 const char *engines_path(const char *name);

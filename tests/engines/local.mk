@@ -14,6 +14,7 @@ tests_engine_tests_SOURCES = \
 
 include tests/engines/bubblewrap/local.mk
 include tests/engines/docker/local.mk
+include tests/engines/kubernetes/local.mk
 include tests/engines/limits/local.mk
 include tests/engines/oci/local.mk
 include tests/engines/plugin/local.mk

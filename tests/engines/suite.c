@@ -213,13 +213,46 @@ static void check_crashes(const struct engine *engine)
 	}
 }
 
+/* Of the backend that "box" is on. */
+static bool backend_declares(const char *capability)
+{
+	const char *name = text_of(api_get(BOX), "backend");
+	size_t i;
+	const json_t *backend;
+	json_array_foreach (json_of(api_get("/v1/backends"), "items"), i, backend)
+		if (strcmp(json_get_text(backend, "name", ""), name) == 0)
+			return strstr(text_of_json(json_object_get(backend, "capabilities")),
+				      text("\"%s\"", capability)) != NULL;
+	fail_test(HERE, "the backend %s is not listed", name);
+}
+
+/* What is not declared must be refused, and do no harm. */
+static void check_without_snapshots(const struct engine *engine)
+{
+	session_output("box", "word=kept; echo file >file");
+	assert_error(api_post(BOX "/snapshots", "{}"), 501, "unsupported", "no snapshots");
+	assert_error(api_post(BOX "/fork", "{}"), 501, "unsupported", "no snapshots");
+	box_suspend("disk");
+	assert_text(session_output("box", "echo $word $(<file)"), "kept file\n");
+	engine_remove(engine, "box");
+}
+
 static void check_lifecycle(const struct engine *engine)
 {
 	engine_use(engine);
 	box_create();
 	bool is_vm = engine == &qemu_engine;
-	check_counter_continues(is_vm || engine == &gvisor_engine ? "memory" : "freeze",
-				is_vm ? 6 : 20);
+	bool is_pod = engine == &kubernetes_engine;
+	bool saves_memory = is_vm || engine == &gvisor_engine;
+	check_counter_across(is_pod ? "freeze" : NULL, saves_memory ? "memory" : "freeze",
+			     is_vm || is_pod ? 6 : 20);
+	if (!saves_memory)
+		assert_error(api_post(BOX "/suspend", "{s:s}", "mode", "memory"), 501,
+			     "unsupported", "cannot save its memory");
+	if (!backend_declares("snapshots")) {
+		check_without_snapshots(engine);
+		return;
+	}
 	check_fork_and_rollback();
 	box_start("last", "sleep 999");
 	box_suspend(NULL);
@@ -260,4 +293,5 @@ ON_ENGINE(gvisor)
 ON_ENGINE(docker)
 ON_ENGINE(qemu)
 ON_ENGINE(ssh)
+ON_ENGINE(kubernetes)
 ON_ENGINE(plugin)

@@ -8,7 +8,8 @@ set -eu
 
 directory=$1 engine=$2
 cgroup=$(basename "$(dirname "$directory")")-$engine
-hierarchies=$(findmnt --raw --noheadings --types cgroup,cgroup2 --output TARGET,FSTYPE,FS-OPTIONS)
+# shellcheck source=tests/engines/cgroups.sh
+source "$(dirname "$0")/../cgroups.sh"
 
 run_docker() {
 	echo "{\"deprecated-key-path\": \"$directory/key.json\"}" >"$directory/daemon.json"
@@ -28,37 +29,8 @@ run_podman() {
 		system service --time 0 "unix://$directory/socket"
 }
 
-# Beneath our own, except in version 2, where a cgroup with processes shares out no controllers.
-enter_cgroups() {
-	local self=$BASHPID target type options parent
-	while read -r target type options; do
-		parent=$target
-		if [[ $type == cgroup ]]; then
-			parent=$(dirname "$(grep -rlsx --include cgroup.procs "$self" "$target")")
-		fi
-		mkdir "$parent/$cgroup"
-		if [[ $type == cgroup && $options == *cpuset* ]]; then
-			cp "$parent"/cpuset.{cpus,mems} "$parent/$cgroup"
-		fi
-		echo "$self" >"$parent/$cgroup/cgroup.procs"
-	done <<<"$hierarchies"
-}
-
-# Makes those the roots, since Podman puts its cgroups at the top.
-mount_cgroups() {
-	local target type options
-	while read -r target type options; do
-		umount "$target"
-		mount -t "$type" -o "$options" "$type" "$target"
-	done <<<"$hierarchies"
-}
-
 if (($$ == 1)); then
 	mount_cgroups
-	if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
-		mkdir /sys/fs/cgroup/engine
-		echo 1 >/sys/fs/cgroup/engine/cgroup.procs
-	fi
 	for private in /run /opt /var/lib /var/cache /dev/shm; do
 		mount -t tmpfs tmpfs "$private"
 	done
@@ -71,7 +43,7 @@ if (($$ == 1)); then
 fi
 
 {
-	enter_cgroups
+	enter_cgroups "$cgroup"
 	exec unshare --net --pid --cgroup --mount-proc --kill-child bash "$0" "$@"
 } </dev/null &
 echo $! >"$directory/outer-pid"
@@ -79,7 +51,4 @@ echo $! >"$directory/outer-pid"
 exec >/dev/null 2>&1
 read -r _ || :
 kill -KILL %1 || :
-for ((round = 0; round < 100; round++)); do
-	find /sys/fs/cgroup -depth -type d -path "*/$cgroup*" -delete && break
-	sleep 0.1
-done
+remove_cgroups "$cgroup"
