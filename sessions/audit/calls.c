@@ -30,6 +30,7 @@ struct call_audit {
 
 	/* Once the call has ended. */
 	call_finish_fn *next;
+	bool owes_event;
 	struct outcome outcome;
 	struct error err;
 };
@@ -85,6 +86,8 @@ static struct event_origin origin_of(const struct call *call, const struct sandb
 	return origin;
 }
 
+static void advance(struct call *call);
+
 /* Intents */
 
 static void write_intent(struct db *db, void *context)
@@ -101,7 +104,8 @@ static void on_intent_written(void *context, const struct error *err)
 	buf_free(&intent->payload);
 	if (err != NULL)
 		intent->key = 0;
-	intent->next(intent->call);
+	intent->call->audit->writing = false;
+	(intent->next != NULL ? intent->next : advance)(intent->call);
 }
 
 /* A purge finds events by uid. A sandbox that is yet to be made has none, so its content is left
@@ -132,7 +136,13 @@ void audit_call_begin(struct call *call, call_step *next)
 	auto_json json_t *payload = describe_intent(call);
 	json_append(&intent->payload, payload);
 	buf_text(&intent->payload);
+	call->audit->writing = true;
 	store_write_data(intent->payload.length, true, write_intent, on_intent_written, intent);
+	/* A create begins with a write of its own, which cannot overtake this one. */
+	if (is(call, "createSandbox")) {
+		intent->next = NULL;
+		next(call);
+	}
 }
 
 static void delete_intent(struct db *db, void *intent)
@@ -216,8 +226,6 @@ void audit_call_head(struct call *call, const json_t *head)
 		record(call, head, NULL, NULL);
 }
 
-static void advance(struct call *call);
-
 static void on_written(void *context)
 {
 	struct call *call = context;
@@ -251,7 +259,13 @@ static void advance(struct call *call)
 	struct call_audit *audit = call->audit;
 	if (audit->writing)
 		return;
-	if (audit->input.length > 0) {
+	if (audit->owes_event) {
+		audit->owes_event = false;
+		audit->writing = is_change(call) || call->operation->guest_method == NULL;
+		record(call, audit->outcome.result, audit->outcome.err,
+		       audit->writing ? on_written : NULL);
+		advance(call);
+	} else if (audit->input.length > 0) {
 		audit->writing = true;
 		record_input(call);
 	} else if (audit->next != NULL) {
@@ -290,10 +304,7 @@ void audit_call_end(struct call *call, const struct outcome *outcome, call_finis
 					  .created = outcome->created};
 	if (err != NULL)
 		audit->err = *err;
-	if (records) {
-		audit->writing = is_change(call) || call->operation->guest_method == NULL;
-		record(call, outcome->result, err, audit->writing ? on_written : NULL);
-	}
+	audit->owes_event = records;
 	advance(call);
 }
 
