@@ -5,6 +5,8 @@ sandbar_SOURCES = \
 	clients/cli/api.h \
 	clients/cli/attachment.c \
 	clients/cli/attachment.h \
+	clients/cli/collection.c \
+	clients/cli/collection.h \
 	clients/cli/command.c \
 	clients/cli/command.h \
 	clients/cli/commands/attach.c \

@@ -1,6 +1,6 @@
 #include "base/fd.h"
 #include "clients/cli/api.h"
-#include "clients/cli/command.h"
+#include "clients/cli/collection.h"
 #include "clients/cli/display.h"
 
 #include <ctype.h>
@@ -61,7 +61,8 @@ static json_t *parse_rule(const char *text)
 	return rule;
 }
 
-static json_t *describe(const struct arguments *arguments, struct error *err)
+static json_t *describe(const struct arguments *arguments, struct endpoint *endpoint,
+			const char *path, struct error *err)
 {
 	if (!option_given(arguments, "host"))
 		usage_error(arguments, "say with --host where the secret may be sent");
@@ -136,33 +137,13 @@ static int list(const struct arguments *arguments, struct endpoint *endpoint, st
 
 static int secret(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	static const char *const methods[][2] = {{"show", "GET"}, {"set", "PUT"}, {"rm", "DELETE"}};
-	const char *verb = arguments->operand_count > 0 ? arguments->operands[0] : "ls";
-	if (strcmp(verb, "ls") == 0 && arguments->operand_count < 2)
-		return list(arguments, endpoint, err);
-	struct api_request request = {0};
-	for (size_t i = 0; i < COUNT(methods); i++)
-		if (strcmp(verb, methods[i][0]) == 0)
-			request.method = methods[i][1];
-	if (request.method == NULL || arguments->operand_count < 2)
-		usage_error(arguments, "give ls, or one of show, set and rm with a secret's name");
+	static const struct collection secrets = {
+		"/v1/secrets", "give ls, or one of show, set and rm with a secret's name", list,
+		describe};
 	if (arguments->operand_count > 2)
 		usage_error(arguments, "give the value on standard input or with --from-env, since "
 				       "others can see arguments");
-
-	auto_free char *path =
-		mem_printf("/v1/secrets/%s", argument_id(arguments, arguments->operands[1]));
-	auto_json json_t *body = NULL;
-	if (strcmp(verb, "set") == 0 && (body = describe(arguments, err)) == NULL)
-		return -1;
-	request.path = path;
-	request.body = body;
-	auto_json json_t *result = api_call(endpoint, &request, err);
-	if (result == NULL)
-		return -1;
-	if (strcmp(verb, "show") == 0 || option_given(arguments, "json"))
-		display_json(result);
-	return EXIT_SUCCESS;
+	return collection_run(&secrets, arguments, endpoint, err);
 }
 
 const struct command secret_command = {

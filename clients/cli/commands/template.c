@@ -1,5 +1,6 @@
 #include "base/fd.h"
 #include "clients/cli/api.h"
+#include "clients/cli/collection.h"
 #include "clients/cli/display.h"
 #include "clients/cli/download.h"
 #include "clients/cli/sandbox_options.h"
@@ -60,8 +61,8 @@ static void read_maximums(const struct arguments *arguments, json_t *template)
 				    json_integer(option_duration(arguments, "max-timeout")));
 }
 
-static json_t *describe(const struct arguments *arguments, const struct endpoint *endpoint,
-			struct error *err)
+static json_t *describe(const struct arguments *arguments, struct endpoint *endpoint,
+			const char *path, struct error *err)
 {
 	json_t *template = read_file(option_text(arguments, "file"), err);
 	if (template == NULL)
@@ -133,40 +134,20 @@ static int print_log(const struct arguments *arguments, struct endpoint *endpoin
 
 static int template(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	static const char *const methods[][2] = {{"show", "GET"}, {"set", "PUT"}, {"rm", "DELETE"}};
-	const char *verb = arguments->operand_count > 0 ? arguments->operands[0] : "ls";
-	if (strcmp(verb, "ls") == 0 && arguments->operand_count < 2)
-		return list(arguments, endpoint, err);
-	if (strcmp(verb, "log") == 0 && arguments->operand_count == 2)
+	static const struct collection templates = {
+		"/v1/templates", "give ls, or one of show, set, log and rm with a template's name",
+		list, describe};
+	if (arguments->operand_count == 2 && strcmp(arguments->operands[0], "log") == 0)
 		return print_log(arguments, endpoint, err);
-	struct api_request request = {0};
-	for (size_t i = 0; i < COUNT(methods); i++)
-		if (strcmp(verb, methods[i][0]) == 0)
-			request.method = methods[i][1];
-	if (request.method == NULL || arguments->operand_count < 2)
-		usage_error(arguments,
-			    "give ls, or one of show, set, log and rm with a template's name");
-
-	auto_free char *path =
-		mem_printf("/v1/templates/%s", argument_id(arguments, arguments->operands[1]));
-	auto_json json_t *body = NULL;
-	if (strcmp(verb, "set") == 0 && (body = describe(arguments, endpoint, err)) == NULL)
-		return -1;
-	request.path = path;
-	request.body = body;
-	auto_json json_t *result = api_call(endpoint, &request, err);
-	if (result == NULL)
-		return -1;
-	if (strcmp(verb, "show") == 0 || option_given(arguments, "json"))
-		display_json(result);
-	return EXIT_SUCCESS;
+	return collection_run(&templates, arguments, endpoint, err);
 }
 
 const struct command template_command = {
 	.name = "template",
 	.synopsis = "[ls | show TEMPLATE | set TEMPLATE [OPTION...] | log TEMPLATE | rm TEMPLATE]",
 	.summary = "List or define the kinds of sandbox that a server offers",
-	.options = {{"backend", 0, "NAME", "bubblewrap, oci, docker, qemu, ssh or plugin"},
+	.options = {{"backend", 0, "NAME",
+		     "bubblewrap, oci, docker, qemu, ssh, kubernetes or plugin"},
 		    {"image", 0, "IMAGE",
 		     "host, dir:PATH, tar:PATH, oci:PATH or a registry's reference"},
 		    {"option", 'o', "NAME=VALUE", "set one of the backend's options; repeatable"},

@@ -1,5 +1,5 @@
 #include "clients/cli/api.h"
-#include "clients/cli/command.h"
+#include "clients/cli/collection.h"
 #include "clients/cli/display.h"
 
 #include <string.h>
@@ -63,30 +63,10 @@ static json_t *describe(const struct arguments *arguments, struct endpoint *endp
 
 static int tenant(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
-	static const char *const methods[][2] = {{"show", "GET"}, {"set", "PUT"}, {"rm", "DELETE"}};
-	const char *verb = arguments->operand_count > 0 ? arguments->operands[0] : "ls";
-	if (strcmp(verb, "ls") == 0 && arguments->operand_count < 2)
-		return list(arguments, endpoint, err);
-	struct api_request request = {0};
-	for (size_t i = 0; i < COUNT(methods); i++)
-		if (strcmp(verb, methods[i][0]) == 0)
-			request.method = methods[i][1];
-	if (request.method == NULL || arguments->operand_count < 2)
-		usage_error(arguments, "give ls, or one of show, set and rm with a tenant's name");
-
-	auto_free char *path =
-		mem_printf("/v1/tenants/%s", argument_id(arguments, arguments->operands[1]));
-	auto_json json_t *body = NULL;
-	if (strcmp(verb, "set") == 0 && (body = describe(arguments, endpoint, path, err)) == NULL)
-		return -1;
-	request.path = path;
-	request.body = body;
-	auto_json json_t *result = api_call(endpoint, &request, err);
-	if (result == NULL)
-		return -1;
-	if (strcmp(verb, "show") == 0 || option_given(arguments, "json"))
-		display_json(result);
-	return EXIT_SUCCESS;
+	static const struct collection tenants = {
+		"/v1/tenants", "give ls, or one of show, set and rm with a tenant's name", list,
+		describe};
+	return collection_run(&tenants, arguments, endpoint, err);
 }
 
 const struct command tenant_command = {
