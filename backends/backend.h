@@ -44,7 +44,6 @@ struct backend {
 	const char *const *capabilities; /* ends with NULL */
 	const struct interior *interior;
 	bool keeps_files_here; /* all that a sandbox can write is in the box's directory */
-	bool suspends_to_disk; /* unless a mode is named, as a frozen box would keep its room */
 
 	/* On the loop, so it touches no file: refuses an image, options, mounts, tools or limits
 	 * that this backend cannot honour. */

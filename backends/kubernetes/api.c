@@ -126,6 +126,9 @@ static int exchange(const struct login *login, const struct kube_request *reques
 	struct error ignored;
 	reply->status = status;
 	reply->json = json_parse(buf_text(&body), body.length, JSON_DEPTH_DEFAULT, &ignored);
+	/* That of a proxy in between says nothing of the object. */
+	if (status == 404 && strcmp(kube_text(reply->json, "reason"), "NotFound") != 0)
+		reply->status = 502;
 	if (status >= 300 || (status == 101) != (request->protocol != NULL))
 		return pass_on_complaint(reply, &body, err);
 	if (status == 101) {

@@ -88,7 +88,6 @@ const struct backend kubernetes_backend = {
 	.name = "kubernetes",
 	.capabilities = (const char *const[]){"image", "memory_limit", "cpu_limit", "disk_limit",
 					      "rootless", NULL},
-	.suspends_to_disk = true,
 	.check = check,
 	.probe = probe,
 	.create = storage_create,

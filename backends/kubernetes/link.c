@@ -200,7 +200,10 @@ static int find_guest(struct pump *pump, struct cluster *cluster, const struct b
 	if (pod == NULL || check_pod(pod, err) < 0)
 		return -1;
 	pump->pod_uid = mem_strdup(kube_text(pod, "metadata", "uid"));
-	if (strcmp(kube_text(pod, "status", "phase"), "Pending") == 0)
+	/* A pod can go back to Pending while its guest runs. */
+	auto_buf struct buf why = {0};
+	if (strcmp(kube_text(pod, "status", "phase"), "Pending") == 0 &&
+	    pod_stage(pod, &why) != POD_RUNNING)
 		return fail(err, E_NOT_FOUND, "its pod had not started");
 	return 0;
 }

@@ -60,6 +60,9 @@ static int trust(SSL_CTX *tls, const json_t *cluster, struct error *err)
 		return -1;
 	if (pem.length == 0)
 		return 0;
+	if (json_get_bool(cluster, "insecure-skip-tls-verify"))
+		return fail(err, E_INVALID,
+			    "give certificate-authority or insecure-skip-tls-verify, not both");
 	SSL_CTX_set_cert_store(tls, X509_STORE_new());
 	STACK_OF(X509_INFO) *items = read_pem(&pem);
 	int added = 0;

@@ -13,6 +13,7 @@
 #define GUEST_IN_IMAGE "/usr/local/libexec/sandbar/sandbar-guest"
 #define VOLUME_IN_INIT "/volume"
 #define SPOOL_DIRECTORY "/.sandbar-spool"
+#define SPOOL_SLACK_MB 64
 #define USER_DEFAULT 1000
 #define DISK_MB_DEFAULT 10240
 #define HOSTNAME_MAX 63
@@ -100,9 +101,9 @@ static json_t *container(const struct box *box, const char *name, const char *im
 static json_t *init_container(const struct box *box)
 {
 	return container(box, "guest", option_or(box->definition, "guest_image", ""),
-			 json_pack("[s, s, s, s, s]", GUEST_IN_IMAGE, "--furnish",
+			 json_pack("[s, s, s, s, s, s]", GUEST_IN_IMAGE, "--furnish",
 				   VOLUME_IN_INIT "/workspace", VOLUME_IN_INIT "/home",
-				   VOLUME_IN_INIT "/tmp"),
+				   VOLUME_IN_INIT "/tmp", VOLUME_IN_INIT "/lock"),
 			 json_pack("[o, o]", mount("tools", NULL, POD_TOOLS, false),
 				   mount("files", NULL, VOLUME_IN_INIT, false)));
 }
@@ -115,12 +116,13 @@ static json_t *sandbox_container(const struct box *box)
 			  "--spool-directory=" SPOOL_DIRECTORY,
 			  json_sprintf("--spool-bytes=%" PRIu64, box->settings->spool_bytes)),
 		json_pack(
-			"[o, o, o, o, o, o, o]", mount("tools", NULL, POD_TOOLS, true),
+			"[o, o, o, o, o, o, o, o]", mount("tools", NULL, POD_TOOLS, true),
 			mount("tools", POD_SSH_CONFIG, "/etc/ssh/ssh_config.d/sandbar.conf", true),
 			mount("spool", NULL, SPOOL_DIRECTORY, false),
 			mount("memory", NULL, "/dev/shm", false),
 			mount("files", "workspace", "/workspace", false),
 			mount("files", "home", home_of(box), false),
+			mount("files", "lock", POD_LOCK, false),
 			mount("files", "tmp", "/tmp", false)));
 	json_object_update_new(sandbox,
 			       json_pack("{s:s, s:[{s:s, s:s}, {s:s, s:s}]}", "workingDir",
@@ -131,8 +133,11 @@ static json_t *sandbox_container(const struct box *box)
 
 static json_t *volumes(const struct box *box)
 {
-	return json_pack("[{s:s, s:{}}, {s:s, s:{}}, {s:s, s:{s:s}}, {s:s, s:{s:o}}]", "name",
-			 "tools", "emptyDir", "name", "spool", "emptyDir", "name", "memory",
+	json_t *spool = json_pack(
+		"{s:o}", "sizeLimit",
+		json_sprintf("%" PRIu64 "Mi", box->settings->spool_bytes / MIB + SPOOL_SLACK_MB));
+	return json_pack("[{s:s, s:{}}, {s:s, s:o}, {s:s, s:{s:s}}, {s:s, s:{s:o}}]", "name",
+			 "tools", "emptyDir", "name", "spool", "emptyDir", spool, "name", "memory",
 			 "emptyDir", "medium", "Memory", "name", "files", "persistentVolumeClaim",
 			 "claimName", json_sprintf(KUBE_NAME, box->name));
 }

@@ -51,9 +51,11 @@ static bool has_failed(const json_t *pod, const char *list, bool may_finish, str
 {
 	const json_t *waiting = state_in(pod, list, "waiting");
 	const json_t *ended = state_in(pod, list, "terminated");
+	/* A kubelet limits how fast it pulls images, and tries again. */
+	bool is_throttled = strstr(kube_text(waiting, "message"), "QPS exceeded") != NULL;
 	long long code = json_get_int(ended, "exitCode", 0);
 	if (!is(waiting, "reason", "") && !is(waiting, "reason", "ContainerCreating") &&
-	    !is(waiting, "reason", "PodInitializing")) {
+	    !is(waiting, "reason", "PodInitializing") && !is_throttled) {
 		quote(why, waiting);
 	} else if (ended != NULL && (code != 0 || !may_finish)) {
 		buf_printf(why, "%s ended with %lld: ",
@@ -66,14 +68,16 @@ static bool has_failed(const json_t *pod, const char *list, bool may_finish, str
 enum pod_stage pod_stage(const json_t *pod, struct buf *why)
 {
 	why->length = 0;
-	if (was_removed(pod, why) || has_failed(pod, "initContainerStatuses", true, why) ||
+	bool runs = state_in(pod, "containerStatuses", "running") != NULL;
+	if (was_removed(pod, why) ||
+	    (!runs && has_failed(pod, "initContainerStatuses", true, why)) ||
 	    has_failed(pod, "containerStatuses", false, why))
 		return POD_OVER;
 	if (is(json_object_get(pod, "status"), "phase", "Failed")) {
 		buf_append_text(why, "it failed");
 		return POD_OVER;
 	}
-	if (state_in(pod, "containerStatuses", "running") != NULL)
+	if (runs)
 		return POD_RUNNING;
 	if (kube_member(pod, "spec", "nodeName") != NULL)
 		return POD_STARTING;

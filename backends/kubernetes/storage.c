@@ -51,6 +51,16 @@ static int mark_claimed(const struct box *box, struct error *err)
 	return fd < 0 ? fail_errno(err, "cannot create %s", path) : 0;
 }
 
+/* The refused request may have been a repeat of one whose answer was lost. */
+static bool may_have_claim(struct cluster *cluster, const struct box *box)
+{
+	auto_kube_reply struct kube_reply reply = {0};
+	struct error ignored;
+	kube_call(cluster, KUBE("GET", .once = true), &reply, &ignored,
+		  "persistentvolumeclaims/" KUBE_NAME, box->name);
+	return !is_refusal(reply.status);
+}
+
 static int make_claim(struct cluster *cluster, const struct box *box, struct error *err)
 {
 	bool is_first = !cluster_is_pinned(box);
@@ -63,7 +73,7 @@ static int make_claim(struct cluster *cluster, const struct box *box, struct err
 	    reply.status == 409)
 		return mark_claimed(box, err);
 	/* Where it may not be made, deleting it would be refused as well. */
-	if (is_first && is_refusal(reply.status))
+	if (is_first && is_refusal(reply.status) && !may_have_claim(cluster, box))
 		cluster_unpin(box, err);
 	return -1;
 }

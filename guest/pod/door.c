@@ -1,8 +1,12 @@
 #include "guest/pod/door.h"
 
 #include "base/fd.h"
+#include "base/pod.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -14,12 +18,22 @@ union control {
 	char bytes[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(int))];
 };
 
+/* An earlier pod whose delete was forced may still run. The lock is held for the guest's life, and
+ * a volume without locks goes without. */
+static void await_volume(void)
+{
+	int lock = open(POD_LOCK "/guest", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+}
+
 int door_open(struct error *err)
 {
 	auto_fd int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) < 0 ||
 	    bind(fd, (const struct sockaddr *)&address, sizeof address) < 0)
 		return fail_errno(err, "cannot listen for the link");
+	await_volume();
 	return fd_take(&fd);
 }
 
@@ -56,7 +70,9 @@ static bool came_from_outside(pid_t pid)
 	const char *line = NULL;
 	for (const char *at = buf_text(&status); (at = strstr(at, "\nPPid:\t")) != NULL; at++)
 		line = at;
-	return line != NULL && strtol(line + strlen("\nPPid:\t"), NULL, 10) == 0;
+	/* One that was reaped during the read shows no parent either. */
+	return line != NULL && strtol(line + strlen("\nPPid:\t"), NULL, 10) == 0 &&
+	       kill(pid, 0) == 0;
 }
 
 int door_answer(int door)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 
+/* Also waits until no other guest has the volume. */
 int door_open(struct error *err);
 /* Returns the other end, which the guest closes if it refuses. */
 int door_knock(struct error *err);

@@ -11,8 +11,6 @@ static enum suspend_mode requested_mode(const struct call *call)
 	for (enum suspend_mode mode = SUSPEND_DISK; mode <= SUSPEND_MEMORY; mode++)
 		if (strcmp(name, suspend_mode_name(mode)) == 0)
 			return mode;
-	if (call->sandbox->backend->suspends_to_disk)
-		return SUSPEND_DISK;
 	return sandbox_can_suspend(call->sandbox, SUSPEND_MEMORY) ? SUSPEND_MEMORY : SUSPEND_FREEZE;
 }
 

@@ -244,8 +244,7 @@ static void check_lifecycle(const struct engine *engine)
 	bool is_vm = engine == &qemu_engine;
 	bool is_pod = engine == &kubernetes_engine;
 	bool saves_memory = is_vm || engine == &gvisor_engine;
-	check_counter_across(is_pod ? "freeze" : NULL, saves_memory ? "memory" : "freeze",
-			     is_vm || is_pod ? 6 : 20);
+	check_counter_continues(saves_memory ? "memory" : "freeze", is_vm || is_pod ? 6 : 20);
 	if (!saves_memory)
 		assert_error(api_post(BOX "/suspend", "{s:s}", "mode", "memory"), 501,
 			     "unsupported", "cannot save its memory");

@@ -40,12 +40,12 @@ static int64_t ticked_bytes(void)
 	return int_of(api_get(PROCESS("ticker")), "output_bytes");
 }
 
-void check_counter_across(const char *asked, const char *mode, int cycles)
+void check_counter_continues(const char *mode, int cycles)
 {
 	box_start_with("{s:s, s:s, s:b}", "id", "counter", "command", COUNTER, "stdin", true);
 	box_start("ticker", "n=0; while :; do echo $((++n)); read -t 0.01 <> <(:); done");
 	for (int cycle = 1; cycle <= cycles; cycle++) {
-		assert_text(text_of(box_suspend(asked), "suspend_mode"), mode);
+		assert_text(text_of(box_suspend(NULL), "suspend_mode"), mode);
 		int64_t ticked = ticked_bytes();
 		if (cycle == cycles / 2)
 			server_crash_and_restart();

@@ -15,8 +15,6 @@ const char *session_output(const char *sandbox, const char *command);
 
 /* Runs COUNTER in "box" across this many suspends and wakes, with a restart of the server among
  * them, and checks its log. */
-#define check_counter_continues(mode, cycles) check_counter_across(NULL, mode, cycles)
-/* `asked` is the mode to name, if any. */
-void check_counter_across(const char *asked, const char *mode, int cycles);
+void check_counter_continues(const char *mode, int cycles);
 /* Forks "box" and rolls it back. It leaves "fork" and the snapshot "saved". */
 void check_fork_and_rollback(void);
