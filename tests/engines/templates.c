@@ -36,7 +36,7 @@ E2E(examples, python_on_gvisor_is_set_up_warm_and_bounded)
 	await_warm();
 	assert_contains(text_of(box_create(), "expires_at"), "Z");
 	assert_text(box_output("echo $HOSTNAME $(</usr/share/marker)"), "default installed\n");
-	assert_contains(box_output("busybox dmesg"), "gVisor");
+	assert_text(text_of(api_get(BOX), "suspend_modes.2"), "memory");
 	assert_text(memory_limit(), text("%zu\n", 1024 * MIB));
 	assert_error(api_post(BOX "/processes", "{s:s, s:i}", "command", ":", "timeout_ms", 120001),
 		     400, "invalid_request", "max_timeout_ms");
