@@ -2,6 +2,8 @@
 # complete.sh SHELL DIRECTORY KEYS: types the keys at a real shell that has the completion in
 # DIRECTORY, and prints the command line that results. It is not run.
 set -euo pipefail
+# tmux starts its command with this, and the account may have no shell.
+export SHELL=/bin/sh
 tmux=(tmux -S "tmux$$" -f /dev/null)
 result=$HOME/completed
 rm -f "$result"
