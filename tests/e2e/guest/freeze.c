@@ -98,9 +98,8 @@ E2E(freeze, a_mere_subreaper_stops_only_its_own)
 	const char *script = "while echo >>others; do sleep 0.01; done & "
 			     "\"$0\" --listen-path ../link --spool-directory . --spool-bytes 0";
 	struct program *outer =
-		program_start(.argv = LIST("bwrap", "--unshare-all", "--die-with-parent",
-					   "--ro-bind", "/", "/", "--proc", "/proc", "--dev",
-					   "/dev", "--bind", fixture.root, fixture.root, "--chdir",
+		program_start(.argv = LIST("bwrap", "--unshare-all", "--die-with-parent", "--bind",
+					   "/", "/", "--proc", "/proc", "--dev", "/dev", "--chdir",
 					   box_path("workspace"), "sh", "-c", script,
 					   binary_path("sandbar-guest")));
 	struct error err;
