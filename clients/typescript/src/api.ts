@@ -412,7 +412,7 @@ export interface Api {
   /** Suspend a sandbox, and wait until it is suspended */
   suspendSandbox(args: {
     sandbox: schema.Id;
-    /** By default, the best that keeps its running processes */
+    /** On kubernetes, disk by default. Elsewhere, the best that keeps its running processes */
     mode?: schema.SuspendMode;
   }, options?: CallOptions): Promise<schema.Sandbox>;
   /** Wake a sandbox, and wait until it runs */

@@ -681,7 +681,7 @@ export type LabelSelector = string;
 export type SuspendMode = "freeze" | "memory" | "disk";
 
 export type SuspendRequest = {
-  /** By default, the best that keeps its running processes */
+  /** On kubernetes, disk by default. Elsewhere, the best that keeps its running processes */
   mode?: SuspendMode;
 };
 
