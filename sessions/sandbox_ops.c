@@ -1,4 +1,5 @@
 /* Getting, listing and deleting sandboxes. */
+#include "sessions/access/authorise.h"
 #include "sessions/handlers.h"
 #include "sessions/labels.h"
 #include "sessions/lifecycle/lifecycle.h"
@@ -13,10 +14,7 @@ void get_sandbox(struct call *call)
 
 static bool is_selected(const struct sandbox *sandbox, const struct call *call)
 {
-	const struct caller *caller = &call->caller;
-	return strcmp(sandbox->row.tenant, caller->tenant) == 0 &&
-	       (caller->sandbox_uid[0] == '\0' ||
-		strcmp(caller->sandbox_uid, sandbox->row.uid) == 0) &&
+	return access_sees(&call->caller, sandbox->row.tenant, sandbox->row.uid) &&
 	       labels_match(sandbox_setting(sandbox, "labels"),
 			    json_get_text(call->args, "label", NULL));
 }

@@ -1,5 +1,6 @@
 /* Creating, listing, getting and deleting snapshots. */
 #include "base/clock.h"
+#include "sessions/access/authorise.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/snapshot.h"
 #include "sessions/sessions.h"
@@ -44,12 +45,9 @@ void create_snapshot(struct call *call)
 		call_wait(call, &snapshot_waiters, create_snapshot);
 }
 
-/* A caller that is limited to one sandbox sees only the snapshots of that. */
 static bool is_visible(const struct snapshot *snapshot, const struct caller *caller)
 {
-	return strcmp(snapshot->row.tenant, caller->tenant) == 0 &&
-	       (caller->sandbox_uid[0] == '\0' ||
-		strcmp(caller->sandbox_uid, snapshot->row.sandbox_uid) == 0);
+	return access_sees(caller, snapshot->row.tenant, snapshot->row.sandbox_uid);
 }
 
 struct snapshot *snapshot_named_by(const struct call *call, const char *argument, struct error *err)

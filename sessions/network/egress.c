@@ -161,12 +161,8 @@ void egress_apply(struct sandbox *sandbox)
 		return;
 	static const struct call_events events = {.done = on_listening};
 	json_t *policy = sandbox_setting(sandbox, "egress");
-	auto_json json_t *args = json_pack("{s:s, s:o, s:o*}", "sandbox", sandbox->row.id, "ports",
-					   policy_ports(policy), "trust", grants_describe(sandbox));
-	struct call_request request = {.operation = "setListeners",
-				       .args = args,
-				       .caller.role = ROLE_SERVER,
-				       .sandbox_uid = sandbox->row.uid};
-	call_start(&request, &events, sandbox_retain(sandbox));
+	json_t *args = json_pack("{s:o, s:o*}", "ports", policy_ports(policy), "trust",
+				 grants_describe(sandbox));
+	sandbox_call(sandbox, "setListeners", args, &events, sandbox_retain(sandbox));
 	sessions_settings->egress_changed(sandbox->row.id, sandbox->row.uid, policy);
 }
