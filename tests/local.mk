@@ -1,4 +1,4 @@
-check_PROGRAMS += tests/unit-tests tests/e2e-tests tests/sandbar-bench
+check_PROGRAMS += tests/unit-tests tests/e2e-tests
 check_LIBRARIES = tests/libsupport.a
 
 tests_cppflags = $(AM_CPPFLAGS) $(TESTS_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
@@ -83,26 +83,9 @@ include tests/e2e/substrate/local.mk
 include tests/e2e/terminal/local.mk
 include tests/e2e/tls/local.mk
 
-tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)
-tests_sandbar_bench_LDADD = $(tests_ldadd)
-tests_sandbar_bench_SOURCES = \
-	tests/bench/audit.c \
-	tests/bench/compare.c \
-	tests/bench/compare.h \
-	tests/bench/footprint.c \
-	tests/bench/footprint.h \
-	tests/bench/latency.c \
-	tests/bench/lifecycle.c \
-	tests/bench/main.c \
-	tests/bench/measurements.h \
-	tests/bench/rig.c \
-	tests/bench/rig.h \
-	tests/bench/scale.c \
-	tests/bench/throughput.c \
-	tests/bench/tunnel.c
-
 EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json
 EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs
 
+include tests/bench/local.mk
 include tests/engines/local.mk
 include tests/sdk/local.mk

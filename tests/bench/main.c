@@ -30,30 +30,34 @@ static const struct {
 
 static int usage(void)
 {
-	fprintf(stderr, "usage: scripts/bench [--divide N] [core | lifecycle | NAME]\n");
+	fprintf(stderr, "usage: scripts/bench [--divide N] [--sync full] [GROUP | NAME]...\n");
 	for (size_t i = 0; i < COUNT(measurements); i++)
 		fprintf(stderr, "  %-10s %-10s %s\n", measurements[i].group, measurements[i].name,
 			measurements[i].summary);
 	return 2;
 }
 
-int main(int argc, char **argv)
+static bool take_option(const char *name, const char *value)
 {
-	setlinebuf(stdout);
-	if (argc >= 3 && strcmp(argv[1], "--divide") == 0) {
-		char *end;
-		long divisor = strtol(argv[2], &end, 10);
-		if (divisor < 1 || *end != '\0')
-			return usage();
-		scale_divisor = (size_t)divisor;
-		printf("Rounds and sandboxes are divided by %ld, so the verdicts prove nothing.\n",
-		       divisor);
-		argc -= 2;
-		argv += 2;
+	if (strcmp(name, "--sync") == 0) {
+		rig.sync = value;
+		return true;
 	}
-	const char *chosen = argc == 2 ? argv[1] : "core";
+	char *end;
+	long divisor = strtol(value, &end, 10);
+	if (strcmp(name, "--divide") != 0 || divisor < 1 || *end != '\0')
+		return false;
+	scale_divisor = (size_t)divisor;
+	printf("Rounds and sandboxes are divided by %ld, so the verdicts prove nothing.\n",
+	       divisor);
+	return true;
+}
+
+/* False if no measurement has that name or group. */
+static bool run(const char *chosen)
+{
 	bool found = false;
-	for (size_t i = 0; i < COUNT(measurements) && argc <= 2; i++) {
+	for (size_t i = 0; i < COUNT(measurements); i++) {
 		if (strcmp(chosen, measurements[i].name) != 0 &&
 		    strcmp(chosen, measurements[i].group) != 0)
 			continue;
@@ -63,5 +67,19 @@ int main(int argc, char **argv)
 		measurements[i].measure();
 		rig_stop();
 	}
-	return found ? 0 : usage();
+	return found;
+}
+
+int main(int argc, char **argv)
+{
+	setlinebuf(stdout);
+	for (argv++; argv[0] != NULL && argv[0][0] == '-'; argv += 2)
+		if (argv[1] == NULL || !take_option(argv[0], argv[1]))
+			return usage();
+	if (*argv == NULL)
+		run("core");
+	for (; *argv != NULL; argv++)
+		if (!run(*argv))
+			return usage();
+	return 0;
 }

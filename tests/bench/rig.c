@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct rig rig;
+struct rig rig = {.sync = "normal"};
 static const char *state_name;
 static const char *extra_flag;
 static CURL *connection;
@@ -46,8 +46,8 @@ static void start_server(void)
 	auto_free char *state = mem_printf("%s/%s", rig.directory, state_name);
 	auto_free char *log_path = mem_printf("%s/sandbard.log", rig.directory);
 	auto_fd int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-	const char *const argv[] = {program,       "--state",  state, "--listen",
-				    "127.0.0.1:0", extra_flag, NULL};
+	const char *const argv[] = {program,  "--state", state,      "--listen", "127.0.0.1:0",
+				    "--sync", rig.sync,  extra_flag, NULL};
 	struct error err;
 	rig.server = spawn(
 		&(struct spawn){.argv = argv, .fds = (int[]){-1, log, log}, .fd_count = 3}, &err);

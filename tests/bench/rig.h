@@ -8,7 +8,8 @@
 #define BOX "/v1/sandboxes/box"
 
 extern struct rig {
-	char *directory; /* for scratch files; it is removed at the end */
+	char *directory;  /* for scratch files; it is removed at the end */
+	const char *sync; /* the servers' --sync */
 	pid_t server;
 	int port;
 	char *token;

@@ -1,0 +1,19 @@
+check_PROGRAMS += tests/sandbar-bench
+
+tests_sandbar_bench_CPPFLAGS = $(tests_cppflags)
+tests_sandbar_bench_LDADD = $(tests_ldadd)
+tests_sandbar_bench_SOURCES =
+tests_sandbar_bench_SOURCES += tests/bench/audit.c
+tests_sandbar_bench_SOURCES += tests/bench/compare.c
+tests_sandbar_bench_SOURCES += tests/bench/compare.h
+tests_sandbar_bench_SOURCES += tests/bench/footprint.c
+tests_sandbar_bench_SOURCES += tests/bench/footprint.h
+tests_sandbar_bench_SOURCES += tests/bench/latency.c
+tests_sandbar_bench_SOURCES += tests/bench/lifecycle.c
+tests_sandbar_bench_SOURCES += tests/bench/main.c
+tests_sandbar_bench_SOURCES += tests/bench/measurements.h
+tests_sandbar_bench_SOURCES += tests/bench/rig.c
+tests_sandbar_bench_SOURCES += tests/bench/rig.h
+tests_sandbar_bench_SOURCES += tests/bench/scale.c
+tests_sandbar_bench_SOURCES += tests/bench/throughput.c
+tests_sandbar_bench_SOURCES += tests/bench/tunnel.c
