@@ -76,7 +76,7 @@ bool request_check_body_deadline(struct http_request *request);
 /* Takes the request from its handler. The peer gets the error, unless a reply has begun. */
 void request_fail(struct http_request *request, const struct error *err);
 
-/* Counts a large, complete reply among those that wait for their peers. When they hold too much
+/* Counts a large reply among those that wait for their peers. When they hold too much
  * memory together, those whose peers have been idle longest are broken off. */
 void large_reply_track(struct http_request *request);
 void large_reply_forget(struct http_request *request);

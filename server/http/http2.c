@@ -210,7 +210,10 @@ static void send_reply(struct http2 *http, struct http2_stream *stream)
 {
 	const struct reply *reply = &stream->request->reply;
 	if (stream->head_sent) {
-		if (reply->output.length > 0 || reply->state != REPLY_OPEN)
+		/* nghttp2 asks for no data while the peer's window is shut. */
+		if (reply->output.length == 0 && reply->state == REPLY_BROKEN)
+			reset_stream(http, stream, NGHTTP2_INTERNAL_ERROR);
+		else if (reply->output.length > 0 || reply->state != REPLY_OPEN)
 			nghttp2_session_resume_data(http->session, stream->id);
 		return;
 	}

@@ -88,6 +88,17 @@ E2E(substrate, dropped_output_is_an_error_that_says_where_to_go_on)
 	run_python("durability", "Durability.test_a_gap");
 }
 
+E2E(substrate, unread_streams_have_a_bound_in_total)
+{
+	server_start();
+	box_create();
+	box_start_with("{s:s, s:s, s:i}", "id", "flood", "command", "head -c 2M /dev/zero",
+		       "wait_ms", 30000);
+	run_node("tests/e2e/substrate/unread.mjs");
+	cr_assert(strstr(server_log(), "reply_broken_off") != NULL);
+	assert_text(box_output("printf well"), "well");
+}
+
 E2E(substrate, bad_framing_gets_a_status)
 {
 	server_start("--read-timeout", "2s");

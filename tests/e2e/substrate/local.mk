@@ -10,4 +10,5 @@ EXTRA_DIST += \
 	tests/e2e/substrate/files.py \
 	tests/e2e/substrate/framing.mjs \
 	tests/e2e/substrate/processes.py \
+	tests/e2e/substrate/unread.mjs \
 	tests/e2e/substrate/wire.py
