@@ -1,23 +1,35 @@
 /* WriteProcessInput. Each message is a call of its own, so a stream that stays open and silent
  * holds up no suspend. */
+#include "server/substrate/process_message.h"
 #include "server/substrate/task.h"
 
-#include <string.h>
+/* The guest refuses input after an exit that the journal has yet to hear of. */
+#define EXIT_NEWS_MS 250
 
 struct input {
 	struct task task;
 	int64_t written;
 };
 
-/* The guest knows of an exit before the journal does, so only the refusal's text tells why. */
+static void explain_refusal(struct task *task)
+{
+	if (process_is_over(task->result))
+		rpc_refuse(task->rpc, GRPC_FAILED_PRECONDITION, "process \"%s\" has exited",
+			   task->process);
+	else
+		rpc_refuse(task->rpc, GRPC_FAILED_PRECONDITION, "stdin of process \"%s\" is closed",
+			   task->process);
+}
+
 static void refuse_input(struct task *task)
 {
-	const char *cause = task->err.code == E_CONFLICT ? task->err.message : "";
-	if (strstr(cause, "has exited") != NULL || strstr(cause, "was lost") != NULL)
-		fail(&task->err, E_CONFLICT, "process \"%s\" has exited", task->process);
-	else if (strstr(cause, "is closed") != NULL)
-		fail(&task->err, E_CONFLICT, "stdin of process \"%s\" is closed", task->process);
-	task_fail(task);
+	if (task->err.code == E_CONFLICT)
+		task_call(task,
+			  &(struct task_step){.operation = "getProcess",
+					      .args = json_pack("{s:i}", "wait_ms", EXIT_NEWS_MS),
+					      .then = explain_refusal});
+	else
+		task_fail(task);
 }
 
 static void count_written(struct task *task)
