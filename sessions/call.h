@@ -9,6 +9,10 @@
 #include "base/json.h"
 #include "sessions/log_stream.h"
 
+/* The `reason` that tells a sandbox suspended on request from one that is only idle, or died.
+ * Journals hold it, so it cannot be reworded. */
+#define REASON_SUSPENDED_BY_CALLER "a caller suspended it"
+
 #define TENANT_DEFAULT "default"
 
 /* Each may do all that those before it may. */

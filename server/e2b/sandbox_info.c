@@ -37,7 +37,7 @@ bool e2b_is_paused(const json_t *sandbox)
 	return has_text(sandbox, "suspend_mode", "freeze") ||
 	       has_text(sandbox, "suspend_mode", "memory") ||
 	       (has_text(sandbox, "suspend_mode", "disk") &&
-		has_text(sandbox, "reason", "a caller suspended it"));
+		has_text(sandbox, "reason", REASON_SUSPENDED_BY_CALLER));
 }
 
 static json_int_t limit_of(const json_t *sandbox, const char *name)

@@ -80,7 +80,7 @@ void sandbox_park(struct sandbox *sandbox, enum suspend_mode mode)
 	drop_link(sandbox);
 	sandbox->row.mode = mode;
 	set_state(sandbox, mode == SUSPEND_MEMORY ? SANDBOX_SUSPENDING : SANDBOX_SUSPENDED,
-		  "a caller suspended it");
+		  REASON_SUSPENDED_BY_CALLER);
 	sandbox_advance(sandbox);
 }
 

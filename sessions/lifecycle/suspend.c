@@ -22,7 +22,7 @@ static void park(struct call *call)
 
 static void stop(struct call *call)
 {
-	sandbox_stop(call->sandbox, "a caller suspended it");
+	sandbox_stop(call->sandbox, REASON_SUSPENDED_BY_CALLER);
 	hold_await_rest(call, get_sandbox);
 }
 
