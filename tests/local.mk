@@ -12,6 +12,8 @@ tests_libsupport_a_SOURCES = \
 	tests/support/api.h \
 	tests/support/box.c \
 	tests/support/box.h \
+	tests/support/build_log.c \
+	tests/support/build_log.h \
 	tests/support/cli.h \
 	tests/support/e2e.h \
 	tests/support/fixture.c \

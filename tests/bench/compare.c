@@ -69,7 +69,7 @@ void compare(const struct comparison *comparison)
 	printf("  ratio %.2f over %zu rounds", ratio, rounds);
 	double extra = our_median - their_median;
 	if (comparison->goal_extra_s > 0)
-		printf("; %+.2f ms, so the goal of at most %+.0f ms is %s", extra * 1e3,
+		printf("; %+.2f ms, so the goal of at most %+g ms is %s", extra * 1e3,
 		       comparison->goal_extra_s * 1e3, verdict(extra <= comparison->goal_extra_s));
 	if (comparison->goal == 0) {
 		putchar('\n');
@@ -81,4 +81,23 @@ void compare(const struct comparison *comparison)
 		met = met || (double)comparison->bytes / our_median >= enough;
 	}
 	printf(" is %s\n", verdict(met));
+}
+
+/* Returns the p99. */
+static double summarise_tail(const char *name, double *seconds, size_t count)
+{
+	qsort(seconds, count, sizeof *seconds, ascending);
+	double p99 = seconds[(count * 99 - 1) / 100];
+	printf("  %-18s median %8.3f ms      p99 %8.3f ms   slowest %8.3f ms\n", name,
+	       seconds[count / 2] * 1e3, p99 * 1e3, seconds[count - 1] * 1e3);
+	return p99;
+}
+
+void compare_tails(const char *name, double *seconds, const char *baseline_name,
+		   double *baseline_seconds, size_t count, double goal)
+{
+	double p99 = summarise_tail(name, seconds, count);
+	double ratio = p99 / summarise_tail(baseline_name, baseline_seconds, count);
+	printf("  ratio of p99s %.2f over %zu rounds; the goal of at most %.1f is %s\n", ratio,
+	       count, goal, verdict(ratio <= goal));
 }

@@ -32,3 +32,6 @@ struct comparison {
 
 /* Runs the two in turns, so that both meet the same noise, and prints the result. */
 void compare(const struct comparison *comparison);
+/* Prints two sets of `count` times, which it sorts. `goal` is the most for their p99s' ratio. */
+void compare_tails(const char *name, double *seconds, const char *baseline_name,
+		   double *baseline_seconds, size_t count, double goal);
