@@ -24,20 +24,25 @@ struct raw *link_peer_accept(int listener)
 	return peer;
 }
 
+bool link_peer_next(struct raw *peer, struct link_frame *frame)
+{
+	struct error err;
+	struct buf *input = &peer->input;
+	while (link_parse(input->data, input->length, LINK_SERVER_PAYLOAD_MAX, frame, &err) < 1)
+		if (!wait_for_fd(peer->fd, POLLIN, PATIENCE_MS) ||
+		    !raw_fill(peer, input->length + 1))
+			return false;
+	frame->payload = memcpy(scratch_alloc(frame->length + 1), frame->payload, frame->length);
+	buf_consume(input, LINK_HEADER_SIZE + frame->length);
+	return true;
+}
+
 struct link_frame link_peer_receive(struct raw *peer, enum link_type type)
 {
 	struct link_frame frame;
-	do {
-		struct error err;
-		struct buf *input = &peer->input;
-		while (link_parse(input->data, input->length, LINK_SERVER_PAYLOAD_MAX, &frame,
-				  &err) < 1)
-			require(raw_fill(peer, input->length + 1), "no frame of type %d came",
-				type);
-		frame.payload =
-			memcpy(scratch_alloc(frame.length + 1), frame.payload, frame.length);
-		buf_consume(input, LINK_HEADER_SIZE + frame.length);
-	} while (frame.type != type);
+	do
+		require(link_peer_next(peer, &frame), "no frame of type %d came", type);
+	while (frame.type != type);
 	return frame;
 }
 

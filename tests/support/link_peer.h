@@ -8,6 +8,8 @@
 int link_peer_listen(void);
 /* Takes the server's connection, and closes `listener`. */
 struct raw *link_peer_accept(int listener);
+/* Returns false if the connection ends first, or patience runs out. */
+bool link_peer_next(struct raw *peer, struct link_frame *frame);
 /* Skips frames of other types. */
 struct link_frame link_peer_receive(struct raw *peer, enum link_type type);
 bool link_peer_send(struct raw *peer, struct link_frame frame);
