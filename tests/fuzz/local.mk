@@ -1,0 +1,114 @@
+# scripts/fuzz builds these with clang. They are two because the guest and the server use some of the
+# same names. Each takes only the product's files that it needs, and has fakes for what those call.
+EXTRA_PROGRAMS = tests/fuzz/fuzz-host tests/fuzz/fuzz-guest
+fuzz_sources = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/main.c
+fuzz_ldflags = $(AM_LDFLAGS) -fsanitize=fuzzer
+
+tests_fuzz_fuzz_host_LDFLAGS = $(fuzz_ldflags)
+tests_fuzz_fuzz_host_LDADD = libproto.a libschema.a libbase.a $(JANSSON_LIBS) $(SQLITE_LIBS) \
+	$(CRYPTO_LIBS) $(HTTP_PARSER_LIBS) $(PROTOBUF_C_LIBS) $(VTERM_LIBS) $(YAML_LIBS)
+tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
+	tests/fuzz/host/addresses.c \
+	tests/fuzz/host/attach.c \
+	tests/fuzz/host/connect.c \
+	tests/fuzz/host/fake_core.c \
+	tests/fuzz/host/fake_core.h \
+	tests/fuzz/host/fake_loop.c \
+	tests/fuzz/host/fake_loop.h \
+	tests/fuzz/host/fake_request.c \
+	tests/fuzz/host/fake_request.h \
+	tests/fuzz/host/grpc.c \
+	tests/fuzz/host/http.c \
+	tests/fuzz/host/link_frames.c \
+	tests/fuzz/host/mcp.c \
+	tests/fuzz/host/multipart.c \
+	tests/fuzz/host/rest.c \
+	tests/fuzz/host/screen.c \
+	tests/fuzz/host/scrubber.c \
+	tests/fuzz/host/secrets.c \
+	tests/fuzz/host/server_link.c \
+	tests/fuzz/host/settings.c \
+	tests/fuzz/host/tar.c \
+	tests/fuzz/host/text.c \
+	tests/fuzz/host/websocket_client.c \
+	backends/kubernetes/yaml.c \
+	base/net/http_forward.c \
+	base/net/http_parse.c \
+	base/net/websocket_client.c \
+	base/net/websocket_frame.c \
+	clients/cli/mcp/lines.c \
+	clients/cli/setup/document.c \
+	clients/cli/setup/format.c \
+	clients/cli/setup/json_format.c \
+	clients/cli/setup/setting.c \
+	clients/cli/setup/toml_format.c \
+	clients/cli/setup/toml_parse.c \
+	clients/cli/ssh/address.c \
+	mcp/text/clean.c \
+	mcp/text/keys.c \
+	mcp/text/page.c \
+	server/attach/from_client.c \
+	server/e2b/frames.c \
+	server/e2b/multipart.c \
+	server/e2b/query.c \
+	server/egress/intercept/frames.c \
+	server/egress/intercept/range.c \
+	server/egress/intercept/redactor.c \
+	server/egress/proxy_request.c \
+	server/grpc/message.c \
+	server/grpc/receive.c \
+	server/grpc/rpc.c \
+	server/grpc/status.c \
+	server/ports/location.c \
+	server/rest/arguments.c \
+	sessions/api.c \
+	sessions/link/channel.c \
+	sessions/link/handshake.c \
+	sessions/link/link.c \
+	sessions/network/address.c \
+	sessions/network/rules.c \
+	sessions/process.c \
+	sessions/process_events.c \
+	sessions/screen/emulator.c \
+	sessions/screen/grid.c \
+	sessions/screen/modes.c \
+	sessions/screen/picture.c \
+	sessions/screen/token.c \
+	sessions/shell/state.c \
+	sessions/store/db.c \
+	sessions/store/log_hash.c \
+	sessions/store/log_rows.c \
+	sessions/store/migrate.c \
+	sessions/store/process_rows.c \
+	sessions/store/scrub_page.c \
+	sessions/store/session_rows.c \
+	sessions/validate.c
+tests/fuzz/host/grpc.$(OBJEXT): schema/proto/descriptors.bin
+
+tests_fuzz_fuzz_guest_LDFLAGS = $(fuzz_ldflags)
+tests_fuzz_fuzz_guest_LDADD = libbase.a $(JANSSON_LIBS)
+tests_fuzz_fuzz_guest_SOURCES = $(fuzz_sources) \
+	tests/fuzz/guest/fake_loop.c \
+	tests/fuzz/guest/fake_loop.h \
+	tests/fuzz/guest/fake_workload.c \
+	tests/fuzz/guest/files.c \
+	tests/fuzz/guest/link.c \
+	tests/fuzz/guest/shell_state.c \
+	tests/fuzz/guest/spool.c \
+	guest/calls/call.c \
+	guest/calls/results.c \
+	guest/connection.c \
+	guest/dispatch.c \
+	guest/files/path.c \
+	guest/files/read.c \
+	guest/files/search/ignore.c \
+	guest/files/search/wildcard.c \
+	guest/files/text/document.c \
+	guest/files/text/lines.c \
+	guest/files/text/nearest.c \
+	guest/files/text/substitute.c \
+	guest/files/version.c \
+	guest/processes/spool.c \
+	guest/serial/bridge.c \
+	guest/shell/changes.c \
+	guest/shell/dump.c
