@@ -8,10 +8,12 @@
 #include <llhttp.h>
 typedef llhttp_t engine;
 typedef llhttp_settings_t engine_callbacks;
+#define ENGINE_LEAVES_LAST_BYTE_OF_HEAD false
 #else
 #include <http_parser.h>
 typedef http_parser engine;
 typedef http_parser_settings engine_callbacks;
+#define ENGINE_LEAVES_LAST_BYTE_OF_HEAD true
 #endif
 
 struct http_reader {
@@ -373,6 +375,9 @@ enum http_parsed http_parse(struct http_reader *reader, struct buf *input, struc
 		malformed(reader, problem);
 	if (reader->event == HTTP_PARSED_ERROR || check_framing(reader, data + consumed) < 0)
 		return HTTP_PARSED_ERROR;
+	if (reader->event == HTTP_PARSED_HEAD && ENGINE_LEAVES_LAST_BYTE_OF_HEAD &&
+	    (reader->last_framing_byte != '\r' || data[consumed] != '\n'))
+		return malformed(reader, "every line must end with CR LF");
 	if (reader->event == HTTP_PARSED_HEAD)
 		reader->framing_bytes = 0;
 	buf_consume(input, consumed);
