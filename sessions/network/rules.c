@@ -56,7 +56,7 @@ static bool is_address(const char *host)
 
 int target_parse(const char *text, int default_port, struct target *target, struct error *err)
 {
-	if (!split(text, default_port, target) ||
+	if (!split(text, default_port, target) || strstr(text, "..") != NULL ||
 	    !(is_name(target->host) || is_address(target->host)))
 		return fail(err, E_INVALID, "\"%.100s\" is not HOST:PORT", text);
 	return 0;
