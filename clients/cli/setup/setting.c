@@ -113,9 +113,9 @@ static void keep_record(json_t *records, size_t index, json_t *record)
 static int force(struct document *document, const json_t *place, json_t *record, struct error *err)
 {
 	auto_free char *previous = document->format->source(&document->text, place);
-	if (previous == NULL)
+	/* What is not UTF-8 cannot be recorded, and so could not be put back. */
+	if (json_object_set_new(record, "previous", json_string(previous)) < 0)
 		return refuse_form(document, place, err);
-	json_object_set_new(record, "previous", json_string(previous));
 	auto_free char *written = json_dumps(json_object_get(record, "value"), JSON_ENCODE_ANY);
 	document->format->replace(&document->text, place, written);
 	return 0;
