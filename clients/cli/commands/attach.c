@@ -6,6 +6,16 @@
 /* Enough of a terminal's output to show where it stands, for a pipe or a file. */
 #define TERMINAL_REPLAY_BYTES 16384
 
+/* Attaching wakes no sandbox, but a wait does. */
+static int wake_sandbox(struct endpoint *endpoint, const struct process_address *address,
+			struct error *err)
+{
+	auto_free char *path = address_path(address, "?wait_ms=1");
+	struct api_request request = {.method = "GET", .path = path, .uid = address->uid};
+	auto_json json_t *process = api_call(endpoint, &request, err);
+	return process == NULL ? -1 : 0;
+}
+
 static int attach(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
 	const char *sandbox = argument_id(arguments, arguments->operands[0]);
@@ -23,6 +33,12 @@ static int attach(const struct arguments *arguments, struct endpoint *endpoint, 
 		return fail(err, E_CONFLICT,
 			    "process %s takes no input; start it with `sandbar exec -d -i`", id);
 	options.sends_input = foreground_wants_input(arguments, options.has_terminal) && input_open;
+	/* A watcher has no detach key, so its Ctrl-C must not end another's program. */
+	bool only_watches = options.has_terminal && !options.sends_input;
+	options.detaches_on_signal = only_watches;
+	if (!only_watches && !json_is_integer(json_object_get(process, "exit_offset")) &&
+	    wake_sandbox(endpoint, &options.address, err) < 0)
+		return -1;
 	if (options.has_terminal && !option_given(arguments, "offset")) {
 		options.offset = -TERMINAL_REPLAY_BYTES;
 		options.repaints = isatty(STDOUT_FILENO);
@@ -40,7 +56,8 @@ const struct command attach_command = {
 		    INPUT_OPTIONS,
 		    DETACH_KEY_OPTION,
 		    RESULT_OPTION},
-	.examples = {{"see all its output, and exit as it does", "sandbar attach work build"}},
+	.examples = {{"see all its output, and exit as it does", "sandbar attach work build"},
+		     {"only watch a terminal, until Ctrl-C", "sandbar attach -n work shell.1"}},
 	.operands_min = 2,
 	.operands_max = 2,
 	.passes_status = true,

@@ -133,7 +133,7 @@ const struct command exec_command = {
 	.examples = {{"run a program, and exit as it does", "sandbar exec work -- make test"},
 		     {"give it input", "echo hello | sandbar exec work -- tee greeting"},
 		     {"leave a server running, under a name",
-		      "sandbar exec work -d --id web -c 'python3 -m http.server'"},
+		      "sandbar exec work -d --id web -c 'python3 -u -m http.server'"},
 		     {"use a terminal", "sandbar exec work -t -- top"}},
 	.operands_min = 1,
 	.operands_max = 1,

@@ -59,6 +59,21 @@ E2E(cli_lifecycle, suspends_and_resumes)
 	assert_contains(assert_exit(sandbar("resume", "nobody"), 1)->err, "nobody");
 }
 
+E2E(cli_lifecycle, attach_wakes_the_sandbox_of_a_running_process)
+{
+	server_start();
+	box_create();
+	box_start("p", GATE("go") "; echo done");
+	sandbar_ok("suspend", "box");
+	struct program *attach = program_start(.argv = SANDBAR("attach", "box", "p"));
+	wait_until(strcmp(state_of("box"), "running") == 0);
+	box_open_gate("go");
+	assert_text(assert_exit(program_wait(attach), 0)->out, "done\n");
+	sandbar_ok("suspend", "box");
+	assert_text(sandbar_ok("attach", "box", "p")->out, "done\n");
+	assert_text(state_of("box"), "suspended");
+}
+
 E2E(cli_lifecycle, snapshots_forks_and_rolls_back)
 {
 	server_start();

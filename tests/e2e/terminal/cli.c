@@ -116,6 +116,19 @@ E2E(cli_terminal, is_restored_on_every_way_out)
 	assert_contains(assert_leaves(attach, 255)->err, "lost");
 }
 
+E2E(cli_terminal, a_watcher_leaves_without_signalling)
+{
+	start_box_and_terminal();
+	sandbar_ok("exec", "-dt", "--id", "p", "box", "-c", "echo ready; " GATE("go"));
+	struct program *watcher =
+		program_start(.argv = SANDBAR("attach", "-n", "box", "p"), .terminal = slave);
+	wait_until(has_shown("ready"));
+	type("\x03");
+	assert_contains(assert_leaves(watcher, 128 + SIGINT)->err, "detached");
+	box_open_gate("go");
+	assert_number(int_of(box_wait("p"), "exit_code"), 0);
+}
+
 E2E(cli_terminal, is_left_alone_unless_asked_for)
 {
 	start_box_and_terminal();
