@@ -187,6 +187,16 @@ bool local_server_runs(const char *state_directory, pid_t *pid)
 	return true;
 }
 
+int local_server_url(const char *state_directory, struct buf *url, struct error *err)
+{
+	auto_free char *path = mem_printf("%s/" STATE_URL, state_directory);
+	if (file_read_all(path, url, 4 * KIB) < 0)
+		return fail_errno(err, "cannot read %s", path);
+	if (url->length > 0 && url->data[url->length - 1] == '\n')
+		url->length--;
+	return 0;
+}
+
 int local_server_await_exit(const char *state_directory, pid_t pid, struct error *err)
 {
 	int64_t deadline = clock_steady_ms() + LOCAL_SERVER_TIMEOUT_MS;

@@ -13,8 +13,8 @@ static int down(const struct arguments *arguments, struct endpoint *endpoint, st
 				     : shutdown_local_server(endpoint, err);
 	if (stopped < 0)
 		return -1;
-	auto_free char *place =
-		tunnel != NULL ? mem_printf(" on %s", tunnel_host(tunnel)) : mem_strdup("");
+	auto_free char *place = tunnel != NULL ? mem_printf(" on %s", tunnel_address(tunnel)->host)
+					       : mem_strdup("");
 	if (option_given(arguments, "json")) {
 		auto_json json_t *result = json_pack("{s:b}", "stopped", stopped);
 		display_json(result);

@@ -28,7 +28,13 @@ static json_t *prepare(struct endpoint *endpoint, bool stops, struct error *err)
 	if (local_server_create_state(endpoint->state_directory, err) < 0)
 		return NULL;
 	auto_fd int fd = connect_server(endpoint, err);
-	return fd < 0 ? NULL : json_object();
+	if (fd < 0)
+		return NULL;
+	auto_buf struct buf url = {0};
+	struct error ignored;
+	return local_server_url(endpoint->state_directory, &url, &ignored) < 0
+		       ? json_object()
+		       : json_pack("{s:o}", "url", json_from_bytes(url.data, url.length));
 }
 
 static int relay(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)

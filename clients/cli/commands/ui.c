@@ -1,10 +1,10 @@
 /* The browser gets a code that works once, and trades it for the token: docs/console.md. */
-#include "base/fd.h"
 #include "base/spawn.h"
-#include "base/state_dir.h"
 #include "clients/cli/api.h"
 #include "clients/cli/command.h"
 #include "clients/cli/display.h"
+#include "clients/cli/local_server.h"
+#include "clients/cli/ssh/tunnel.h"
 
 #include <string.h>
 
@@ -28,6 +28,29 @@ static json_t *call(struct endpoint *endpoint, const char *method, const char *p
 			&(struct api_request){.method = method, .path = path, .body = body}, err);
 }
 
+/* On a shared box the default port may be another user's, whose page must not get our code. */
+static int explain_forwarding(struct tunnel *tunnel, struct error *err)
+{
+	auto_free char *url = tunnel_server_url(tunnel);
+	const char *scheme = strncmp(url, "https://", 8) == 0 ? "https://" : "http://";
+	const char *target = strncmp(url, scheme, strlen(scheme)) == 0 ? url + strlen(scheme) : "";
+	/* The user will paste this into a shell. */
+	bool is_known = target[0] != '\0' && target[strspn(target, "0123456789abcdef.:[]")] == '\0';
+	const struct ssh_address *box = tunnel_address(tunnel);
+	auto_buf struct buf command = {0};
+	buf_printf(&command, "ssh -N -L '7778:%s'", is_known ? target : "127.0.0.1:PORT");
+	if (box->user != NULL)
+		buf_printf(&command, " -l %s", box->user);
+	if (box->port != NULL)
+		buf_printf(&command, " -p %s", box->port);
+	return fail(err, E_INVALID,
+		    "a browser cannot use ssh://; run `%s %s`%s, and then "
+		    "`sandbar ui --url %s127.0.0.1:7778`",
+		    buf_text(&command), box->host,
+		    is_known ? "" : ", with the PORT in the file url of its state directory",
+		    scheme);
+}
+
 /* Where the browser finds the server, with no final slash. */
 static int find_url(const struct arguments *arguments, const struct endpoint *endpoint,
 		    struct buf *url, struct error *err)
@@ -35,18 +58,13 @@ static int find_url(const struct arguments *arguments, const struct endpoint *en
 	if (option_given(arguments, "url")) {
 		buf_append_text(url, option_text(arguments, "url"));
 	} else if (endpoint->tunnel != NULL) {
-		return fail(
-			err, E_INVALID,
-			"a browser cannot use ssh://; run `ssh -N -L 7778:127.0.0.1:7777 HOST`, "
-			"and then `sandbar ui --url http://127.0.0.1:7778`");
+		return explain_forwarding(endpoint->tunnel, err);
 	} else if (endpoint->url != NULL) {
 		buf_append_text(url, endpoint->url);
-	} else {
-		auto_free char *path = mem_printf("%s/" STATE_URL, endpoint->state_directory);
-		if (file_read_all(path, url, 4 * KIB) < 0)
-			return fail_errno(err, "cannot read %s; give --url", path);
+	} else if (local_server_url(endpoint->state_directory, url, err) < 0) {
+		return error_wrap(err, "give --url");
 	}
-	while (url->length > 0 && strchr("/\n", url->data[url->length - 1]) != NULL)
+	while (url->length > 0 && url->data[url->length - 1] == '/')
 		url->length--;
 	return 0;
 }
@@ -90,8 +108,8 @@ static int ui(const struct arguments *arguments, struct endpoint *endpoint, stru
 		arguments->operand_count > 0 ? argument_id(arguments, arguments->operands[0]) : "";
 	auto_buf struct buf link = {0};
 	auto_json json_t *caller = call(endpoint, "GET", "/v1/whoami", NULL, err);
-	if (caller == NULL || check_console(endpoint, err) < 0 ||
-	    find_url(arguments, endpoint, &link, err) < 0)
+	if (caller == NULL || find_url(arguments, endpoint, &link, err) < 0 ||
+	    check_console(endpoint, err) < 0)
 		return -1;
 	auto_json json_t *token = choose_token(endpoint, caller, err);
 	auto_json json_t *login =

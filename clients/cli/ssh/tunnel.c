@@ -18,6 +18,7 @@ struct tunnel {
 	/* Those who waited for a login share its failure. */
 	atomic_uint failures;
 	struct error failure;
+	char server_url[128];
 };
 
 /* Belongs to its thread, so that it works while the loop is busy. */
@@ -41,9 +42,17 @@ struct tunnel *tunnel_new(const char *url, struct error *err)
 	return NULL;
 }
 
-const char *tunnel_host(const struct tunnel *tunnel)
+const struct ssh_address *tunnel_address(const struct tunnel *tunnel)
 {
-	return tunnel->address.host;
+	return &tunnel->address;
+}
+
+char *tunnel_server_url(struct tunnel *tunnel)
+{
+	pthread_mutex_lock(&tunnel->lock);
+	char *url = mem_strdup(tunnel->server_url);
+	pthread_mutex_unlock(&tunnel->lock);
+	return url;
 }
 
 /* Silence may come from a master of the user's that died in sleep, and would do so again. */
@@ -94,6 +103,8 @@ static int start_session(struct tunnel *tunnel, struct error *err)
 		learn_from(tunnel, err);
 		return -1;
 	}
+	text_copy(tunnel->server_url, sizeof tunnel->server_url,
+		  json_get_text(greeting, "url", ""));
 	struct session *session = mem_alloc(sizeof *session);
 	*session = (struct session){tunnel, process, fd_take(&arrivals)};
 	tunnel->departures = fd_take(&departures);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "clients/cli/ssh/address.h"
 
 /* Longer than any login takes. */
 #define TUNNEL_DIAL_TIMEOUT_MS 360000
@@ -15,4 +16,7 @@ struct tunnel *tunnel_new(const char *url, struct error *err);
 int tunnel_connect(struct tunnel *tunnel, struct error *err);
 /* Stops the box's server without starting one. Returns whether one was running, or -1. Blocks. */
 int tunnel_stop_server(struct tunnel *tunnel, struct error *err);
-const char *tunnel_host(const struct tunnel *tunnel);
+const struct ssh_address *tunnel_address(const struct tunnel *tunnel);
+/* Of the server's port on the box, as the last login told it; empty if that did not. The caller
+ * frees it. */
+char *tunnel_server_url(struct tunnel *tunnel);

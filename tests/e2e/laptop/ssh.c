@@ -37,8 +37,12 @@ E2E(ssh, starts_a_server_that_outlives_the_session_and_stops_it)
 	assert_contains(sandbar_ok("doctor")->out, "ssh://box");
 	assert_number(strtol(file_text(state_path("lock")), NULL, 10), pid);
 
+	server_discover();
+	assert_contains(assert_exit(sandbar("ui"), 1)->err,
+			text("ssh -N -L '7778:%s' box`", server.url + strlen("http://")));
+
 	assert_text(sandbar_ok("down")->out, "The server and its sandboxes on box are stopped.\n");
-	assert_number(sshd_logins(sshd), 5);
+	assert_number(sshd_logins(sshd), 6);
 	wait_until(signal_ssh(sshd, 0) == 0);
 }
 
