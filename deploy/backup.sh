@@ -22,7 +22,7 @@ for disk in "$state"/boxes/*.disk; do
 done
 
 parts=()
-for part in token boxes snapshots images; do
+for part in token boxes snapshots images projects; do
 	[[ ! -e $state/$part ]] || parts+=("$part")
 done
 # A restored server must not take the running sandboxes' processes and cgroups for its own.

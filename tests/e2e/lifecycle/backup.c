@@ -10,6 +10,9 @@ E2E(backup, of_a_live_server_restores)
 	box_snapshot("saved");
 	box_output("echo new >file");
 	const char *token = text_of(api_post("/v1/tokens", "{s:s}", "role", "user"), "token");
+	assert_exit(program_run("sh", "-c", "mkdir project; echo mine >project/a"), 0);
+	sandbar_ok("create", "copy", "--copy", "project");
+	sandbar_ok("exec", "copy", "-c", "echo agent >a");
 	box_start("busy", "for ((n = 1; ; n++)); do echo $n | tee changing; done");
 	box_wait_output("busy", "\n3\n");
 	assert_exit(program_run(source_path("deploy/backup.sh"), fixture.state, "backup.tar"), 0);
@@ -35,6 +38,8 @@ E2E(backup, of_a_live_server_restores)
 	assert_status(api("GET", BOX, .no_token = true,
 			  .headers = LIST(text("Authorization: Bearer %s", token))),
 		      200);
+	sandbar_ok("apply", "copy");
+	assert_text(file_text("project/a"), "agent\n");
 	sandbar_ok("audit", "verify");
 	assert_text(program_run("sqlite3", state_path("sandbar.db"),
 				"PRAGMA journal_mode; PRAGMA auto_vacuum")
