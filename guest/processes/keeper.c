@@ -1,7 +1,6 @@
 #include "guest/processes/keeper.h"
 
 #include "base/fd.h"
-#include "guest/network/trust.h"
 #include "guest/processes/descendants.h"
 #include "guest/processes/keeper_pool.h"
 
@@ -164,7 +163,7 @@ int keeper_start(struct keeper *keeper, json_t *request, const int stdio[STDIO_E
 {
 	auto_json json_t *work = json_copy(request);
 	json_object_del(work, "input");
-	json_object_set_new(work, "env", trust_add_variables(json_object_get(request, "env")));
+	json_object_set_new(work, "knows_baseline", json_boolean(session->known != NULL));
 	json_object_set_new(work, "save_path",
 			    session->save_path != NULL ? json_string(session->save_path)
 						       : json_null());

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/signals.h"
+#include "guest/network/trust.h"
 #include "guest/processes/keeper.h"
 #include "guest/processes/oom.h"
 #include "guest/processes/stdio.h"
@@ -231,6 +232,7 @@ void processes_resume_timeouts(void)
 static int launch(struct process *process, json_t *request, struct error *err)
 {
 	int ends[STDIO_ENDS] = {-1, -1, -1, -1};
+	json_object_set_new(request, "env", trust_add_variables(json_object_get(request, "env")));
 	int result = stdio_open(&process->stdio, request, ends, err);
 	if (result == 0)
 		result = shell_session_open(&process->session, request, err);

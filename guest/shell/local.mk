@@ -1,4 +1,6 @@
 sandbar_guest_SOURCES += \
+	guest/shell/baseline.c \
+	guest/shell/baseline.h \
 	guest/shell/changes.c \
 	guest/shell/changes.h \
 	guest/shell/dump.c \

@@ -147,9 +147,9 @@ static bool may_set_trap(const char *text)
 	return strstr(text, "trap") || strstr(text, "source") || strstr(text, "eval");
 }
 
-/* Our `trap` function shows in listings, so it is defined only where it may be called. */
-static bool needs_trap_function(const json_t *request, json_t *state)
+bool script_wraps_trap(json_t *request)
 {
+	json_t *state = json_object_get(request, "state");
 	const char *key;
 	json_t *value;
 	json_object_foreach (state, key, value)
@@ -229,7 +229,7 @@ void script_for_bash(struct buf *script, json_t *request, const char *save_path,
 	load_variables(script, state);
 
 	buf_append_text(script, "shopt -s extglob\n");
-	bool wraps_trap = needs_trap_function(request, state);
+	bool wraps_trap = script_wraps_trap(request);
 	if (wraps_trap)
 		define_trap_function(script, save);
 	if (load_each(script, state, STATE_FUNCTION, DEFINE " ") > 0 || wraps_trap)
@@ -243,9 +243,11 @@ void script_for_bash(struct buf *script, json_t *request, const char *save_path,
 	load_options(script, state, STATE_OPTION, "builtin set -o ", "builtin set +o ");
 	load_options(script, state, STATE_SHOPT, "builtin shopt -s ", "builtin shopt -u ");
 
-	buf_append_text(script, "{\n");
-	append_code(script, bash_dump);
-	buf_printf(script, "} >&%d\n", SCRIPT_BASELINE_FD);
+	if (!json_get_bool(request, "knows_baseline")) {
+		buf_append_text(script, "{\n");
+		append_code(script, bash_dump);
+		buf_printf(script, "} >&%d\n", SCRIPT_BASELINE_FD);
+	}
 	buf_append_text(script, "builtin trap -- ");
 	append_quoted(script, save);
 	buf_printf(script, " EXIT\n} 2>/dev/null; command exec %d>&-; builtin : \"$BASH\"\n",

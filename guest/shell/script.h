@@ -10,6 +10,9 @@
 /* Comes before that first dump if the session's directory could not be entered. */
 #define SCRIPT_DIRECTORY_GONE '!'
 
-/* Also changes `variables`, the shell's environment, so that bash runs the script. */
+/* Our `trap` function shows in listings, so it is defined only where it may be called. */
+bool script_wraps_trap(json_t *request);
+/* Also changes `variables`, the shell's environment, so that bash runs the script. With the
+ * request's "knows_baseline", the first dump is left out. */
 void script_for_bash(struct buf *script, json_t *request, const char *save_path, json_t *variables);
 void script_for_sh(struct buf *script, json_t *request, const char *save_path);

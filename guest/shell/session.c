@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/id.h"
 #include "base/link.h"
+#include "guest/shell/baseline.h"
 #include "guest/shell/changes.h"
 #include "guest/shell/dump.h"
 #include "guest/shell/script.h"
@@ -22,7 +23,7 @@ void shell_session_init(struct shell_session *session)
 
 /* The second dump goes to a path, since a descriptor would leak into every program that the command
  * runs. The file exists only from the shell's exit until it is read. */
-int shell_session_open(struct shell_session *session, const json_t *request, struct error *err)
+int shell_session_open(struct shell_session *session, json_t *request, struct error *err)
 {
 	const json_t *state = json_object_get(request, "state");
 	if (!json_is_object(state))
@@ -36,6 +37,8 @@ int shell_session_open(struct shell_session *session, const json_t *request, str
 		mem_printf("%s/%s", access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp", name);
 	session->cwd = mem_strdup(json_get_text(state, STATE_CWD, NULL));
 	session->has_own_cwd = json_object_get(request, "cwd") != NULL;
+	session->inputs = baseline_inputs(request);
+	session->known = baseline_recall(session->inputs);
 	return 0;
 }
 
@@ -79,6 +82,10 @@ json_t *shell_session_finish(struct shell_session *session, bool exited_by_itsel
 		return NULL;
 	bool was_gone = directory_was_gone(session);
 	auto_json json_t *before = read_dump(session->baseline_fd, was_gone);
+	if (before == NULL)
+		before = json_incref(session->known);
+	else if (!was_gone)
+		baseline_remember(session->inputs, before);
 	auto_json json_t *changes = json_object();
 	auto_buf struct buf warning = {0};
 	if (was_gone)
@@ -107,5 +114,7 @@ void shell_session_close(struct shell_session *session)
 	fd_close(&session->baseline_fd);
 	free(session->save_path);
 	free(session->cwd);
+	json_decref(session->inputs);
+	json_decref(session->known);
 	shell_session_init(session);
 }

@@ -9,11 +9,13 @@ struct shell_session {
 	char *save_path;  /* for the second */
 	char *cwd;        /* the state's, or NULL */
 	bool has_own_cwd; /* so it leaves the session where it is */
+	json_t *inputs;   /* of the first dump, or NULL */
+	json_t *known;    /* what that dump would be, or NULL */
 };
 
 void shell_session_init(struct shell_session *session);
 /* Does nothing unless the request has a state. */
-int shell_session_open(struct shell_session *session, const json_t *request, struct error *err);
+int shell_session_open(struct shell_session *session, json_t *request, struct error *err);
 /* Once the shell has ended: {changes, warning?}, or NULL if there is nothing to tell. Closes it. */
 json_t *shell_session_finish(struct shell_session *session, bool exited_by_itself);
 void shell_session_close(struct shell_session *session);

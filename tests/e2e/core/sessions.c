@@ -335,3 +335,26 @@ E2E(sessions, carry_the_directory_and_exports_under_plain_sh)
 	assert_text(output("echo \"$PWD $A $B ${plain-no} ${HOME-gone}\"; ls /proc/self/fd"),
 		    "/tmp it's\nhere 2 no gone\n0\n1\n2\n3\n");
 }
+
+/* The guest then compares with the state that the earlier shell had loaded. */
+E2E(sessions, a_command_after_an_idle_one_saves_just_its_own_changes)
+{
+	begin();
+	output("kept=1 dropped=1");
+	output("true");
+	assert_status(api_post(BOX "/processes", "{s:s, s:s, s:s}", "id", "slow", "command",
+			       "until [ -e go ]; do sleep 0.01; done; unset dropped; late=1",
+			       "session", "s"),
+		      201);
+	output("kept=2");
+	output("touch go");
+	assert_number(int_of(api_get(PROCESS("slow") "?wait_ms=60000"), "exit_code"), 0);
+	assert_text(output("echo $kept ${dropped-gone} $late"), "2 gone 1\n");
+
+	output("trap : USR1");
+	output("true");
+	assert_status(api_post(BOX "/processes", "{s:s, s:s, s:{s:s}, s:i}", "command", "true",
+			       "session", "s", "env", "once", "1", "wait_ms", PATIENCE_MS),
+		      201);
+	assert_text(output("declare -F; echo ${once-unset}"), "unset\n");
+}
