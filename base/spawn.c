@@ -121,10 +121,10 @@ static void execute(const char *const *argv, const char *const *env)
 			memcpy(path, entry, length);
 			path[length] = '/';
 			memcpy(path + length + (length > 0), argv[0], name_length + 1);
-			execve(path, (char *const *)argv, (char *const *)env);
-			int number = errno;
-			if (number != ENOENT && number != ENOTDIR && access(path, F_OK) == 0)
-				reason = number;
+			if (access(path, F_OK) == 0 &&
+			    execve(path, (char *const *)argv, (char *const *)env) < 0 &&
+			    errno != ENOENT && errno != ENOTDIR)
+				reason = errno;
 		}
 		entry += length;
 		if (*entry == '\0')

@@ -50,5 +50,4 @@ void presets_init(int proxy_port)
 	ssh_config = mem_printf("Host * !localhost !127.0.0.1 !::1\n"
 				"\tProxyCommand '%s' --connect %d '%%h' %%p\n",
 				self != NULL ? self : "sandbar-guest", proxy_port);
-	presets_restore();
 }

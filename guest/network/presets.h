@@ -3,5 +3,5 @@
 
 /* Changes the guest's environment, which processes inherit. */
 void presets_init(int proxy_port);
-/* Writes the files again if the workload has removed them. */
+/* Writes the files unless they are there. The workload may have removed them. */
 void presets_restore(void);

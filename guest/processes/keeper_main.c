@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/link.h"
 #include "base/spawn.h"
+#include "guest/network/presets.h"
 #include "guest/processes/descendants.h"
 #include "guest/processes/program.h"
 #include "guest/processes/signaller.h"
@@ -22,6 +23,8 @@
 
 static rlim_t workload_pids;
 static bool loses_orphans;
+static int oom_score_fd = -1;
+static char own_oom_score[16];
 
 void keepers_limit_pids(uint64_t count)
 {
@@ -44,15 +47,29 @@ static void send_report(struct report report)
 	fd_write_all(KEEPER_SOCKET_FD, &report, sizeof report);
 }
 
-/* Best effort: not every kernel has the file. Only a dumpable process may open it, and until it
- * executes, the leader shares that flag with its keeper. */
-static void go_first_when_memory_runs_out(void)
+/* Best effort: not every kernel has the file. Only a dumpable process may open it. */
+static void open_oom_score(void)
 {
 	prctl(PR_SET_DUMPABLE, 1);
-	auto_fd int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	oom_score_fd = open("/proc/self/oom_score_adj", O_RDWR | O_CLOEXEC);
 	prctl(PR_SET_DUMPABLE, 0);
-	if (fd >= 0)
-		fd_write_all(fd, WORKLOAD_OOM_SCORE, strlen(WORKLOAD_OOM_SCORE));
+	if (read(oom_score_fd, own_oom_score, sizeof own_oom_score - 1) <= 0)
+		fd_close(&oom_score_fd);
+}
+
+static void set_oom_score(const char *score)
+{
+	if (oom_score_fd >= 0)
+		fd_write_all(oom_score_fd, score, strlen(score));
+}
+
+/* The leader inherits its score, which is much quicker than its opening a file of its own. */
+static pid_t spawn_first_to_go(const struct spawn *leader, struct error *err)
+{
+	set_oom_score(WORKLOAD_OOM_SCORE);
+	pid_t pid = spawn(leader, err);
+	set_oom_score(own_oom_score);
+	return pid;
 }
 
 struct leader {
@@ -72,7 +89,6 @@ static const char *prepare_leader(void *context)
 	int requests = leader->given[KEEPER_SIGNALLER];
 	if (requests >= 0 && signaller_start(leader->given[STDIN_FILENO], requests) < 0)
 		return "set up the terminal";
-	go_first_when_memory_runs_out();
 	if (workload_pids > 0 && limit_pids() < 0)
 		return "limit processes";
 	struct rlimit files;
@@ -116,7 +132,7 @@ static pid_t start_leader(int request_fd, const int given[KEEPER_FDS], struct er
 		.context = &(struct leader){getpid(), given},
 		.prepare_is_light = given[KEEPER_SIGNALLER] < 0,
 	};
-	return spawn(&leader, err);
+	return spawn_first_to_go(&leader, err);
 }
 
 static void wait_for_leader(pid_t leader)
@@ -189,6 +205,8 @@ void keeper_main(void)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "sandbar-keeper");
 	loses_orphans = prctl(PR_SET_CHILD_SUBREAPER, 1) < 0;
+	open_oom_score();
+	presets_restore();
 	for (;;)
 		keep_one_process();
 }

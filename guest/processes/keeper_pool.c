@@ -1,6 +1,7 @@
 #include "guest/processes/keeper_pool.h"
 
 #include "base/fd.h"
+#include "guest/connection.h"
 #include "guest/loop.h"
 
 #include <string.h>
@@ -66,6 +67,8 @@ static int fork_spare(struct error *err)
 
 static void fork_ahead(struct timer *timer)
 {
+	/* The server goes on with the handshake meanwhile. */
+	connection_flush();
 	struct error ignored;
 	if (spare_socket < 0 && fork_spare(&ignored) == 0)
 		timer_start(&expiry, SPARE_MS);

@@ -52,7 +52,8 @@ E2E(guest, a_process_starts_clean)
 		    "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
 	assert_text(box_output("ulimit -Sn"), "1024\n");
 	assert_text(box_output("cat /proc/self/oom_score_adj"), "1000\n");
-	assert_text(box_output("cat /proc/1/oom_score_adj /proc/$PPID/oom_score_adj"),
+	assert_text(box_output("while grep -qx 1000 /proc/$PPID/oom_score_adj; do :; done; "
+			       "cat /proc/1/oom_score_adj /proc/$PPID/oom_score_adj"),
 		    text_repeat(file_text("/proc/self/oom_score_adj"), 2));
 }
 
