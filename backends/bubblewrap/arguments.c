@@ -57,7 +57,7 @@ static void add_all(struct arguments *arguments, const char *const *items)
 static void add_confinement(struct arguments *arguments, const char *hostname)
 {
 	add(arguments, "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts");
-	add(arguments, "--unshare-cgroup-try", "--as-pid-1", "--new-session", "--cap-drop", "ALL");
+	add(arguments, "--unshare-cgroup-try", "--as-pid-1", "--new-session");
 	add(arguments, "--hostname", hostname);
 	add(arguments, "--seccomp", LOG_NUMBER(FD_SECCOMP), "--info-fd", LOG_NUMBER(FD_INFO));
 }
@@ -138,11 +138,13 @@ static void add_storage(struct arguments *arguments, const struct storage *stora
 	}
 }
 
+/* Bubblewrap does not start as root, and so drops every capability unasked. */
 static void add_host_root(struct arguments *arguments, const struct box *box,
 			  const struct identity *identity, const int *fds)
 {
 	add(arguments, "--unshare-user", "--uid", USER_ID, "--gid", USER_ID);
 	add_environment(arguments, &bubblewrap_interior, USER_NAME);
+	add(arguments, "--setenv", "SHELL", USER_SHELL);
 	add_system(arguments, box->settings->state_dir);
 	add_etc(arguments, fds);
 	add_storage(arguments, box_storage, identity->reachable_directory);
@@ -160,6 +162,7 @@ static void add_way_to(struct arguments *arguments, const char *target)
  * to or mounts on must be among image_places. */
 static void add_image_root(struct arguments *arguments, const struct identity *identity)
 {
+	add(arguments, "--cap-drop", "ALL");
 	for (const struct capability *kept = kept_capabilities; kept->name != NULL; kept++)
 		add(arguments, "--cap-add", kept->name);
 	add_environment(arguments, &image_interior, "root");

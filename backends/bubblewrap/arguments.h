@@ -29,6 +29,7 @@ enum launch_fd {
 /* The sandbox's user. */
 #define USER_NAME "user"
 #define USER_ID "1000"
+#define USER_SHELL "/bin/bash"
 #define USER_HOME "/home/user"
 
 #define GUEST_INSIDE "/run/sandbar-guest"

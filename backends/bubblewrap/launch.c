@@ -26,7 +26,7 @@
 
 /* Files of the host's other users show as nobody's. */
 static const char passwd[] = "root:x:0:0:root:/root:/usr/sbin/nologin\n" USER_NAME ":x:" USER_ID
-			     ":" USER_ID "::" USER_HOME ":/bin/bash\n"
+			     ":" USER_ID "::" USER_HOME ":" USER_SHELL "\n"
 			     "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n";
 static const char group[] = "root:x:0:\n" USER_NAME ":x:" USER_ID ":\nnogroup:x:65534:\n";
 

@@ -151,6 +151,8 @@ static int compile(int fd, unsigned traits)
 		return -ENOMEM;
 	/* Another ABI has other numbers, and would get around the rules. */
 	int status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+	/* A tree, which the kernel installs sooner than a list. An older libseccomp may refuse. */
+	seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	for (size_t i = 0; i < COUNT(rules) && status == 0; i++)
 		status = rules[i](filter);
 	if (status == 0 && (traits & FILTER_WRITES_TO_HOST))

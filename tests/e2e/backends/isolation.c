@@ -42,7 +42,7 @@ E2E(isolation, gives_a_fixed_user_and_environment)
 		box_output("env -u SHLVL -u _ -u NODE_OPTIONS | grep -vi '^[a-z_]*proxy=' | sort"),
 		"HOME=/home/user\nLANG=C.UTF-8\nLOGNAME=user\n"
 		"PATH=/home/user/.local/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:"
-		"/sbin:/bin\nPWD=/workspace\nUSER=user\n");
+		"/sbin:/bin\nPWD=/workspace\nSHELL=/bin/bash\nUSER=user\n");
 	assert_text(box_output("cut -d: -f1 /etc/passwd"), "root\nuser\nnobody\n");
 	assert_text(box_output("uname -n; cat /etc/hostname"), "box\nbox\n");
 	assert_contains(box_output("getent hosts box"), "127.0.1.1");
