@@ -24,6 +24,7 @@ struct process {
 	struct process_status received;
 	TAILQ_HEAD(batches, batch) batches;
 	bool writing;
+	bool start_is_awaited;
 	struct timer *write_timer;
 	uint64_t syncing; /* the sequence number that waits for a sync, or 0 */
 };
@@ -47,6 +48,8 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 
 /* Checks an event from the guest and has it committed. A failure is the guest's fault. */
 int process_receive(struct process *process, const struct link_event *event, struct error *err);
+/* Has the start committed as soon as it is reported, without waiting for a quick exit. */
+void process_hasten_start(struct process *process);
 /* Tells the guest what is committed, once that is synced. */
 void process_acknowledge(struct process *process);
 /* Records that no more will come of it. `reason` counts only if it had not exited. */

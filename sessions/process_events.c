@@ -20,7 +20,7 @@
 #define BATCH_BYTES MIB
 #define BATCH_RECORDS 1024
 /* A quick command's start and exit then share one commit. */
-#define START_DELAY_MS 3
+#define START_DELAY_MS 20
 #define RETRY_MS 500
 
 struct batch {
@@ -220,6 +220,12 @@ static void write_soon(struct process *process)
 		loop_defer(write_deferred, process_retain(process));
 }
 
+void process_hasten_start(struct process *process)
+{
+	process->start_is_awaited = true;
+	write_soon(process);
+}
+
 /* Receiving */
 
 static void add_output(struct batch *batch, const struct link_event *event)
@@ -372,7 +378,7 @@ int process_receive(struct process *process, const struct link_event *event, str
 		process->sandbox->uncommitted_bytes += link_bytes;
 		process->received = batch->status;
 	}
-	if (valid && event->kind == EVENT_STARTED)
+	if (valid && event->kind == EVENT_STARTED && !process->start_is_awaited)
 		write_later(process, START_DELAY_MS);
 	else
 		write_soon(process);

@@ -107,6 +107,7 @@ void process_reply(struct call *call, bool created)
 	struct reply *reply = call_new_state(call, sizeof *reply);
 	reply->created = created;
 	if (is_early) {
+		process_hasten_start(call->process);
 		await_start(call);
 		return;
 	}

@@ -178,21 +178,23 @@ static void on_inserted(void *context, const struct error *err)
 	free(start);
 }
 
-static void record_start(struct call *call)
+static int check_room(const struct sandbox *sandbox, struct error *err)
 {
-	struct sandbox *sandbox = call->sandbox;
 	size_t running = sandbox->processes_by_id.count + sandbox->starts_being_recorded;
-	if (running >= sessions_settings->processes_max) {
-		call_refuse(call, E_LIMIT_REACHED,
+	if (running >= sessions_settings->processes_max)
+		return fail(err, E_LIMIT_REACHED,
 			    "sandbox \"%s\" has %zu running processes (--max-processes); wait for "
 			    "one, or kill one",
 			    sandbox->row.id, running);
-		return;
-	}
+	return quota_check_logs(sandbox->row.tenant, err) < 0 ? -1
+							      : link_check_room(sandbox->link, err);
+}
 
+static void record_start(struct call *call)
+{
+	struct sandbox *sandbox = call->sandbox;
 	struct error err;
-	if (quota_check_logs(sandbox->row.tenant, &err) < 0 ||
-	    link_check_room(sandbox->link, &err) < 0) {
+	if (check_room(sandbox, &err) < 0) {
 		call_fail(call, &err);
 		return;
 	}
@@ -272,15 +274,25 @@ static int check_timeout(const struct call *call, struct error *err)
 	return 0;
 }
 
+/* A repeat is answered without booting the sandbox, and whatever the limits. Where neither is in
+ * the way, the insert finds it out. */
+static bool needs_look_up(const struct call *call)
+{
+	struct error ignored;
+	bool may_repeat = json_object_get(call->args, "id") != NULL || call->key[0] != '\0';
+	return may_repeat &&
+	       (!sandbox_takes_work(call->sandbox) || check_room(call->sandbox, &ignored) < 0 ||
+		json_text_length(call->args) > STORE_SMALL_BYTES / 2);
+}
+
 void start_process(struct call *call)
 {
 	struct error err;
 	if (check_request(call->args, &err) < 0 || check_timeout(call, &err) < 0) {
 		call_fail(call, &err);
-	} else if (json_object_get(call->args, "id") == NULL && call->key[0] == '\0') {
+	} else if (!needs_look_up(call)) {
 		sandbox_await_running(call, record_start);
 	} else {
-		/* A repeat is answered without booting the sandbox, and whatever the limits. */
 		char id[ID_SIZE];
 		call_choose_id(call, "p-", id);
 		process_look_up(call, id, start_unless_found);

@@ -43,6 +43,7 @@ static STAILQ_HEAD(, sync_waiter) sync_waiters = STAILQ_HEAD_INITIALIZER(sync_wa
 static size_t jobs_in_flight;
 static size_t bytes_in_flight;
 static loop_fn *events_watcher;
+static bool is_writer_wake_due;
 
 static void *reader_main(void *context)
 {
@@ -98,6 +99,13 @@ static void on_loop_signal(uv_async_t *handle)
 	release_sync_waiters(synced);
 }
 
+/* Deferred, so that the writes of one turn of the loop share a commit. */
+static void wake_writer(void *unused)
+{
+	is_writer_wake_due = false;
+	pthread_cond_signal(&shared.writer_signal);
+}
+
 static void submit(struct job_queue *queue, struct job description)
 {
 	struct job *job = mem_alloc(sizeof *job);
@@ -109,7 +117,12 @@ static void submit(struct job_queue *queue, struct job description)
 	pthread_mutex_lock(&shared.lock);
 	STAILQ_INSERT_TAIL(queue, job, entry);
 	pthread_mutex_unlock(&shared.lock);
-	pthread_cond_signal(queue == &shared.reads ? &shared.reader_signal : &shared.writer_signal);
+	if (queue == &shared.reads) {
+		pthread_cond_signal(&shared.reader_signal);
+	} else if (!is_writer_wake_due) {
+		is_writer_wake_due = true;
+		loop_defer(wake_writer, NULL);
+	}
 }
 
 void store_write(store_run_fn *run, store_done_fn *done, void *context)
