@@ -4,6 +4,7 @@
 #include "tests/bench/rig.h"
 
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #define WAITED_TRUE "{\"argv\": [\"true\"], \"wait_ms\": 60000}"
@@ -11,6 +12,18 @@
 #define POOL "/v1/templates/pool"
 #define POOL_SIZE 4
 #define PAUSE_US 10000
+
+/* A sandbox's, so that a baseline does not depend on the PATH and locale of whoever runs it. */
+static const char *const like_environment[] = {
+	"PATH=/home/user/.local/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+	"LANG=C.UTF-8", "HOME=/home/user", "SHELL=/bin/bash", NULL};
+
+static double time_locally(const char *const *argv)
+{
+	double start = now();
+	rig_run_locally_in(like_environment, argv);
+	return now() - start;
+}
 
 static double true_in_sandbox(void)
 {
@@ -21,9 +34,7 @@ static double true_in_sandbox(void)
 
 static double true_locally(void)
 {
-	double start = now();
-	rig_run_locally((const char *const[]){"true", NULL});
-	return now() - start;
+	return time_locally((const char *const[]){"true", NULL});
 }
 
 void measure_command(void)
@@ -33,7 +44,7 @@ void measure_command(void)
 				     .baseline_name = "local spawn",
 				     .warm_up_rounds = 100,
 				     .rounds = 2000,
-				     .goal = 2.5});
+				     .goal = 2});
 }
 
 static double true_in_session(void)
@@ -46,9 +57,7 @@ static double true_in_session(void)
 
 static double bash_locally(void)
 {
-	double start = now();
-	rig_run_locally((const char *const[]){"bash", "--norc", "-c", "true", NULL});
-	return now() - start;
+	return time_locally((const char *const[]){"bash", "--norc", "-c", "true", NULL});
 }
 
 void measure_session(void)
@@ -59,6 +68,32 @@ void measure_session(void)
 				     .warm_up_rounds = 100,
 				     .rounds = 1000,
 				     .goal = 2.5});
+}
+
+static double true_over_mcp(void)
+{
+	double start = now();
+	const json_t *reply = rig_call(
+		"POST", BOX "/mcp",
+		"{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"tools/call\", \"params\": "
+		"{\"name\": \"shell\", \"arguments\": {\"command\": \"true\", \"session\": "
+		"\"s\"}}}");
+	double seconds = now() - start;
+	const json_t *content = json_object_get(json_object_get(reply, "result"), "content");
+	const char *text = json_get_text(json_array_get(content, 0), "text", "");
+	if (strstr(text, "Exit code 0.") != text)
+		die("the shell tool said: %s", text);
+	return seconds;
+}
+
+void measure_mcp(void)
+{
+	compare(&(struct comparison){.sandbar = true_over_mcp,
+				     .baseline = bash_locally,
+				     .baseline_name = "bash -c true",
+				     .warm_up_rounds = 100,
+				     .rounds = 1000,
+				     .goal = 2.2});
 }
 
 static double create_and_run(void)
@@ -89,9 +124,7 @@ static double bare_bubblewrap(void)
 		argv[count++] = system[i];
 	}
 	argv[count] = "/bin/true";
-	double start = now();
-	rig_run_locally(argv);
-	return now() - start;
+	return time_locally(argv);
 }
 
 void measure_create(void)
@@ -101,7 +134,7 @@ void measure_create(void)
 				     .baseline_name = "bare bubblewrap",
 				     .warm_up_rounds = 10,
 				     .rounds = 200,
-				     .goal = 2});
+				     .goal = 1.5});
 }
 
 static double wake_and_run(void)

@@ -13,6 +13,7 @@ static const struct {
 } measurements[] = {
 	{"command", "a waited `true` on a kept-alive connection", measure_command, "core"},
 	{"session", "a waited `true` in a session with no state", measure_session, "core"},
+	{"mcp", "the same through MCP's shell tool", measure_mcp, "core"},
 	{"create", "a new sandbox and its first command", measure_create, "core"},
 	{"tunnel", "a download through the egress proxy", measure_tunnel, "core"},
 	{"flood", "the server's memory in a flood with a stalled reader", measure_flood, "core"},

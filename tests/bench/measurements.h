@@ -3,6 +3,7 @@
 
 void measure_command(void);
 void measure_session(void);
+void measure_mcp(void);
 void measure_tunnel(void);
 void measure_create(void);
 void measure_follow(void);

@@ -170,11 +170,18 @@ json_t *rig_run(const char *processes_path, const char *request)
 
 void rig_run_locally(const char *const *argv)
 {
+	rig_run_locally_in(NULL, argv);
+}
+
+void rig_run_locally_in(const char *const *env, const char *const *argv)
+{
 	struct error err;
 	int status;
-	pid_t pid = spawn(
-		&(struct spawn){.argv = argv, .fds = (int[]){-1, -1, STDERR_FILENO}, .fd_count = 3},
-		&err);
+	pid_t pid = spawn(&(struct spawn){.argv = argv,
+					  .env = env,
+					  .fds = (int[]){-1, -1, STDERR_FILENO},
+					  .fd_count = 3},
+			  &err);
 	if (pid < 0)
 		die("%s", err.message);
 	if (waitpid(pid, &status, 0) != pid || status != 0)

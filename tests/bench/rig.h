@@ -33,5 +33,6 @@ json_t *rig_call(const char *method, const char *path, const char *body);
 json_t *rig_run(const char *processes_path, const char *request);
 /* Runs a program on the host to its end, and insists that it succeeded. */
 void rig_run_locally(const char *const *argv);
+void rig_run_locally_in(const char *const *env, const char *const *argv);
 
 void die(const char *format, ...) PRINTF(1, 2) __attribute__((noreturn));
