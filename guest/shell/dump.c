@@ -34,8 +34,9 @@ static const char passing_options[] = " errexit noexec onecmd verbose xtrace ext
 
 static bool is_listed(const char *list, const char *name, size_t length)
 {
-	for (const char *at = list; (at = memmem(at, strlen(at), name, length)) != NULL; at++)
-		if (length > 0 && at[-1] == ' ' && at[length] == ' ')
+	for (const char *at = list + 1;
+	     length > 0 && (at = memmem(at, strlen(at), name, length)) != NULL; at++)
+		if (at[-1] == ' ' && at[length] == ' ')
 			return true;
 	return false;
 }
@@ -135,8 +136,9 @@ static void read_variable(json_t *state, const char *text, size_t length)
 	const char *rest = starts_with(text, DECLARE) ? copy_flags(&declaration, text) : text;
 	buf_append(&declaration, rest, length - (size_t)(rest - text));
 	const char *name = memchr(rest, ' ', length - (size_t)(rest - text));
-	if (name++ == NULL)
+	if (name == NULL)
 		return;
+	name++;
 	size_t name_length = strcspn(name, "=\n");
 	const char *clean = buf_text(&declaration);
 	bool says_nothing = name[name_length] != '=' && has_flag(clean, '-');
