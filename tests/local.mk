@@ -90,4 +90,5 @@ EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs
 
 include tests/bench/local.mk
 include tests/engines/local.mk
+include tests/fuzz/local.mk
 include tests/sdk/local.mk
