@@ -84,6 +84,7 @@ include tests/e2e/secrets/local.mk
 include tests/e2e/substrate/local.mk
 include tests/e2e/terminal/local.mk
 include tests/e2e/tls/local.mk
+include tests/e2e/upgrade/local.mk
 
 EXTRA_DIST += tests/clients/.npmrc tests/clients/package.json tests/clients/package-lock.json
 EXTRA_DIST += tests/clients/attach.mjs tests/clients/contract.mjs
