@@ -80,8 +80,9 @@ int64_t tenant_log_bytes(struct db *db, const char *name)
 {
 	return db_number(
 		db,
-		"SELECT sum(stdout_bytes + stderr_bytes - (gap_to - gap_from)) FROM processes"
-		" WHERE sandbox IN (SELECT key FROM sandboxes WHERE tenant = ?)",
+		"SELECT sum(log_bytes + (SELECT coalesce(sum(stdout_bytes + stderr_bytes"
+		"  - (gap_to - gap_from)), 0) FROM processes INDEXED BY active_processes"
+		"  WHERE active AND sandbox = sandboxes.key)) FROM sandboxes WHERE tenant = ?",
 		DB_TEXT(name));
 }
 
