@@ -19,6 +19,13 @@
 struct rig rig = {.sync = "normal"};
 static const char *state_name;
 static const char *extra_flag;
+/* The server that calls do not go to, if there are two. */
+static struct parked {
+	pid_t server;
+	int port;
+	const char *state_name;
+	const char *extra_flag;
+} parked;
 static CURL *connection;
 static struct curl_slist *headers;
 
@@ -96,24 +103,42 @@ void rig_start(void)
 				   json_get_text(box, "uid", ""));
 }
 
+void rig_switch(void)
+{
+	struct parked next = parked;
+	parked = (struct parked){rig.server, rig.port, state_name, extra_flag};
+	rig.server = next.server;
+	rig.port = next.port;
+	state_name = next.state_name;
+	extra_flag = next.extra_flag;
+}
+
 void rig_start_another(const char *flag)
 {
 	auto_free char *token = mem_printf("%s/state/" STATE_TOKEN, rig.directory);
 	auto_free char *state = mem_printf("%s/other", rig.directory);
 	rig_run_locally(
 		(const char *const[]){"install", "-D", "-m", "600", token, "-t", state, NULL});
+	rig_switch();
 	state_name = "other";
 	extra_flag = flag;
 	start_server();
 	rig_call("POST", "/v1/sandboxes", "{\"id\": \"box\"}");
 }
 
-double rig_restart(void)
+void rig_kill(void)
 {
 	kill(rig.server, SIGKILL);
 	waitpid(rig.server, NULL, 0);
-	auto_free char *url_path = mem_printf("%s/state/" STATE_URL, rig.directory);
+	rig.server = 0;
+	auto_free char *url_path = mem_printf("%s/%s/" STATE_URL, rig.directory, state_name);
 	unlink(url_path);
+}
+
+double rig_restart(void)
+{
+	if (rig.server != 0)
+		rig_kill();
 	double start = now();
 	start_server();
 	rig_call("GET", "/v1/sandboxes?limit=1", NULL);

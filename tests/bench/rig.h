@@ -21,6 +21,10 @@ void rig_start(void);
 /* Starts a second server with this flag, the same token and a "box" of its own. Calls go to
  * rig.port, which becomes that server's. */
 void rig_start_another(const char *flag);
+/* Between those two. */
+void rig_switch(void);
+/* Until rig_restart. */
+void rig_kill(void);
 /* Kills the server, and starts one with this flag. */
 void rig_restart_with(const char *flag);
 /* Kills the server and starts another. Returns the seconds from then until it has listed. */
