@@ -2,9 +2,11 @@
 
 #include "base/fd.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +22,24 @@ int process_open(pid_t pid)
 int process_signal(int pidfd, int signal_number)
 {
 	return (int)syscall(SYS_pidfd_send_signal, pidfd, signal_number, NULL, 0);
+}
+
+bool process_has_exited(int pidfd)
+{
+	return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, 0) > 0;
+}
+
+const char *die_with_server(void *unused)
+{
+	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? "tie it to the server" : NULL;
+}
+
+const char *drop_root(uid_t id)
+{
+	if (syscall(SYS_setgroups, 0, NULL) < 0 || syscall(SYS_setresgid, id, id, id) < 0 ||
+	    syscall(SYS_setresuid, id, id, id) < 0)
+		return "drop root";
+	return NULL;
 }
 
 int child_start(struct child *child, const struct spawn *request, struct error *err)

@@ -16,6 +16,12 @@ bool child_succeeded(const struct child *child);
 /* Leaves it running, and has it reaped when it exits. */
 void child_release(struct child *child);
 
-/* The system calls, which older C libraries do not wrap. */
+/* Any process, by pidfd. Older C libraries do not wrap these. */
 int process_open(pid_t pid);
 int process_signal(int pidfd, int signal_number);
+bool process_has_exited(int pidfd);
+
+/* For a spawn's `prepare`. The child is killed when the thread that started it ends. */
+const char *die_with_server(void *unused);
+/* For there too: takes `id` as user and only group. The C library's ways are not safe there. */
+const char *drop_root(uid_t id);

@@ -104,19 +104,11 @@ static int send_frames(int link, const struct buf *frames)
 	return send(link, frames->data, frames->length, MSG_NOSIGNAL) < 0 ? -1 : 0;
 }
 
-/* Reads no further than `length`. E_NOT_FOUND if the connection ends. */
+/* E_NOT_FOUND if the connection ends. */
 static int receive(int fd, struct buf *bytes, size_t length, int timeout_ms, struct error *err)
 {
-	while (bytes->length < length) {
-		size_t left = length - bytes->length;
-		if (wait_for(fd, POLLIN, timeout_ms, "the sandbox to answer", err) < 0)
-			return -1;
-		ssize_t got = read(fd, buf_reserve(bytes, left), left);
-		if (got <= 0)
-			return fail(err, E_NOT_FOUND, "the sandbox has ended");
-		bytes->length += (size_t)got;
-	}
-	return 0;
+	int result = wait_read(fd, bytes, length, timeout_ms, "the sandbox to answer", err);
+	return result == 0 ? fail(err, E_NOT_FOUND, "the sandbox has ended") : result;
 }
 
 /* Skips to a frame of this type, and leaves its payload in `frame`. */

@@ -65,11 +65,6 @@ int record_write(const struct box *box, pid_t vital, pid_t last, struct error *e
 	return 0;
 }
 
-static bool has_exited(int pidfd)
-{
-	return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, 0) > 0;
-}
-
 /* Pins the pid first and checks it second, so that it cannot be reused in between. */
 static int open_process(pid_t pid, long long started, int *pidfd, struct error *err)
 {
@@ -78,7 +73,7 @@ static int open_process(pid_t pid, long long started, int *pidfd, struct error *
 	/* EINVAL: the number now belongs to a thread. */
 	if (actual < 0 && errno != ESRCH && errno != ENOENT && errno != EINVAL)
 		return fail_errno(err, "cannot examine process %d", pid);
-	if (actual == started && !has_exited(pinned))
+	if (actual == started && !process_has_exited(pinned))
 		*pidfd = fd_take(&pinned);
 	return 0;
 }

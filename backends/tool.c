@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,12 +22,6 @@ int tool_explain_missing(const char *program, const char *package, struct error 
 			    program, package);
 	err->code = E_UNAVAILABLE;
 	return -1;
-}
-
-/* The signal follows the thread, which waits for the tool. */
-static const char *die_with_server(void *unused)
-{
-	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? "tie it to the server" : NULL;
 }
 
 static int await_tool(const struct tool *tool, const struct child *child, int errors,

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 static int leaving;
 
@@ -46,6 +47,21 @@ int wait_for(int fd, short events, int timeout_ms, const char *what, struct erro
 		return fail(err, E_TIMEOUT, "waited %d seconds in vain for %s", timeout_ms / 1000,
 			    what);
 	return ready < 0 ? -1 : 0;
+}
+
+int wait_read(int fd, struct buf *bytes, size_t length, int timeout_ms, const char *what,
+	      struct error *err)
+{
+	while (bytes->length < length) {
+		size_t left = length - bytes->length;
+		if (wait_for(fd, POLLIN, timeout_ms, what, err) < 0)
+			return -1;
+		ssize_t got = read(fd, buf_reserve(bytes, left), left);
+		if (got <= 0)
+			return 0;
+		bytes->length += (size_t)got;
+	}
+	return 1;
 }
 
 int wait_pause(int duration_ms, struct error *err)

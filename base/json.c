@@ -200,3 +200,16 @@ int json_to_error(const json_t *object, struct error *err)
 	err->retry_after_s = (unsigned)json_get_int(object, "retry_after_s", 0);
 	return -1;
 }
+
+int json_take_lines(struct buf *text, json_line_fn *on_line, void *context, struct error *err)
+{
+	for (const uint8_t *end;
+	     text->length > 0 && (end = memchr(text->data, '\n', text->length)) != NULL;) {
+		size_t length = (size_t)(end - text->data) + 1;
+		auto_json json_t *message = json_parse(text->data, length, JSON_DEPTH_DEFAULT, err);
+		buf_consume(text, length);
+		if (on_line(context, message, err) < 0)
+			return -1;
+	}
+	return 0;
+}

@@ -24,6 +24,11 @@ size_t json_text_length(const json_t *value);
 json_t *json_parse(const void *text, size_t length, size_t depth_max, struct error *err);
 #define JSON_DEPTH_DEFAULT 64
 
+/* For a line that is not JSON, `message` is NULL and `err` says why. */
+typedef int json_line_fn(void *context, json_t *message, struct error *err);
+/* Takes each whole line out of `text`, until `on_line` fails. */
+int json_take_lines(struct buf *text, json_line_fn *on_line, void *context, struct error *err);
+
 struct json_shape {
 	size_t depth;
 	size_t values; /* an empty array or object counts twice */

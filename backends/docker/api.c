@@ -117,19 +117,6 @@ static int receive_more(const struct exchange *exchange, struct buf *input, stru
 	return got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
-static int deliver_lines(const struct docker_request *request, struct buf *body, struct error *err)
-{
-	for (const uint8_t *end;
-	     body->length > 0 && (end = memchr(body->data, '\n', body->length)) != NULL;) {
-		size_t length = (size_t)(end - body->data) + 1;
-		auto_json json_t *message = json_parse(body->data, length, JSON_DEPTH_DEFAULT, err);
-		buf_consume(body, length);
-		if (message != NULL && request->on_message(request->context, message, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 static int pour(const struct exchange *exchange, struct buf *body, struct error *err)
 {
 	int sink = *exchange->request->sink;
@@ -153,7 +140,8 @@ static int receive_reply(const struct exchange *exchange, struct http_reader *re
 		if (parsed == HTTP_PARSED_HEAD)
 			status = http_reader_head(reader)->status;
 		if (status == 200 && exchange->request->on_message != NULL &&
-		    deliver_lines(exchange->request, body, err) < 0)
+		    json_take_lines(body, exchange->request->on_message, exchange->request->context,
+				    err) < 0)
 			return -1;
 		if (status == 200 && exchange->request->sink != NULL &&
 		    pour(exchange, body, err) < 0)

@@ -13,7 +13,7 @@ struct docker_request {
 	const int *sink;      /* optional: a file that gets the body of a successful reply */
 	int patience_ms;      /* with an engine that is silent; two minutes by default */
 	/* Optional: gets each line of a successful reply, which is then not kept. */
-	int (*on_message)(void *context, const json_t *message, struct error *err);
+	json_line_fn *on_message;
 	void *context;
 };
 

@@ -51,7 +51,8 @@ int docker_set_stage(const struct box *box, enum docker_stage stage, struct erro
 	return 0;
 }
 
-int docker_inspect(const struct box *box, struct docker_reply *reply, struct error *err)
+/* Returns 1 with its description, or 0 if the engine has none that is this box's. */
+static int inspect(const struct box *box, struct docker_reply *reply, struct error *err)
 {
 	if (docker_call(box, DOCKER("GET"), reply, err, DOCKER_PATH "/json", box->name) < 0)
 		return reply->status == 404 ? 0 : -1;
@@ -61,7 +62,7 @@ int docker_inspect(const struct box *box, struct docker_reply *reply, struct err
 
 int docker_find(const struct box *box, struct docker_reply *reply, struct error *err)
 {
-	int found = docker_inspect(box, reply, err);
+	int found = inspect(box, reply, err);
 	if (found != 0)
 		return found < 0 ? -1 : 0;
 	if (reply->status == 404)
@@ -79,7 +80,7 @@ int docker_find(const struct box *box, struct docker_reply *reply, struct error 
 static int is_running(const struct box *box, struct error *err)
 {
 	auto_docker_reply struct docker_reply reply = {0};
-	int found = docker_inspect(box, &reply, err);
+	int found = inspect(box, &reply, err);
 	const json_t *state = json_object_get(reply.json, "State");
 	return found <= 0 ? found
 			  : json_get_bool(state, "Running") || json_get_bool(state, "Paused");
@@ -88,7 +89,7 @@ static int is_running(const struct box *box, struct error *err)
 static int exists(const struct box *box, struct error *err)
 {
 	auto_docker_reply struct docker_reply reply = {0};
-	return docker_inspect(box, &reply, err);
+	return inspect(box, &reply, err);
 }
 
 /* Repeats a request for as long as it is needed. Its own status says little: the container may be

@@ -21,9 +21,7 @@ enum docker_stage {
 enum docker_stage docker_stage(const struct box *box);
 int docker_set_stage(const struct box *box, enum docker_stage stage, struct error *err);
 
-/* Returns 1 with its description, or 0 if the engine has none that is this box's. */
-int docker_inspect(const struct box *box, struct docker_reply *reply, struct error *err);
-/* The same for one that must be there. */
+/* Gets its description. It must be there. */
 int docker_find(const struct box *box, struct docker_reply *reply, struct error *err);
 /* While the file `mark` is recent, waits for something that an earlier server asked for. */
 int docker_await_late(const struct box *box, const char *mark, box_action *is_there,

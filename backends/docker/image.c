@@ -102,7 +102,8 @@ static void report_pull(const struct transfer *transfer)
 		   total / (int64_t)KIB);
 }
 
-static int on_message(void *context, const json_t *message, struct error *err)
+/* A line that is not JSON tells nothing, and is passed over. */
+static int on_message(void *context, json_t *message, struct error *err)
 {
 	struct transfer *transfer = context;
 	const char *complaint = json_get_text(json_object_get(message, "errorDetail"), "message",

@@ -10,23 +10,15 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define NOBODY 65534
 
-/* The signal follows the thread, which reads the output. */
-static const char *die_with_server(void *unused)
-{
-	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? "tie it to the server" : NULL;
-}
-
 static const char *confine(void *unused)
 {
-	if (geteuid() == 0 && (syscall(SYS_setgroups, 0, NULL) < 0 ||
-			       syscall(SYS_setresgid, NOBODY, NOBODY, NOBODY) < 0 ||
-			       syscall(SYS_setresuid, NOBODY, NOBODY, NOBODY) < 0))
-		return "drop root";
+	const char *failure = geteuid() == 0 ? drop_root(NOBODY) : NULL;
+	if (failure != NULL)
+		return failure;
 	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? "drop privileges"
 							  : die_with_server(NULL);
 }

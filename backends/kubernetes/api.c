@@ -49,19 +49,6 @@ static void queue_request(struct wire *wire, const struct login *login,
 	wire_queue(wire, &text);
 }
 
-static int deliver_lines(const struct kube_request *request, struct buf *body, struct error *err)
-{
-	for (const uint8_t *end;
-	     body->length > 0 && (end = memchr(body->data, '\n', body->length)) != NULL;) {
-		size_t length = (size_t)(end - body->data) + 1;
-		auto_json json_t *message = json_parse(body->data, length, JSON_DEPTH_DEFAULT, err);
-		buf_consume(body, length);
-		if (message == NULL || request->on_message(request->context, message, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 static int read_head(struct http_reader *reader, struct kube_reply *reply)
 {
 	const struct http_head *head = http_reader_head(reader);
@@ -82,7 +69,7 @@ static int receive(struct wire *wire, const struct kube_request *request,
 		if (parsed == HTTP_PARSED_HEAD)
 			status = read_head(reader, reply);
 		if (status == 200 && request->on_message != NULL &&
-		    deliver_lines(request, body, err) < 0)
+		    json_take_lines(body, request->on_message, request->context, err) < 0)
 			return -1;
 		if (body->length > BODY_BYTES_MAX)
 			return fail(err, E_TOO_LARGE,

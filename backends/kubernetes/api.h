@@ -12,7 +12,7 @@ struct kube_request {
 	bool once;       /* otherwise it is repeated for a while if the server is busy or away */
 	int patience_ms; /* with a server that is silent; WAIT_SHORT_MS by default */
 	/* Optional: gets each line of a successful reply, which is then not kept. */
-	int (*on_message)(void *context, json_t *message, struct error *err);
+	json_line_fn *on_message;
 	void *context;
 };
 

@@ -92,6 +92,8 @@ static int list(struct pod_watch *watch, struct kube_reply *reply, struct error 
 static int on_event(void *context, json_t *event, struct error *err)
 {
 	struct pod_watch *watch = context;
+	if (event == NULL)
+		return -1;
 	const char *type = kube_text(event, "type");
 	json_t *object = json_object_get(event, "object");
 	if (strcmp(type, "ERROR") == 0) {

@@ -22,5 +22,3 @@ struct listener *listener_open(struct cluster *cluster, const struct box *box, s
 json_t *listener_take(struct listener *listener, const char *uid);
 /* Safe with NULL. */
 void listener_close(struct listener **reference);
-
-#define auto_listener __attribute__((cleanup(listener_close)))

@@ -13,7 +13,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,11 +28,6 @@ struct plugin {
 	int events; /* ready when it has written or exited */
 	struct buf errors;
 };
-
-static bool has_exited(const struct plugin *plugin)
-{
-	return poll(&(struct pollfd){.fd = plugin->child.pidfd, .events = POLLIN}, 1, 0) > 0;
-}
 
 /* Reads as much as a pipe holds. */
 static void drain_errors(struct plugin *plugin)
@@ -65,7 +59,7 @@ static int read_byte(void *context, uint8_t *byte, int64_t deadline_ms, struct e
 	if (wait_pause(0, err) < 0)
 		return -1;
 	for (;;) {
-		bool exited = has_exited(plugin);
+		bool exited = process_has_exited(plugin->child.pidfd);
 		ssize_t got = read(plugin->line, byte, 1);
 		if (got == 1)
 			return 1;
@@ -81,12 +75,6 @@ static int read_byte(void *context, uint8_t *byte, int64_t deadline_ms, struct e
 static void watch(const struct plugin *plugin, int fd, uint32_t events)
 {
 	epoll_ctl(plugin->events, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = events});
-}
-
-/* The signal follows the thread, so it does not suit a program that outlasts its action. */
-static const char *die_with_server(void *unused)
-{
-	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? "tie it to the server" : NULL;
 }
 
 static int launch(struct plugin *plugin, const char *program, const char *action, bool stays,
@@ -189,10 +177,10 @@ json_t *plugin_ask(const struct box *box, const struct box *snapshot, const char
 	json_t *answer = converse(plugin, box, snapshot, action, false, err);
 	int64_t deadline_ms = clock_steady_ms() + EXIT_MS;
 	struct error ignored;
-	while (answer != NULL && !has_exited(plugin) &&
+	while (answer != NULL && !process_has_exited(plugin->child.pidfd) &&
 	       await_event(plugin, deadline_ms, &ignored) == 0)
 		continue;
-	plugin_free(plugin, answer == NULL || !has_exited(plugin));
+	plugin_free(plugin, answer == NULL || !process_has_exited(plugin->child.pidfd));
 	return answer;
 }
 

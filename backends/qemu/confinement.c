@@ -1,6 +1,7 @@
 #include "backends/qemu/confinement.h"
 
 #include "backends/box_files.h"
+#include "backends/child.h"
 #include "backends/mounts/uids.h"
 #include "backends/qemu/layout.h"
 #include "base/fd.h"
@@ -10,7 +11,6 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define OWN_KVM VM_DEVICES "/kvm"
@@ -82,12 +82,7 @@ const char *confinement_enter(void *context)
 		return "mount the sandbox's directory";
 	if (confinement->kvm != 0 && !provide_kvm(confinement))
 		return "provide " KVM_DEVICE;
-	uid_t uid = confinement->uid;
-	/* The library's versions are not async-signal-safe. */
-	if (syscall(SYS_setgroups, 0, NULL) < 0 || syscall(SYS_setresgid, uid, uid, uid) < 0 ||
-	    syscall(SYS_setresuid, uid, uid, uid) < 0)
-		return "drop root";
-	return NULL;
+	return drop_root(confinement->uid);
 }
 
 void confinement_close(struct confinement *confinement)

@@ -5,9 +5,7 @@
 #include "base/unix_socket.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
-#include <unistd.h>
 
 #define REPLY_BYTES_MAX (256 * KIB)
 
@@ -58,21 +56,13 @@ int agent_connect(struct error *err)
 	return agent;
 }
 
-static int read_exactly(int agent, struct buf *out, size_t length, struct error *err)
+static int receive(int agent, struct buf *reply, size_t length, struct error *err)
 {
-	while (length > 0) {
-		if (wait_for(agent, POLLIN, WAIT_SHORT_MS, "the SSH agent", err) < 0)
-			return -1;
-		ssize_t got = read(agent, buf_reserve(out, length), length);
-		if (got <= 0)
-			return fail(err, E_UNAVAILABLE, "the SSH agent hung up");
-		out->length += (size_t)got;
-		length -= (size_t)got;
-	}
-	return 0;
+	int result = wait_read(agent, reply, length, WAIT_SHORT_MS, "the SSH agent", err);
+	return result == 0 ? fail(err, E_UNAVAILABLE, "the SSH agent hung up") : result;
 }
 
-/* Leaves in `reply` what follows its type. */
+/* Leaves in the empty `reply` what follows its type. */
 static int ask(int agent, uint8_t type, const struct buf *body, struct buf *reply,
 	       struct error *err)
 {
@@ -82,13 +72,13 @@ static int ask(int agent, uint8_t type, const struct buf *body, struct buf *repl
 	buf_append(&request, body->data, body->length);
 	if (fd_write_all(agent, request.data, request.length) < 0)
 		return fail_errno(err, "cannot write to the SSH agent");
-	if (read_exactly(agent, reply, 5, err) < 0)
+	if (receive(agent, reply, 5, err) < 0)
 		return -1;
 	size_t length = load_u32(reply->data);
 	if (length < 5 || length > REPLY_BYTES_MAX || reply->data[4] != type + 1)
 		return fail(err, E_UNAVAILABLE, "the SSH agent refused; see `ssh-add -l`");
 	buf_consume(reply, 5);
-	return read_exactly(agent, reply, length - 1, err);
+	return receive(agent, reply, length - 1, err) < 0 ? -1 : 0;
 }
 
 int agent_list(int agent, struct buf *keys, struct error *err)
