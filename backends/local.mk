@@ -7,10 +7,16 @@ libbackends_a_SOURCES = \
 	backends/box_files.h \
 	backends/child.c \
 	backends/child.h \
+	backends/dial.c \
+	backends/dial.h \
+	backends/durable.c \
+	backends/durable.h \
 	backends/holder.c \
 	backends/holder.h \
 	backends/options.c \
 	backends/options.h \
+	backends/queue.c \
+	backends/queue.h \
 	backends/record.c \
 	backends/record.h \
 	backends/run.c \

@@ -102,10 +102,7 @@ int docker_door_close(const struct box *box, struct error *err)
 	auto_free char *link = box_path_of(box, BOX_LINK);
 	if (rename(socket, draft) < 0)
 		return fail_errno(err, "cannot move %s", socket);
-	int left = 1;
-	while (left > 0)
-		left = tree_remove_slice(door, err);
-	if (left < 0)
+	if (tree_remove(door, err) < 0)
 		return -1;
 	if (rename(draft, link) < 0)
 		return fail_errno(err, "cannot create %s", link);

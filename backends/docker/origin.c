@@ -2,6 +2,7 @@
 
 #include "backends/box_files.h"
 #include "backends/docker/container.h"
+#include "backends/durable.h"
 #include "backends/mounts/path.h"
 #include "base/fd.h"
 #include "base/id.h"
@@ -84,13 +85,8 @@ json_t *origin_begin(const struct box *box, const char *name, struct error *err)
 
 int origin_end(const struct box *box, const char *name, const json_t *record, struct error *err)
 {
-	auto_free char *path = path_in(box, name, RECORD);
-	auto_buf struct buf text = {0};
-	json_append(&text, record);
-	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0 || fd_write_all(fd, text.data, text.length) < 0 || fsync(fd) < 0)
-		return fail_errno(err, "cannot write %s", path);
-	return box_entry_sync(box, name, err);
+	auto_free char *file = mem_printf("%s/" RECORD, name);
+	return box_write_json(box, file, record, err);
 }
 
 static int explain_missing(const struct docker_reply *reply, const char *tag, struct error *err)

@@ -3,11 +3,11 @@
 #include "backends/images/layer.h"
 #include "backends/tool.h"
 #include "backends/wait.h"
+#include "base/disk.h"
 
 #include <poll.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define PIECE_BYTES (256 * KIB)
@@ -43,8 +43,7 @@ static int report(const struct unpacking *unpacking, uint64_t bytes_read, struct
 		   unpacking->layer != NULL ? ", " : "",
 		   unpacking->layer != NULL ? unpacking->layer : "",
 		   (int)MIN(done * 100 / MAX(unpacking->size, 1), 100));
-	struct statvfs disk;
-	if (fstatvfs(source->root, &disk) == 0 && disk.f_bavail * disk.f_frsize < FREE_BYTES_MIN)
+	if (disk_free_bytes(source->root) < FREE_BYTES_MIN)
 		return fail(err, E_NO_SPACE, "the disk of %s is nearly full; free some of it",
 			    source->box->settings->state_dir);
 	return 0;

@@ -1,19 +1,14 @@
 #include "backends/kubernetes/cluster.h"
 
 #include "backends/box_files.h"
+#include "backends/durable.h"
 #include "backends/kubernetes/kubeconfig.h"
 #include "backends/options.h"
 #include "base/clock.h"
-#include "base/fd.h"
 #include "base/map.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 /* {context?, namespace} */
 #define BOX_PIN "cluster"
-#define BOX_PIN_DRAFT "cluster.new"
 
 static struct cluster *intern(const char *kubeconfig, const json_t *place)
 {
@@ -41,16 +36,6 @@ static json_t *place_of(const char *context, const char *namespace)
 	return json_pack("{s:s*, s:s}", "context", context, "namespace", namespace);
 }
 
-static json_t *read_pin(const struct box *box, struct error *err)
-{
-	auto_free char *path = box_path_of(box, BOX_PIN);
-	auto_buf struct buf text = {0};
-	if (file_read_all(path, &text, MIB) == 0)
-		return json_parse(buf_text(&text), text.length, JSON_DEPTH_DEFAULT, err);
-	fail_errno(err, "cannot read %s", path);
-	return NULL;
-}
-
 static json_t *choose_place(const json_t *definition, struct error *err)
 {
 	auto_json json_t *config = kubeconfig_read(option_or(definition, "kubeconfig", NULL),
@@ -66,7 +51,7 @@ struct cluster *cluster_of(const struct box *box, struct error *err)
 {
 	bool is_pinned = cluster_is_pinned(box);
 	auto_json json_t *place =
-		is_pinned ? read_pin(box, err) : choose_place(box->definition, err);
+		is_pinned ? box_read_json(box, BOX_PIN, err) : choose_place(box->definition, err);
 	if (place != NULL)
 		return intern(option_or(box->definition, "kubeconfig", NULL), place);
 	err->code = is_pinned ? E_UNAVAILABLE : E_INVALID;
@@ -100,15 +85,7 @@ void cluster_discard_login(struct cluster *cluster, const struct login *login)
 int cluster_pin(const struct box *box, const struct cluster *cluster, struct error *err)
 {
 	auto_json json_t *place = place_of(cluster->context, cluster->namespace);
-	auto_buf struct buf text = {0};
-	json_append(&text, place);
-	auto_free char *draft = box_path_of(box, BOX_PIN_DRAFT);
-	auto_fd int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (fd < 0 || fd_write_all(fd, text.data, text.length) < 0 || fsync(fd) < 0)
-		return fail_errno(err, "cannot write %s", draft);
-	if (box_entry_move(box, BOX_PIN_DRAFT, BOX_PIN, err) < 0)
-		return -1;
-	return box_entry_sync(box, ".", err);
+	return box_write_json(box, BOX_PIN, place, err);
 }
 
 int cluster_unpin(const struct box *box, struct error *err)
@@ -118,6 +95,5 @@ int cluster_unpin(const struct box *box, struct error *err)
 
 bool cluster_is_pinned(const struct box *box)
 {
-	auto_free char *path = box_path_of(box, BOX_PIN);
-	return access(path, F_OK) == 0 || errno != ENOENT;
+	return box_is_marked(box, BOX_PIN);
 }

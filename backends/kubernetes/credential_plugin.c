@@ -1,9 +1,9 @@
 #include "backends/kubernetes/credential_plugin.h"
 
 #include "backends/tool.h"
+#include "base/clock.h"
 
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The result points into `texts`. The caller frees it. */
@@ -70,11 +70,8 @@ json_t *credential_plugin_run(const json_t *plugin, const json_t *cluster, struc
 
 int64_t credential_expiry_ms(const json_t *status)
 {
-	struct tm time = {0};
-	const char *rest =
-		strptime(json_get_text(status, "expirationTimestamp", ""), "%FT%T", &time);
-	if (rest == NULL || strptime(rest + strspn(rest, ".0123456789"), "%z", &time) == NULL)
-		return INT64_MAX;
-	int64_t offset_s = time.tm_gmtoff;
-	return (timegm(&time) - offset_s) * 1000;
+	int64_t expiry_ms;
+	return clock_parse(json_get_text(status, "expirationTimestamp", ""), &expiry_ms)
+		       ? expiry_ms
+		       : INT64_MAX;
 }

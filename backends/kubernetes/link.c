@@ -5,7 +5,7 @@
 #include "backends/kubernetes/pod.h"
 #include "backends/kubernetes/status.h"
 #include "backends/kubernetes/watch.h"
-#include "backends/ssh/records.h"
+#include "backends/queue.h"
 #include "backends/wait.h"
 #include "base/clock.h"
 #include "base/fd.h"

@@ -1,11 +1,9 @@
 #include "backends/kubernetes/storage.h"
 
 #include "backends/box_files.h"
+#include "backends/durable.h"
 #include "backends/kubernetes/api.h"
 #include "backends/kubernetes/manifests.h"
-#include "base/fd.h"
-
-#include <fcntl.h>
 
 #define BOX_CLAIMED "claimed"
 #define NETWORKING "networking.k8s.io"
@@ -44,13 +42,6 @@ static int find_claim(struct cluster *cluster, const struct box *box, struct err
 		    box->name, cluster->namespace);
 }
 
-static int mark_claimed(const struct box *box, struct error *err)
-{
-	auto_free char *path = box_path_of(box, BOX_CLAIMED);
-	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	return fd < 0 ? fail_errno(err, "cannot create %s", path) : 0;
-}
-
 /* The refused request may have been a repeat of one whose answer was lost. */
 static bool may_have_claim(struct cluster *cluster, const struct box *box)
 {
@@ -71,7 +62,7 @@ static int make_claim(struct cluster *cluster, const struct box *box, struct err
 	if (kube_call(cluster, KUBE("POST", .json = claim), &reply, err,
 		      "persistentvolumeclaims") == 0 ||
 	    reply.status == 409)
-		return mark_claimed(box, err);
+		return box_mark(box, BOX_CLAIMED, err);
 	/* Where it may not be made, deleting it would be refused as well. */
 	if (is_first && is_refusal(reply.status) && !may_have_claim(cluster, box))
 		cluster_unpin(box, err);

@@ -1,6 +1,6 @@
 #include "backends/kubernetes/wire.h"
 
-#include "backends/ssh/dial.h"
+#include "backends/dial.h"
 #include "backends/wait.h"
 #include "base/fd.h"
 

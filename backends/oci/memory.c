@@ -4,14 +4,10 @@
 #include "backends/holder.h"
 #include "backends/oci/launch.h"
 #include "backends/tool.h"
-#include "backends/tree.h"
 #include "backends/wait.h"
 #include "base/fd.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -26,34 +22,21 @@ bool memory_can_be_saved(const json_t *definition)
 	return runtime_kind_of(definition) == RUNTIME_GVISOR && geteuid() == 0;
 }
 
-static int remove_tree(const struct box *box, const char *name, struct error *err)
-{
-	auto_free char *path = box_path_of(box, name);
-	int left;
-	while ((left = tree_remove_slice(path, err)) > 0)
-		continue;
-	return left;
-}
-
 static bool has_image(const struct box *box)
 {
-	auto_free char *path = box_path_of(box, BOX_MEMORY_IMAGE);
-	struct stat status;
-	return lstat(path, &status) == 0;
+	return box_entry_exists(box, BOX_MEMORY_IMAGE);
 }
 
 /* Synced, so that not even a loss of power brings back an image that was used. */
 int memory_discard(const struct box *box, struct error *err)
 {
-	if (remove_tree(box, BOX_MEMORY_NEW, err) < 0)
+	if (box_entry_remove(box, BOX_MEMORY_NEW, err) < 0)
 		return -1;
 	if (!has_image(box))
 		return 0;
-	if (remove_tree(box, BOX_MEMORY_IMAGE, err) < 0)
+	if (box_entry_remove(box, BOX_MEMORY_IMAGE, err) < 0)
 		return -1;
-	auto_free char *path = box_path_of(box, BOX_MEMORY);
-	auto_fd int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return directory < 0 || fsync(directory) < 0 ? fail_errno(err, "cannot sync %s", path) : 0;
+	return box_entry_sync(box, BOX_MEMORY, err);
 }
 
 /* "runsc version release-20250113.0", or in Debian "0.0~20221219.0". 0 if it is unknown. */

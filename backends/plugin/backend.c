@@ -1,6 +1,7 @@
 /* A provider in a program of its own. See docs/backends/plugin.md. */
 #include "backends/plugin/program.h"
 #include "backends/plugin/protocol.h"
+#include "backends/plugin/provided.h"
 
 #include <string.h>
 

@@ -1,17 +1,11 @@
 #include "backends/plugin/protocol.h"
 
-#include "backends/box_files.h"
+#include "backends/plugin/provided.h"
 #include "base/clock.h"
-#include "base/fd.h"
 #include "base/utf8.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#define BOX_PROVIDED "provided"
-#define BOX_HAS_RUN "has-run"
 #define LINE_BYTES_MAX (64 * KIB)
 #define IGNORED_BYTES_MAX (256 * KIB)
 #define ERRORS_KEPT 220
@@ -22,21 +16,6 @@ char *remote_program_path(const struct backend_settings *settings)
 	const char *slash = strrchr(settings->guest_path, '/');
 	int length = slash == NULL ? 0 : (int)(slash + 1 - settings->guest_path);
 	return mem_printf("%.*ssandbar-remote", length, settings->guest_path);
-}
-
-static int mark(const struct box *box, const char *name, struct error *err)
-{
-	auto_fd int directory = open(box->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	auto_fd int file = openat(directory, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	if (file < 0 || fsync(directory) < 0)
-		return fail_errno(err, "cannot write in %s", box->directory);
-	return 0;
-}
-
-static bool is_marked(const struct box *box, const char *name)
-{
-	auto_free char *path = box_path_of(box, name);
-	return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
 json_t *protocol_request(const struct box *box, const struct box *snapshot, const char *action,
@@ -51,8 +30,8 @@ json_t *protocol_request(const struct box *box, const struct box *snapshot, cons
 			 json_get_text(box->definition, "image", NULL), "spool_bytes",
 			 (json_int_t)settings->spool_bytes, "first_uid",
 			 (json_int_t)settings->first_uid, "uid_count",
-			 (json_int_t)settings->uid_count, "has_run", is_marked(box, BOX_HAS_RUN),
-			 "snapshot", snapshot != NULL ? snapshot->name : NULL);
+			 (json_int_t)settings->uid_count, "has_run", box_has_run(box), "snapshot",
+			 snapshot != NULL ? snapshot->name : NULL);
 }
 
 void protocol_keep_errors(struct buf *errors, const void *data, size_t length)
@@ -149,33 +128,4 @@ json_t *protocol_await(const struct box *box, struct provider *provider, struct 
 	}
 	blame(provider, "has not finished in an hour", err);
 	return NULL;
-}
-
-int box_mark_provided(const struct box *box, struct error *err)
-{
-	return mark(box, BOX_PROVIDED, err);
-}
-
-bool box_is_provided(const struct box *box)
-{
-	return is_marked(box, BOX_PROVIDED);
-}
-
-int box_mark_has_run(const struct box *box, struct error *err)
-{
-	return mark(box, BOX_HAS_RUN, err);
-}
-
-int box_take_down(const struct box *box, perform_fn *perform, const char *action, struct error *err)
-{
-	if (!box_is_provided(box) || perform(box, NULL, action, err) == 0)
-		return 0;
-	return err->code == E_NOT_FOUND ? 0 : -1;
-}
-
-int box_commit(const struct box *box, perform_fn *perform, struct error *err)
-{
-	if (!box_is_provided(box))
-		return 0;
-	return perform(box, NULL, "commit", err) < 0 ? -1 : box_mark_has_run(box, err);
 }

@@ -33,18 +33,3 @@ int protocol_read_line(struct provider *provider, struct buf *line, int64_t dead
 json_t *protocol_await(const struct box *box, struct provider *provider, struct error *err);
 /* Appends to `errors`, of which only the end is kept. */
 void protocol_keep_errors(struct buf *errors, const void *data, size_t length);
-
-/* A box or a snapshot is marked before a provider first hears of it. One that is not has nothing to
- * stop or destroy, so a wrong template never leaves a sandbox that cannot be deleted. */
-box_action box_mark_provided;
-bool box_is_provided(const struct box *box);
-/* After a start or a commit. Later requests then say that there must be files to find. */
-box_action box_mark_has_run;
-
-typedef int perform_fn(const struct box *box, const struct box *snapshot, const char *action,
-		       struct error *err);
-/* For "stop", "destroy" and "discard": where there is nothing to find, there is nothing left to do.
- */
-int box_take_down(const struct box *box, perform_fn *perform, const char *action,
-		  struct error *err);
-int box_commit(const struct box *box, perform_fn *perform, struct error *err);

@@ -1,9 +1,9 @@
 #include "backends/qemu/base_disk.h"
 
 #include "backends/box_files.h"
+#include "backends/durable.h"
 #include "backends/images/image.h"
 #include "backends/qemu/cache.h"
-#include "backends/qemu/files.h"
 #include "backends/qemu/layout.h"
 #include "backends/tool.h"
 #include "base/fd.h"

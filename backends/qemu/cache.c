@@ -1,6 +1,6 @@
 #include "backends/qemu/cache.h"
 
-#include "backends/qemu/files.h"
+#include "backends/durable.h"
 #include "backends/qemu/layout.h"
 #include "backends/tree.h"
 #include "backends/wait.h"

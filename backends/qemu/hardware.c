@@ -1,6 +1,6 @@
 #include "backends/qemu/hardware.h"
 
-#include "backends/qemu/files.h"
+#include "backends/durable.h"
 #include "backends/qemu/layers.h"
 #include "backends/qemu/layout.h"
 #include "base/log.h"

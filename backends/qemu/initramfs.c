@@ -1,6 +1,7 @@
 #include "backends/qemu/initramfs.h"
 
 #include "backends/box_files.h"
+#include "backends/durable.h"
 #include "backends/qemu/cpio.h"
 #include "backends/qemu/files.h"
 #include "backends/qemu/layout.h"
@@ -46,5 +47,5 @@ int initramfs_write(const struct box *box, const struct machine *machine, struct
 	cpio_add(&archive, "settings.json", 0600, &settings);
 	cpio_end(&archive);
 	auto_free char *path = box_path_of(box, VM_INITRAMFS);
-	return file_write(path, &archive, err);
+	return file_write_readable(path, &archive, err);
 }

@@ -71,9 +71,10 @@ static int take_installed(const char *vmlinuz, const char *directory, struct err
 	auto_buf struct buf archive = {0};
 	auto_free char *kernel_path = mem_printf("%s/" VM_KERNEL, directory);
 	auto_free char *archive_path = mem_printf("%s/" VM_MODULES, directory);
-	if (modules_pack(modules, &archive, err) < 0 || file_write(archive_path, &archive, err) < 0)
+	if (modules_pack(modules, &archive, err) < 0 ||
+	    file_write_readable(archive_path, &archive, err) < 0)
 		return -1;
-	return file_write(kernel_path, &kernel, err);
+	return file_write_readable(kernel_path, &kernel, err);
 }
 
 /* The caller frees it. */

@@ -89,17 +89,12 @@ static int run_qemu(const json_t *arguments, struct confinement *confinement, in
 		return -1;
 	const char *path = getenv("PATH");
 	auto_free char *search_path = mem_printf("PATH=%s", path != NULL ? path : "/usr/bin");
-	/* The holder is the guest's program, which it must find from within the confinement. */
-	struct backend_settings settings = *confinement->box->settings;
-	settings.guest_path = confinement->guest_path;
-	struct box box = {.settings = &settings,
-			  .name = confinement->box->name,
-			  .directory = confinement->box->directory};
-	return holder_start(&box,
+	return holder_start(confinement->box,
 			    &(struct holder){.argv = argv,
 					     .env = ARGV(search_path),
 					     .prepare = confinement_enter,
 					     .context = confinement,
+					     .guest_path = confinement->guest_path,
 					     .boot_timeout_ms = timeout_ms,
 					     .passed = &monitor,
 					     .passed_count = 1},

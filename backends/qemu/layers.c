@@ -1,8 +1,8 @@
 #include "backends/qemu/layers.h"
 
 #include "backends/box_files.h"
+#include "backends/durable.h"
 #include "backends/qemu/base_disk.h"
-#include "backends/qemu/files.h"
 #include "backends/qemu/layout.h"
 #include "backends/qemu/machine.h"
 #include "backends/tool.h"

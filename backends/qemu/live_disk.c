@@ -1,7 +1,7 @@
 #include "backends/qemu/live_disk.h"
 
+#include "backends/durable.h"
 #include "backends/qemu/confinement.h"
-#include "backends/qemu/files.h"
 #include "backends/qemu/layers.h"
 #include "base/log.h"
 

@@ -1,8 +1,8 @@
 #include "backends/qemu/memory.h"
 
 #include "backends/box_files.h"
+#include "backends/durable.h"
 #include "backends/qemu/control.h"
-#include "backends/qemu/files.h"
 #include "backends/qemu/hardware.h"
 #include "backends/qemu/launch.h"
 #include "backends/qemu/layout.h"

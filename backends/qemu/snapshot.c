@@ -1,6 +1,7 @@
 #include "backends/qemu/snapshot.h"
 
 #include "backends/box_files.h"
+#include "backends/durable.h"
 #include "backends/qemu/files.h"
 #include "backends/qemu/launch.h"
 #include "backends/qemu/layers.h"
@@ -8,26 +9,19 @@
 #include "backends/qemu/live_disk.h"
 #include "backends/qemu/machine.h"
 #include "backends/qemu/memory.h"
-#include "backends/tree.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #define LINKING VM_FILES VM_PARTIAL
 
-static int remove_files(const struct box *box, const char *name, struct error *err)
-{
-	auto_free char *path = box_path_of(box, name);
-	return tree_remove(path, err);
-}
-
 /* Under another name first, so that no part of a copy is ever taken for all of it. */
 static int drop_copy(const struct box *box, const char *name, struct error *err)
 {
-	if (remove_files(box, LINKING, err) < 0 ||
+	if (box_entry_remove(box, LINKING, err) < 0 ||
 	    (box_entry_exists(box, name) && box_publish(box, name, LINKING, 0700, err) < 0))
 		return -1;
-	return remove_files(box, LINKING, err);
+	return box_entry_remove(box, LINKING, err);
 }
 
 static int link_file(const struct box *from, const char *file, const struct box *to,
@@ -61,7 +55,7 @@ static int finish_commit(const struct box *box, struct error *err)
 {
 	if (!box_entry_exists(box, VM_COMMITTED))
 		return 0;
-	if (remove_files(box, VM_FILES, err) < 0)
+	if (box_entry_remove(box, VM_FILES, err) < 0)
 		return -1;
 	return box_publish(box, VM_COMMITTED, VM_FILES, 0711, err);
 }

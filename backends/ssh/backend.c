@@ -1,6 +1,7 @@
 /* Boxes on another machine, where backends/ssh/remote/ carries out each action. See
  * docs/backends/ssh.md. */
 #include "backends/plugin/protocol.h"
+#include "backends/plugin/provided.h"
 #include "backends/ssh/pump.h"
 #include "backends/ssh/request.h"
 

@@ -1,10 +1,10 @@
 #include "backends/ssh/connection.h"
 
+#include "backends/dial.h"
 #include "backends/plugin/protocol.h"
-#include "backends/ssh/dial.h"
+#include "backends/queue.h"
 #include "backends/ssh/known_hosts.h"
 #include "backends/ssh/login.h"
-#include "backends/ssh/records.h"
 #include "backends/wait.h"
 #include "base/clock.h"
 #include "base/fd.h"

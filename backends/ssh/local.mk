@@ -6,8 +6,6 @@ libbackends_a_SOURCES += \
 	backends/ssh/build.h \
 	backends/ssh/connection.c \
 	backends/ssh/connection.h \
-	backends/ssh/dial.c \
-	backends/ssh/dial.h \
 	backends/ssh/known_hosts.c \
 	backends/ssh/known_hosts.h \
 	backends/ssh/login.c \

@@ -1,16 +1,11 @@
 #include "backends/ssh/records.h"
 
+#include "backends/queue.h"
 #include "base/link.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #define RECORD_BYTES_MAX (128 * KIB)
-
-static bool may_go_on(ssize_t moved)
-{
-	return moved > 0 || (moved < 0 && (errno == EAGAIN || errno == EINTR));
-}
 
 bool records_read(int fd, struct buf *records)
 {
@@ -18,7 +13,7 @@ bool records_read(int fd, struct buf *records)
 	ssize_t got = read(fd, data, sizeof data);
 	if (got > 0)
 		link_append(records, LINK_SERIAL_DATA, 0, data, (size_t)got);
-	return may_go_on(got);
+	return queue_may_go_on(got);
 }
 
 void records_add_beat(struct buf *records)
@@ -37,22 +32,4 @@ int records_unpack(struct buf *records, struct buf *bytes, struct error *err)
 		buf_consume(records, LINK_HEADER_SIZE + record.length);
 	}
 	return found == 0 ? 0 : fail(err, E_UNAVAILABLE, "something else wrote into the link");
-}
-
-bool queue_fill(int fd, struct buf *queue)
-{
-	ssize_t got = read(fd, buf_reserve(queue, RECORD_BYTES_MAX), RECORD_BYTES_MAX);
-	if (got > 0)
-		queue->length += (size_t)got;
-	return may_go_on(got);
-}
-
-bool queue_flush(int fd, struct buf *queue)
-{
-	if (queue->length == 0)
-		return true;
-	ssize_t sent = write(fd, queue->data, queue->length);
-	if (sent > 0)
-		buf_consume(queue, (size_t)sent);
-	return may_go_on(sent);
 }

@@ -9,15 +9,9 @@
 
 #define REMOTE_GREETING "sandbar-remote-ready"
 #define BEAT_MS 1000
-/* No more is read for a queue that holds this much. */
-#define QUEUE_FULL (256 * KIB)
 
 /* Reads once from a descriptor that does not block, into a record. Returns false at its end. */
 bool records_read(int fd, struct buf *records);
 void records_add_beat(struct buf *records);
 /* Moves the content of each whole record to `bytes`. */
 int records_unpack(struct buf *records, struct buf *bytes, struct error *err);
-
-/* These do not block either, and return false at the end or on an error. */
-bool queue_fill(int fd, struct buf *queue);
-bool queue_flush(int fd, struct buf *queue);

@@ -1,6 +1,7 @@
 #include "backends/ssh/request.h"
 
 #include "backends/plugin/protocol.h"
+#include "backends/plugin/provided.h"
 #include "backends/ssh/build.h"
 #include "backends/ssh/records.h"
 #include "backends/wait.h"

@@ -1,7 +1,8 @@
 #include "server/substrate/process_message.h"
 
+#include "base/clock.h"
+
 #include <string.h>
-#include <time.h>
 
 #define STATE(name) ATEENV__V1ALPHA__PROCESS_STATE__PROCESS_STATE_##name
 /* Clients refuse a state that they do not know, so a lost process has exited, as no program can. */
@@ -13,16 +14,15 @@ bool process_is_over(const json_t *process)
 	return json_is_string(json_object_get(process, "ended_at"));
 }
 
-/* The inverse of clock_format. NULL if there is no time. */
+/* NULL if there is no time. */
 static Google__Protobuf__Timestamp *read_time(Google__Protobuf__Timestamp *time, const char *text)
 {
-	struct tm parts = {0};
-	const char *milliseconds = strptime(text, "%Y-%m-%dT%H:%M:%S.", &parts);
-	if (milliseconds == NULL)
+	int64_t wall_ms;
+	if (!clock_parse(text, &wall_ms))
 		return NULL;
 	google__protobuf__timestamp__init(time);
-	time->seconds = timegm(&parts);
-	time->nanos = (int32_t)strtol(milliseconds, NULL, 10) * NS_PER_MS;
+	time->seconds = wall_ms / 1000;
+	time->nanos = (int32_t)(wall_ms % 1000) * NS_PER_MS;
 	return time;
 }
 

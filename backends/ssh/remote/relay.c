@@ -1,5 +1,6 @@
 #include "backends/ssh/remote/relay.h"
 
+#include "backends/queue.h"
 #include "backends/ssh/records.h"
 #include "base/clock.h"
 #include "base/fd.h"

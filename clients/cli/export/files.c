@@ -1,5 +1,6 @@
 /* Exporting files. Each tree comes as tar from the sandbox, which is not trusted, so every entry is
  * checked and written anew. */
+#include "base/clock.h"
 #include "base/tar/reader.h"
 #include "base/url.h"
 #include "base/utf8.h"
@@ -138,8 +139,8 @@ static void add_described(struct tree *tree, const char *name, const json_t *inf
 		return;
 	auto_buf struct buf target = {0};
 	utf8_unescape_name(&target, json_get_text(info, "target", ""));
-	struct tm modified = {0};
-	strptime(json_get_text(info, "modified_at", ""), "%Y-%m-%dT%H:%M:%S", &modified);
+	int64_t modified_ms = 0;
+	clock_parse(json_get_text(info, "modified_at", ""), &modified_ms);
 	settle_open_entry(tree);
 	order_advance(&tree->order, name, type == TAR_DIRECTORY);
 	archive_begin(tree->archive,
@@ -148,7 +149,7 @@ static void add_described(struct tree *tree, const char *name, const json_t *inf
 			      .name = (char *)name,
 			      .target = (char *)buf_text(&target),
 			      .mode = (mode_t)strtoul(json_get_text(info, "mode", ""), NULL, 8),
-			      .modified.tv_sec = timegm(&modified)});
+			      .modified.tv_sec = modified_ms / 1000});
 }
 
 static int save(struct tree *tree, const char *name, const json_t *info, int depth,

@@ -1,4 +1,4 @@
-#include "backends/ssh/dial.h"
+#include "backends/dial.h"
 
 #include "backends/wait.h"
 #include "base/fd.h"
