@@ -39,5 +39,6 @@ size_t server_peak_memory(void);
 #ifdef __SANITIZE_ADDRESS__
 #define SANITIZED true
 #else
-#define SANITIZED false
+/* ThreadSanitizer's programs are tested by the plain build's tests. */
+#define SANITIZED (getenv("TSAN_OPTIONS") != NULL)
 #endif
