@@ -22,7 +22,9 @@ struct reader {
 
 	/* For the read that is under way. */
 	uint64_t read_end;
+	uint64_t size;
 	struct log_slice *slice;
+	uint64_t next_offset; /* for the head: of the first stored byte, wherever the read stops */
 };
 
 static void advance(struct call *call);
@@ -52,10 +54,20 @@ static void send_exit(struct call *call)
 		&(struct piece){.kind = PIECE_EXIT, .offset = reader->offset, .process = process});
 }
 
+static bool exit_is_due(const struct call *call)
+{
+	const struct reader *reader = call->state;
+	const struct process_status *status = &call->process->row.status;
+	return process_has_ended(status) && !reader->exit_sent &&
+	       reader->offset >= log_offset(status->exit, reader->stream);
+}
+
 static void send_slice(struct call *call, const struct log_slice *slice)
 {
 	struct reader *reader = call->state;
-	send_head(call, slice->start);
+	send_head(call, reader->next_offset);
+	if (exit_is_due(call))
+		send_exit(call);
 	if (slice->start > reader->offset)
 		call_send_piece(call, &(struct piece){.kind = PIECE_GAP,
 						      .offset = reader->offset,
@@ -78,9 +90,16 @@ static void send_slice(struct call *call, const struct log_slice *slice)
 static void read_slice(struct db *db, void *context)
 {
 	const struct call *call = context;
-	const struct reader *reader = call->state;
-	log_read(db, call->process->row.key, reader->stream, reader->offset, reader->read_end,
-		 reader->slice);
+	struct reader *reader = call->state;
+	int64_t key = call->process->row.key;
+	log_read(db, key, reader->stream, reader->offset, reader->read_end, reader->slice);
+	reader->next_offset = reader->slice->start;
+	if (!reader->head_sent && reader->next_offset == reader->read_end) {
+		struct log_slice rest;
+		log_read(db, key, reader->stream, reader->read_end, reader->size, &rest);
+		reader->next_offset = rest.start;
+		buf_free(&rest.data);
+	}
 }
 
 static void on_slice_read(void *context, const struct error *err)
@@ -102,15 +121,17 @@ static void advance(struct call *call)
 	struct reader *reader = call->state;
 	const struct process_status *status = &call->process->row.status;
 	uint64_t exit_offset = log_offset(status->exit, reader->stream);
-	if (process_has_ended(status) && !reader->exit_sent && reader->offset >= exit_offset)
-		send_exit(call);
+	reader->size = log_offset(status->size, reader->stream);
 	if (reader->until_settled && call->expired)
-		reader->stop = MIN(reader->stop, log_offset(status->size, reader->stream));
+		reader->stop = MIN(reader->stop, reader->size);
 
-	uint64_t end = MIN(log_offset(status->size, reader->stream), reader->stop);
-	if (process_has_ended(status) && !reader->exit_sent)
+	uint64_t end = MIN(reader->size, reader->stop);
+	if (process_has_ended(status) && (reader->offset < exit_offset || reader->until_exit))
 		end = MIN(end, exit_offset);
 	bool caught_up = reader->offset >= end;
+	/* The head comes first, and only a read can tell it whether the offset is in a gap. */
+	if (exit_is_due(call) && (reader->head_sent || caught_up))
+		send_exit(call);
 	if (caught_up)
 		send_head(call, reader->offset);
 

@@ -63,6 +63,22 @@ E2E(retention, raw_reads_stop_at_a_gap_and_say_where_to_go_on)
 	assert_known(tail->text, gap.to, tail->body.length);
 }
 
+E2E(retention, a_gap_is_told_whole_wherever_the_exit_or_the_limit_falls)
+{
+	server_start("--log-age", "1ms");
+	box_create();
+	box_start("p", "echo early; (" GATE("go") "; echo late) &");
+	box_wait("p");
+	box_open_gate("go");
+	wait_until(json_of(api_get(PROCESS("p")), "gaps.0") != NULL);
+	const char *queries[] = {"offset=0", "offset=0&limit=2", "offset=6",
+				 "offset=8&follow=close"};
+	for (size_t i = 0; i < COUNT(queries); i++) {
+		struct reply *gone = assert_status(api_get(OUTPUT "?%s", queries[i]), 410);
+		assert_number(int_of(gone, "error.offset"), strlen("early\nlate\n"));
+	}
+}
+
 E2E(retention, events_and_messages_name_the_gap)
 {
 	struct gap gap = overflow("cat known");
