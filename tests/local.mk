@@ -74,6 +74,7 @@ include tests/e2e/e2b/local.mk
 include tests/e2e/files/local.mk
 include tests/e2e/guest/local.mk
 include tests/e2e/http/local.mk
+include tests/e2e/journal/local.mk
 include tests/e2e/laptop/local.mk
 include tests/e2e/lifecycle/local.mk
 include tests/e2e/mcp/local.mk
