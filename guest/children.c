@@ -96,6 +96,14 @@ void child_watch(struct child *child, pid_t pid)
 	map_put(&children_by_pid, NUMBER_KEY(pid), child);
 }
 
+void child_move_helper(struct child *from, struct child *to)
+{
+	pid_t pid = from->pid;
+	child_forget(from);
+	to->is_helper = true;
+	child_watch(to, pid);
+}
+
 void child_forget(struct child *child)
 {
 	map_remove(&children_by_pid, NUMBER_KEY(child->pid));

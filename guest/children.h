@@ -22,6 +22,8 @@ int children_init(struct error *err);
 pid_t child_fork(struct child *child, const int *fds, int fd_count);
 /* Watches a process that is our child, or will be if its parent dies. */
 void child_watch(struct child *child, pid_t pid);
+/* Has `to` watch the helper that `from` did. */
+void child_move_helper(struct child *from, struct child *to);
 /* These two end the watch, if there is one: `ended` will not run. */
 void child_forget(struct child *child);
 void child_dismiss(struct child *child, int signal);

@@ -7,6 +7,8 @@ sandbar_guest_SOURCES = \
 	guest/calls/job.h \
 	guest/calls/job_pump.c \
 	guest/calls/job_pump.h \
+	guest/calls/job_spare.c \
+	guest/calls/job_spare.h \
 	guest/calls/methods.c \
 	guest/calls/methods.h \
 	guest/calls/results.c \

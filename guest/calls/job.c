@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define READ_SIZE (128 * KIB)
+#define GATHERED_BYTES_MAX (64 * KIB)
 
 struct job {
 	int fd;
@@ -17,6 +18,7 @@ struct job {
 	struct buf incoming;
 	struct buf outgoing;
 	bool body_ended;
+	bool gathering;
 };
 
 static int fail_abandoned(struct error *err)
@@ -56,6 +58,8 @@ static int send_frame(struct job *job, enum link_type type, const void *payload,
 		      struct error *err)
 {
 	link_append(&job->outgoing, type, 0, payload, length);
+	if (job->gathering && type != LINK_RESULT && job->outgoing.length < GATHERED_BYTES_MAX)
+		return 0;
 	int result = fd_write_all(job->fd, job->outgoing.data, job->outgoing.length);
 	buf_consume(&job->outgoing, job->outgoing.length);
 	return result < 0 ? fail_abandoned(err) : 0;
@@ -87,6 +91,11 @@ int job_send(struct job *job, const void *data, size_t length, struct error *err
 	return 0;
 }
 
+void job_gather(struct job *job)
+{
+	job->gathering = true;
+}
+
 void job_defer_cancel(void)
 {
 	signal(SIGTERM, SIG_IGN);
@@ -100,16 +109,30 @@ int job_lock(struct job *job, uint64_t number, struct error *err)
 	return 0;
 }
 
-void job_main(int fd, int locks, job_fn *run, const json_t *args)
+static void answer(struct job *job, job_fn *run, const json_t *args)
 {
-	prctl(PR_SET_NAME, "sandbar-job");
+	struct error err;
+	job->gathering = false;
+	json_t *result = run(job, args, &err);
+	if (result == NULL ||
+	    send_object(job, LINK_RESULT, json_pack("{s:o}", "result", result), &err) < 0)
+		send_object(job, LINK_RESULT, json_pack("{s:o}", "error", json_from_error(&err)),
+			    &err);
+}
+
+void job_main(int fd, int locks, const struct job_kind *kind, const json_t *args)
+{
+	prctl(PR_SET_NAME, kind->stays ? "sandbar-reader" : "sandbar-job");
 	signal(SIGTERM, SIG_DFL);
 	struct job job = {.fd = fd, .locks = locks};
+	answer(&job, kind->run, args);
 	struct error err;
-	json_t *result = run(&job, args, &err);
-	if (result == NULL ||
-	    send_object(&job, LINK_RESULT, json_pack("{s:o}", "result", result), &err) < 0)
-		send_object(&job, LINK_RESULT, json_pack("{s:o}", "error", json_from_error(&err)),
-			    &err);
+	for (struct link_frame next; kind->stays && read_frame(&job, &next, &err) > 0;) {
+		auto_json json_t *next_args =
+			json_parse(next.payload, next.length, JSON_DEPTH_DEFAULT, &err);
+		if (next_args == NULL)
+			break;
+		answer(&job, kind->run, next_args);
+	}
 	_exit(EXIT_SUCCESS);
 }

@@ -1,6 +1,7 @@
 #include "guest/calls/job_pump.h"
 
 #include "base/fd.h"
+#include "guest/calls/job_spare.h"
 #include "guest/children.h"
 #include "guest/loop.h"
 
@@ -16,7 +17,9 @@
 
 struct pump {
 	struct call *call;
+	const struct job_kind *kind;
 	struct child job;
+	bool spare_is_silent; /* it was given to a spare, which has sent nothing yet */
 	struct watch socket;
 	struct buf to_job;
 	bool fed_all; /* the job has been given the body's end, or wants no more */
@@ -92,6 +95,8 @@ static enum flow forward_frames(struct pump *pump)
 			return FLOW_ENDED;
 		}
 		if (frame.type == LINK_RESULT) {
+			if (pump->kind->stays)
+				job_spare_keep(pump->kind, &pump->job, &pump->socket);
 			end_call(pump->call, &frame);
 			return FLOW_ENDED;
 		}
@@ -119,17 +124,51 @@ static void pump_progress(struct call *call)
 						 (pump->to_job.length > 0 ? EPOLLOUT : 0));
 }
 
+static int fork_job(struct pump *pump, struct error *err)
+{
+	/* Locks on the files themselves would let the workload hold a job up. */
+	static int locks = -1;
+	if (locks < 0)
+		locks = memfd_create("locks", MFD_CLOEXEC);
+	int ends[2];
+	if (locks < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "cannot start the operation");
+	auto_fd int ours = ends[0];
+	auto_fd int theirs = ends[1];
+	int fds[] = {-1, -1, -1, [JOB_FD] = theirs, [LOCKS_FD] = locks};
+	pid_t pid = fd_set_nonblocking(ours) < 0 ? -1 : child_fork(&pump->job, fds, COUNT(fds));
+	if (pid == 0)
+		job_main(JOB_FD, LOCKS_FD, pump->kind, pump->call->args);
+	if (pid < 0)
+		return fail_errno(err, "cannot start the operation");
+	pump->job.changes_files = pump->kind->changes_files;
+	pump->socket.fd = fd_take(&ours);
+	return 0;
+}
+
+/* A spare may have been killed just before it got the call, which is no reason for that to fail. */
+static int replace_job(struct pump *pump, struct error *err)
+{
+	if (!pump->spare_is_silent)
+		return fail(err, E_UNAVAILABLE,
+			    "the operation was killed inside the sandbox: try again");
+	pump->spare_is_silent = false;
+	watch_close(&pump->socket);
+	child_dismiss(&pump->job, SIGKILL);
+	buf_free(&pump->to_job);
+	return fork_job(pump, err);
+}
+
 static void socket_ready(struct watch *watch)
 {
 	struct pump *pump = container_of(watch, struct pump, socket);
 	if (watch->events & EPOLLIN) {
 		ssize_t got = read(watch->fd, buf_reserve(&pump->from_job, READ_SIZE), READ_SIZE);
+		struct error err;
 		if (got > 0) {
 			pump->from_job.length += (size_t)got;
-		} else if (got == 0 || errno != EAGAIN) {
-			struct error err;
-			fail(&err, E_UNAVAILABLE,
-			     "the operation was killed inside the sandbox: try again");
+			pump->spare_is_silent = false;
+		} else if ((got == 0 || errno != EAGAIN) && replace_job(pump, &err) < 0) {
 			call_fail(pump->call, &err);
 			return;
 		}
@@ -147,31 +186,34 @@ static void pump_release(struct call *call)
 	free(pump);
 }
 
-int job_start(struct call *call, job_fn *run, bool changes_files, struct error *err)
+static bool give_to_spare(struct pump *pump)
+{
+	if (!pump->kind->stays || pump->call->args == NULL)
+		return false;
+	auto_buf struct buf args = {0};
+	json_append(&args, pump->call->args);
+	if (args.length > LINK_DATA_MAX)
+		return false;
+	pump->socket.fd = job_spare_take(pump->kind, &pump->job);
+	pump->spare_is_silent = pump->socket.fd >= 0;
+	if (pump->spare_is_silent)
+		link_append(&pump->to_job, LINK_CALL, 0, args.data, args.length);
+	return pump->spare_is_silent;
+}
+
+int job_start(struct call *call, const struct job_kind *kind, struct error *err)
 {
 	static const struct call_handler handler = {.progress = pump_progress,
 						    .release = pump_release};
-	/* Locks on the files themselves would let the workload hold a job up. */
-	static int locks = -1;
-	if (locks < 0)
-		locks = memfd_create("locks", MFD_CLOEXEC);
-	int ends[2];
-	if (locks < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_errno(err, "cannot start the operation");
-	auto_fd int ours = ends[0];
-	auto_fd int theirs = ends[1];
 	struct pump *pump = mem_alloc(sizeof *pump);
-	int fds[] = {-1, -1, -1, [JOB_FD] = theirs, [LOCKS_FD] = locks};
-	pid_t pid = fd_set_nonblocking(ours) < 0 ? -1 : child_fork(&pump->job, fds, COUNT(fds));
-	if (pid == 0)
-		job_main(JOB_FD, LOCKS_FD, run, call->args);
-	if (pid < 0) {
+	*pump = (struct pump){.call = call,
+			      .kind = kind,
+			      .socket = {.fd = -1, .ready = socket_ready},
+			      .fed_all = kind->stays};
+	if (!give_to_spare(pump) && fork_job(pump, err) < 0) {
 		free(pump);
-		return fail_errno(err, "cannot start the operation");
+		return -1;
 	}
-	pump->call = call;
-	pump->job.changes_files = changes_files;
-	pump->socket = (struct watch){.fd = fd_take(&ours), .ready = socket_ready};
 	call_continue(call, &handler, pump);
 	return 0;
 }

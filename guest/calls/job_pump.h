@@ -4,4 +4,4 @@
 #include "guest/calls/call.h"
 #include "guest/calls/job.h"
 
-int job_start(struct call *call, job_fn *run, bool changes_files, struct error *err);
+int job_start(struct call *call, const struct job_kind *kind, struct error *err);

@@ -103,6 +103,8 @@ static int send_file(struct job *job, const json_t *args, const char *path, stru
 		json_pack("{s:I, s:s, s:I, s:I, s:b, s:b}", "size", (json_int_t)size, "etag",
 			  etag_of(&status).text, "offset", (json_int_t)span.offset, "length",
 			  (json_int_t)span.length, "partial", span.partial, "unchanged", unchanged);
+	if (is_small)
+		job_gather(job);
 	if (job_send_head(job, head, err) < 0)
 		return -1;
 	if (is_small && span.length > 0)

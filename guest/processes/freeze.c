@@ -104,6 +104,8 @@ static json_t *sync_files(struct job *job, const json_t *args, struct error *err
 	return json_object();
 }
 
+static const struct job_kind sync_job = {.run = sync_files};
+
 void freeze_answer(void)
 {
 	while (!TAILQ_EMPTY(&waiters) && !timer_is_running(&next_round) && outputs_are_sent()) {
@@ -113,7 +115,7 @@ void freeze_answer(void)
 		struct error err;
 		if (!json_get_bool(call->args, "sync"))
 			call_succeed(call, json_object());
-		else if (job_start(call, sync_files, false, &err) < 0)
+		else if (job_start(call, &sync_job, &err) < 0)
 			call_fail(call, &err);
 	}
 }

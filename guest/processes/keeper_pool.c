@@ -31,19 +31,11 @@ void keeper_pool_clear(void)
 	timer_stop(&expiry);
 }
 
-static void move_watch(struct child *from, struct child *to)
-{
-	pid_t pid = from->pid;
-	child_forget(from);
-	to->is_helper = true;
-	child_watch(to, pid);
-}
-
 void keeper_pool_return(struct child *self, int socket)
 {
 	keeper_pool_clear();
 	spare_socket = socket;
-	move_watch(self, &spare);
+	child_move_helper(self, &spare);
 	timer_start(&expiry, SPARE_MS);
 }
 
@@ -117,6 +109,6 @@ int keeper_pool_assign(struct child *self, const json_t *request, const int fds[
 			return fail_errno(err, "cannot start a process");
 	}
 	timer_stop(&expiry);
-	move_watch(&spare, self);
+	child_move_helper(&spare, self);
 	return fd_take(&spare_socket);
 }
