@@ -15,6 +15,7 @@
 #define FINAL_CLOSE_FRAME 0x88
 #define INVALID_TEXT 1007
 #define SILENT_INTERVALS_MAX 3
+#define PING_BATCHES 10 /* in an interval */
 /* With this much output not known to be read, a late pong may only mean a slow reader. */
 #define UNCONFIRMED_BYTES_MAX (64 * KIB)
 
@@ -183,12 +184,20 @@ void websocket_on_fragment(struct websocket *socket, const void *data, size_t le
 	connection_wake(socket->connection);
 }
 
+static bool is_behind(const struct websocket *socket)
+{
+	return socket->sent_bytes - socket->confirmed_bytes > UNCONFIRMED_BYTES_MAX;
+}
+
 void websocket_on_pong(struct websocket *socket, const uint8_t *data, size_t length)
 {
+	bool was_behind = is_behind(socket);
 	socket->heard_ms = clock_steady_ms();
 	if (length == sizeof(uint64_t))
 		socket->confirmed_bytes = MIN(load_u64(data), socket->sent_bytes);
-	connection_wake(socket->connection);
+	/* Otherwise it only puts deadlines off, which the connection's timer will find. */
+	if (was_behind)
+		connection_wake(socket->connection);
 }
 
 static int write_ping(struct websocket *socket)
@@ -300,7 +309,7 @@ static bool is_unresponsive(struct websocket *socket)
 					     settings->idle_timeout_ms);
 	if (!socket->reading)
 		return false;
-	if (socket->sent_bytes - socket->confirmed_bytes > UNCONFIRMED_BYTES_MAX)
+	if (is_behind(socket))
 		return connection_is_overdue(connection,
 					     MAX(socket->heard_ms, socket->output_moved_ms),
 					     settings->idle_timeout_ms);
@@ -308,15 +317,28 @@ static bool is_unresponsive(struct websocket *socket)
 				     SILENT_INTERVALS_MAX * settings->ping_interval_ms);
 }
 
-static void schedule_ping(struct websocket *socket)
+/* A ping comes a little early, so that those of many sockets share one waking of the server. */
+static bool is_time_to_ping(struct websocket *socket)
 {
 	struct connection *connection = socket->connection;
+	uint64_t interval_ms = connection->settings->ping_interval_ms;
 	int64_t since_ms = MAX(socket->pinged_ms, socket->reading ? socket->heard_ms : 0);
-	if (!connection_is_overdue(connection, since_ms, connection->settings->ping_interval_ms))
+	since_ms -= since_ms % (int64_t)MAX(interval_ms / PING_BATCHES, 1);
+	return connection_is_overdue(connection, since_ms, interval_ms);
+}
+
+static void schedule_ping(struct websocket *socket)
+{
+	if (!is_time_to_ping(socket))
 		return;
-	socket->ping_due = true;
-	socket->pinged_ms = connection->now_ms;
-	connection_wake(connection); /* to set the next one */
+	socket->pinged_ms = socket->connection->now_ms;
+	is_time_to_ping(socket); /* sets the next one's deadline */
+	/* Asking whether an idle socket is writable takes five times the system calls. */
+	if (socket->close_code != 0 || library_is_closing(socket) ||
+	    lws_partial_buffered(socket->wire))
+		socket->ping_due = true;
+	else if (write_ping(socket) < 0)
+		connection_drop(socket->connection);
 }
 
 /* What the peer sent before it closed is still delivered, if the owner resumes in time. */
