@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "clients/cli/console.h"
+#include "clients/cli/mcp/events.h"
 #include "clients/cli/mcp/messages.h"
 #include "clients/cli/retry.h"
 
@@ -17,7 +18,6 @@
 #define SLOWEST_UPLOAD_BYTES_PER_MS 32
 #define FIRST_REASSURANCE_MS 1000
 #define REASSURANCE_INTERVAL_MS 5000
-#define EVENT_DATA "data: "
 
 struct delivery {
 	struct destination *destination;
@@ -39,8 +39,7 @@ struct delivery {
 	int status;
 	bool is_stream;
 	bool is_answered;
-	struct buf received;
-	size_t searched; /* this much of it holds no newline */
+	struct event_reader received; /* its input also gathers a reply that is no stream */
 };
 
 void delivery_free(struct delivery *delivery)
@@ -51,7 +50,7 @@ void delivery_free(struct delivery *delivery)
 	timer_free(delivery->next_try);
 	timer_free(delivery->reassurance);
 	buf_free(&delivery->headers);
-	buf_free(&delivery->received);
+	buf_free(&delivery->received.input);
 	free(delivery);
 }
 
@@ -126,24 +125,14 @@ static json_t *parse_message(const uint8_t *text, size_t length)
 	return json_object_get(first, "jsonrpc") != NULL ? json_incref(message) : NULL;
 }
 
-/* The server puts each event's data on one line. */
 static void read_events(struct delivery *delivery)
 {
-	struct buf *received = &delivery->received;
-	const size_t prefix = strlen(EVENT_DATA);
-	while (!delivery->is_answered) {
-		const uint8_t *newline = memchr(received->data + delivery->searched, '\n',
-						received->length - delivery->searched);
-		delivery->searched = newline == NULL ? received->length : 0;
-		if (newline == NULL)
-			return;
-		size_t length = (size_t)(newline - received->data);
-		auto_json json_t *event = NULL;
-		if (length > prefix && memcmp(received->data, EVENT_DATA, prefix) == 0)
-			event = parse_message(received->data + prefix, length - prefix);
+	const uint8_t *data;
+	size_t length;
+	while (!delivery->is_answered && event_next(&delivery->received, &data, &length)) {
+		auto_json json_t *event = parse_message(data, length);
 		if (event != NULL)
 			pass_event(delivery, event);
-		buf_consume(received, length + 1);
 	}
 }
 
@@ -180,12 +169,12 @@ static void on_head(void *context, const struct http_head *head)
 static void on_body(void *context, const uint8_t *data, size_t length)
 {
 	struct delivery *delivery = context;
-	buf_append(&delivery->received, data, length);
+	buf_append(&delivery->received.input, data, length);
 	if (delivery->is_stream)
 		read_events(delivery);
 	if (delivery->is_answered) {
 		delivery->done(delivery->context);
-	} else if (delivery->received.length > REPLY_BYTES_MAX) {
+	} else if (delivery->received.input.length > REPLY_BYTES_MAX) {
 		struct error err;
 		fail(&err, E_TOO_LARGE, "the server's answer is over %zu MiB; check SANDBAR_URL",
 		     REPLY_BYTES_MAX / MIB);
@@ -201,9 +190,10 @@ static int read_whole_response(struct delivery *delivery, struct error *err)
 		return 0;
 	if (delivery->is_stream)
 		return fail(err, E_UNAVAILABLE, "its answer ended early");
-	auto_json json_t *reply = parse_message(delivery->received.data, delivery->received.length);
+	auto_json json_t *reply =
+		parse_message(delivery->received.input.data, delivery->received.input.length);
 	if (reply == NULL)
-		return endpoint_refusal(endpoint, delivery->status, &delivery->received, err);
+		return endpoint_refusal(endpoint, delivery->status, &delivery->received.input, err);
 	endpoint->has_answered = true;
 	pass_reply(delivery, reply);
 	return 0;
@@ -261,7 +251,7 @@ static void attempt(void *context)
 		.headers = headers,
 		.body = delivery->body,
 		.silence_ms = SILENCE_MS + delivery->body->length / SLOWEST_UPLOAD_BYTES_PER_MS};
-	delivery->received.length = delivery->searched = 0;
+	delivery->received.input.length = delivery->received.searched = 0;
 	delivery->http = http_call_start(destination->endpoint->http, &request, &events, delivery);
 }
 
