@@ -39,12 +39,15 @@ void fuzz_register(const struct fuzz_target *target);
 void fuzz_add_seed(const void *data, size_t length);
 /* A directory for the run's files. */
 const char *fuzz_directory(void);
+/* Writes one there. Returns its path, which lasts until the next call. */
+const char *fuzz_write_file(const char *name, struct input content);
 
 #define CHECK(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
 __attribute__((noreturn)) void fuzz_fail(const char *file, int line, const char *condition);
 
 /* These take from the front of the input. At its end they give 0, or nothing. */
 uint8_t take_byte(struct input *input);
+struct input take_until(struct input *input, uint8_t separator);
 struct input take_line(struct input *input);
 /* A line as a string, up to any NUL. The caller frees it. */
 char *take_text(struct input *input);

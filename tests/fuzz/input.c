@@ -8,15 +8,20 @@ uint8_t take_byte(struct input *input)
 	return *input->data++;
 }
 
+struct input take_until(struct input *input, uint8_t separator)
+{
+	const uint8_t *end = memchr(input->data, separator, input->length);
+	struct input part = {input->data,
+			     end != NULL ? (size_t)(end - input->data) : input->length};
+	input->data += part.length;
+	input->length -= part.length;
+	take_byte(input);
+	return part;
+}
+
 struct input take_line(struct input *input)
 {
-	const uint8_t *end = memchr(input->data, '\n', input->length);
-	struct input line = {input->data,
-			     end != NULL ? (size_t)(end - input->data) : input->length};
-	input->data += line.length;
-	input->length -= line.length;
-	take_byte(input);
-	return line;
+	return take_until(input, '\n');
 }
 
 char *take_text(struct input *input)

@@ -1,6 +1,6 @@
-# scripts/fuzz builds these with clang. They are two because the guest and the server use some of the
-# same names. Each takes only the product's files that it needs, and has fakes for what those call.
-EXTRA_PROGRAMS = tests/fuzz/fuzz-host tests/fuzz/fuzz-guest
+# scripts/fuzz builds these with clang. Each takes only the product's files that it needs, and has
+# fakes for what those call. There are three, since one's fakes have the names of another's real code.
+EXTRA_PROGRAMS = tests/fuzz/fuzz-host tests/fuzz/fuzz-http tests/fuzz/fuzz-guest
 fuzz_sources = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/main.c
 fuzz_ldflags = $(AM_LDFLAGS) -fsanitize=fuzzer
 
@@ -11,31 +11,34 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	tests/fuzz/host/addresses.c \
 	tests/fuzz/host/attach.c \
 	tests/fuzz/host/connect.c \
+	tests/fuzz/host/exports.c \
 	tests/fuzz/host/fake_core.c \
 	tests/fuzz/host/fake_core.h \
 	tests/fuzz/host/fake_loop.c \
 	tests/fuzz/host/fake_loop.h \
 	tests/fuzz/host/fake_request.c \
 	tests/fuzz/host/fake_request.h \
+	tests/fuzz/host/flags.c \
 	tests/fuzz/host/grpc.c \
-	tests/fuzz/host/http.c \
 	tests/fuzz/host/link_frames.c \
 	tests/fuzz/host/mcp.c \
 	tests/fuzz/host/multipart.c \
 	tests/fuzz/host/rest.c \
 	tests/fuzz/host/screen.c \
 	tests/fuzz/host/scrubber.c \
-	tests/fuzz/host/secrets.c \
 	tests/fuzz/host/server_link.c \
 	tests/fuzz/host/settings.c \
 	tests/fuzz/host/tar.c \
 	tests/fuzz/host/text.c \
 	tests/fuzz/host/websocket_client.c \
 	backends/kubernetes/yaml.c \
-	base/net/http_forward.c \
 	base/net/http_parse.c \
 	base/net/websocket_client.c \
 	base/net/websocket_frame.c \
+	base/trail/chain.c \
+	clients/cli/audit/exported.c \
+	clients/cli/export/order.c \
+	clients/cli/mcp/events.c \
 	clients/cli/mcp/lines.c \
 	clients/cli/setup/document.c \
 	clients/cli/setup/format.c \
@@ -51,10 +54,7 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	server/e2b/frames.c \
 	server/e2b/multipart.c \
 	server/e2b/query.c \
-	server/egress/intercept/frames.c \
-	server/egress/intercept/range.c \
-	server/egress/intercept/redactor.c \
-	server/egress/proxy_request.c \
+	server/flags.c \
 	server/grpc/message.c \
 	server/grpc/receive.c \
 	server/grpc/rpc.c \
@@ -84,6 +84,35 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	sessions/store/session_rows.c \
 	sessions/validate.c
 tests/fuzz/host/grpc.$(OBJEXT): schema/proto/descriptors.bin
+
+tests_fuzz_fuzz_http_LDFLAGS = $(fuzz_ldflags)
+tests_fuzz_fuzz_http_LDADD = libbase.a $(JANSSON_LIBS) $(CRYPTO_LIBS) $(HTTP_PARSER_LIBS) \
+	$(NGHTTP2_LIBS)
+tests_fuzz_fuzz_http_SOURCES = $(fuzz_sources) \
+	tests/fuzz/host/fake_loop.c \
+	tests/fuzz/http/messages.c \
+	tests/fuzz/http/redaction.c \
+	tests/fuzz/http/round_trip.c \
+	tests/fuzz/http/server.c \
+	base/net/http_forward.c \
+	base/net/http_parse.c \
+	base/net/websocket_frame.c \
+	server/egress/intercept/frames.c \
+	server/egress/intercept/range.c \
+	server/egress/intercept/redactor.c \
+	server/egress/intercept/reply.c \
+	server/egress/intercept/request.c \
+	server/egress/proxy_request.c \
+	server/http/connection.c \
+	server/http/http1.c \
+	server/http/http2.c \
+	server/http/large_replies.c \
+	server/http/reply.c \
+	server/http/request.c \
+	server/http/websocket_handshake.c \
+	sessions/network/address.c \
+	sessions/network/rules.c \
+	sessions/secrets/scope.c
 
 tests_fuzz_fuzz_guest_LDFLAGS = $(fuzz_ldflags)
 tests_fuzz_fuzz_guest_LDADD = libbase.a $(JANSSON_LIBS)

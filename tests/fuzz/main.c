@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -33,18 +34,23 @@ const char *fuzz_directory(void)
 	return directory;
 }
 
-static void write_file(const char *name, const void *data, size_t length)
+const char *fuzz_write_file(const char *name, struct input content)
 {
-	auto_free char *path = mem_printf("%s/%s", directory, name);
-	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-	CHECK(fd >= 0 && fd_write_all(fd, data, length) == 0);
+	static struct buf path;
+	path.length = 0;
+	buf_printf(&path, "%s/%s", directory, name);
+	/* With O_TRUNC, ext4 would write each version to the disk. */
+	auto_fd int fd = open(buf_text(&path), O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+	CHECK(fd >= 0 && fd_write_all(fd, content.data, content.length) == 0 &&
+	      ftruncate(fd, (off_t)content.length) == 0);
+	return buf_text(&path);
 }
 
 void fuzz_add_seed(const void *data, size_t length)
 {
 	static unsigned count;
 	auto_free char *name = mem_printf("seeds/%u", ++count);
-	write_file(name, data, length);
+	fuzz_write_file(name, (struct input){data, length});
 }
 
 static void write_seeds(void)
@@ -67,7 +73,7 @@ static void write_dictionary(void)
 			buf_printf(&text, "\\x%02x", (uint8_t)*at);
 		buf_append_text(&text, "\"\n");
 	}
-	write_file("dictionary", text.data, text.length);
+	fuzz_write_file("dictionary", input_of(&text));
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)

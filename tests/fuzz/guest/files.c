@@ -10,19 +10,6 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <unistd.h>
-
-/* Returns its path, which lasts until the next call. */
-static const char *write_file(const char *name, struct input content)
-{
-	static struct buf path;
-	path.length = 0;
-	buf_printf(&path, "%s/%s", fuzz_directory(), name);
-	auto_fd int fd = open(buf_text(&path), O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
-	CHECK(fd >= 0 && fd_write_all(fd, content.data, content.length) == 0 &&
-	      ftruncate(fd, (off_t)content.length) == 0);
-	return buf_text(&path);
-}
 
 static bool is_made_of(const char *text, const char *characters)
 {
@@ -59,9 +46,9 @@ static void run_ignore(struct input input)
 	buf_append(&rules, input.data, input.length);
 	buf_append_text(&rules, "\n!kept\n/gone\n");
 	bool is_text = encoding_detect(rules.data, MIN(rules.length, SNIFF_BYTES)) == ENCODING_UTF8;
-	write_file(".gitignore", input_of(&rules));
+	fuzz_write_file(".gitignore", input_of(&rules));
 	/* It keeps the rules of the directories above out. */
-	write_file(".git", input_of(&(struct buf){0}));
+	fuzz_write_file(".git", input_of(&(struct buf){0}));
 
 	static const char *const names[] = {"a/b/kept", "gone", "a/b.c", "a"};
 	bool ignored[COUNT(names)];
@@ -77,7 +64,7 @@ static void run_ignore(struct input input)
 /* A file, as grep reads it. */
 static void run_lines(struct input input)
 {
-	auto_fd int fd = open(write_file("file", input), O_RDONLY | O_CLOEXEC);
+	auto_fd int fd = open(fuzz_write_file("file", input), O_RDONLY | O_CLOEXEC);
 	struct lines lines = {0};
 	lines_start(&lines, fd);
 	for (uint64_t number = 1; lines_next(&lines); number++) {
@@ -159,8 +146,9 @@ static void run_range(struct input input)
 {
 	auto_free char *range = take_text(&input);
 	auto_free char *etags = take_text(&input);
-	auto_json json_t *args = json_pack("{s:s, s:s, s:s}", "path", write_file("file", input),
-					   "range", range, "if_none_match", etags);
+	auto_json json_t *args =
+		json_pack("{s:s, s:s, s:s}", "path", fuzz_write_file("file", input), "range", range,
+			  "if_none_match", etags);
 	struct job job = {0};
 	struct error err;
 	auto_json json_t *result = args != NULL ? file_read(&job, args, &err) : NULL;

@@ -19,13 +19,8 @@ static bool says_absent(const json_t *value)
 
 static void run(struct input input)
 {
-	const uint8_t *mark = memchr(input.data, 1, input.length);
-	struct input first = {input.data,
-			      mark != NULL ? (size_t)(mark - input.data) : input.length};
-	auto_json json_t *before = parse(first);
-	auto_json json_t *after =
-		mark != NULL ? parse((struct input){mark + 1, input.length - first.length - 1})
-			     : NULL;
+	auto_json json_t *before = parse(take_until(&input, 1));
+	auto_json json_t *after = parse(input);
 	if (before == NULL || after == NULL)
 		return;
 	auto_json json_t *changes = json_object();

@@ -6,8 +6,6 @@
 
 #define FLAG_END 2
 
-struct flags flags = {.json_depth_max = 8, .json_values_max = 32};
-
 int errand_charge_input(struct errand *errand, struct error *err)
 {
 	return 0;
@@ -61,6 +59,7 @@ static void read_request(struct pieces *pieces, struct buf *seen, const void *co
 
 static void run(struct input input)
 {
+	flags = (struct flags){.json_depth_max = 8, .json_values_max = 32};
 	auto_buf struct buf reply = check_any_split(input, read_request, NULL);
 	for (uint8_t flag = 0; flag != FLAG_END;) {
 		CHECK(reply.length >= 5 && reply.length - 5 >= load_u32(reply.data + 1));

@@ -130,6 +130,21 @@ void stream_set_reading(struct stream *stream, bool reading)
 	CHECK(stream == present);
 }
 
+void stream_end_output(struct stream *stream)
+{
+	CHECK(stream == present && sent.length == 0);
+}
+
+int stream_fd(const struct stream *stream)
+{
+	return -1;
+}
+
+const struct error *stream_tls_failure(const struct stream *stream)
+{
+	return NULL;
+}
+
 static void free_stream(void *stream)
 {
 	buf_free(stream_input(stream));
@@ -156,6 +171,22 @@ void stream_receive(struct input bytes)
 		return;
 	buf_append(&present->input, bytes.data, bytes.length);
 	present->events->readable(present->context, &present->input);
+}
+
+void stream_end(int error)
+{
+	if (present != NULL)
+		present->events->ended(present->context, error);
+}
+
+void stream_flush(struct buf *out)
+{
+	for (loop_fire_timers(0); sent.length > 0; loop_fire_timers(0)) {
+		buf_append(out, sent.data, sent.length);
+		sent.length = 0;
+		if (present != NULL)
+			present->events->sent(present->context);
+	}
 }
 
 struct buf *stream_sent(void)

@@ -13,5 +13,9 @@ void loop_fire_timers(uint64_t delay_ms);
 struct stream *stream_present(void);
 /* Does nothing if it is closed. */
 void stream_receive(struct input bytes);
+/* Says that the peer has ended, if the stream is still open. */
+void stream_end(int error);
+/* Lets the peer take all that is sent, until no more comes. */
+void stream_flush(struct buf *out);
 /* All that was sent and not consumed. It outlasts the stream, until the next is opened. */
 struct buf *stream_sent(void);

@@ -1,5 +1,6 @@
-/* The text that MCP's tools show and take, and the lines that the CLI reads from a harness. */
+/* The text that MCP's tools show and take, and the lines and events that the CLI relays. */
 #include "base/utf8.h"
+#include "clients/cli/mcp/events.h"
 #include "clients/cli/mcp/lines.h"
 #include "mcp/text/clean.h"
 #include "mcp/text/keys.h"
@@ -100,6 +101,28 @@ static void run_lines(struct input input)
 	auto_buf struct buf seen = check_any_split(input, read_lines, NULL);
 }
 
+static void read_events(struct pieces *pieces, struct buf *seen, const void *context)
+{
+	struct event_reader reader = {0};
+	for (struct input piece; pieces_next(pieces, &piece);) {
+		buf_append(&reader.input, piece.data, piece.length);
+		for (struct input data; event_next(&reader, &data.data, &data.length);) {
+			CHECK(data.length > 0 && memchr(data.data, '\n', data.length) == NULL);
+			buf_append_u64(seen, data.length);
+			buf_append(seen, data.data, data.length);
+		}
+	}
+	buf_free(&reader.input);
+}
+
+static void run_events(struct input input)
+{
+	auto_buf struct buf seen = check_any_split(input, read_events, NULL);
+}
+
+static const struct input event_seeds[] = {SEED(": beat\n\nid: 1\ndata: {}\n\ndata: \ndata: ["),
+					   {0}};
+
 static const struct input output_seeds[] = {
 	SEED("\x14\3one\rtwo\b\b\xc3\xa9\n\x1b[1;31mred\x1b[2K\x1b]0;title\a\x1b("
 	     "B\x7f\xff\nlast\x1b[3"),
@@ -130,3 +153,4 @@ FUZZ_TARGET(mcp_page, .run = run_page, .short_run = 1500, .seeds = page_seeds,
 	    .make_seeds = make_page_seeds)
 FUZZ_TARGET(mcp_keys, .run = run_keys, .short_run = 2000, .seeds = key_seeds)
 FUZZ_TARGET(mcp_lines, .run = run_lines, .short_run = 2000, .seeds = line_seeds)
+FUZZ_TARGET(mcp_events, .run = run_events, .short_run = 1000, .seeds = event_seeds)
