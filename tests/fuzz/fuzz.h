@@ -69,5 +69,6 @@ bool pieces_next(struct pieces *pieces, struct input *piece);
 /* Reads the pieces, and notes in `seen` all that it makes of them. */
 typedef void read_fn(struct pieces *pieces, struct buf *seen, const void *context);
 /* Reads the input whole, and then cut up in a way that follows from its bytes. Checks that both
- * see the same, and returns that. */
-struct buf check_any_split(struct input input, read_fn *read, const void *context);
+ * see the same. The second also returns that. */
+void check_any_split(struct input input, read_fn *read, const void *context);
+struct buf read_any_split(struct input input, read_fn *read, const void *context);

@@ -60,7 +60,7 @@ bool pieces_next(struct pieces *pieces, struct input *piece)
 	return true;
 }
 
-struct buf check_any_split(struct input input, read_fn *read, const void *context)
+struct buf read_any_split(struct input input, read_fn *read, const void *context)
 {
 	struct pieces whole = {.rest = input};
 	struct pieces cut = whole;
@@ -77,4 +77,10 @@ struct buf check_any_split(struct input input, read_fn *read, const void *contex
 	free(whole.memory);
 	free(cut.memory);
 	return seen;
+}
+
+void check_any_split(struct input input, read_fn *read, const void *context)
+{
+	struct buf seen = read_any_split(input, read, context);
+	buf_free(&seen);
 }

@@ -60,7 +60,7 @@ static void read_request(struct pieces *pieces, struct buf *seen, const void *co
 static void run(struct input input)
 {
 	flags = (struct flags){.json_depth_max = 8, .json_values_max = 32};
-	auto_buf struct buf reply = check_any_split(input, read_request, NULL);
+	auto_buf struct buf reply = read_any_split(input, read_request, NULL);
 	for (uint8_t flag = 0; flag != FLAG_END;) {
 		CHECK(reply.length >= 5 && reply.length - 5 >= load_u32(reply.data + 1));
 		size_t length = load_u32(reply.data + 1);

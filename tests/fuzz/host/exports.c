@@ -14,7 +14,8 @@ static void add_event(struct buf *trail, int64_t seq, const char *type, const ch
 	char digest[CHAIN_HASH_SIZE];
 	text_copy(prev, sizeof prev, hash);
 	chain_sha256(digest, SALT, payload, strlen(payload));
-	chain_hash(hash, &(struct chain_event){seq, "t", "n", type, "", "u", "", "", digest, prev});
+	chain_hash(hash, &(struct chain_event){seq, "t", "n", type, "", "u", "", "", digest, prev,
+					       .hash = ""});
 	buf_printf(trail,
 		   "{\"seq\":%d,\"time\":\"t\",\"tenant\":\"n\",\"type\":\"%s\",\"sandbox\":null,"
 		   "\"sandbox_uid\":\"u\",\"role\":null,\"token\":null,\"digest\":\"%s\",\"prev\":"

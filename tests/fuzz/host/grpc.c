@@ -121,7 +121,7 @@ static void run(struct input input)
 	take_byte(&body);
 	take_line(&body);
 	take_line(&body);
-	auto_buf struct buf seen = check_any_split(body, read_request, &input);
+	check_any_split(body, read_request, &input);
 }
 
 static const struct input seeds[] = {

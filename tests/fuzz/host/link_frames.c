@@ -32,7 +32,7 @@ static void read_frames(struct pieces *pieces, struct buf *seen, const void *con
 
 static void run(struct input input)
 {
-	auto_buf struct buf written = check_any_split(input, read_frames, NULL);
+	auto_buf struct buf written = read_any_split(input, read_frames, NULL);
 	input.length = MIN(input.length, written.length);
 	CHECK(inputs_equal(input, input_of(&written)));
 }

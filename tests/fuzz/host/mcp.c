@@ -60,7 +60,7 @@ static void run_page(struct input input)
 	page.skipped = take_byte(&input) % 16;
 	page.decoder.encoding = encoding_detect(input.data, input.length);
 	page_detect_line_end(&page, input.data, input.length);
-	auto_buf struct buf seen = check_any_split(input, read_page, &page);
+	check_any_split(input, read_page, &page);
 }
 
 static void make_page_seeds(void)
@@ -98,7 +98,7 @@ static void read_lines(struct pieces *pieces, struct buf *seen, const void *cont
 
 static void run_lines(struct input input)
 {
-	auto_buf struct buf seen = check_any_split(input, read_lines, NULL);
+	check_any_split(input, read_lines, NULL);
 }
 
 static void read_events(struct pieces *pieces, struct buf *seen, const void *context)
@@ -117,7 +117,7 @@ static void read_events(struct pieces *pieces, struct buf *seen, const void *con
 
 static void run_events(struct input input)
 {
-	auto_buf struct buf seen = check_any_split(input, read_events, NULL);
+	check_any_split(input, read_events, NULL);
 }
 
 static const struct input event_seeds[] = {SEED(": beat\n\nid: 1\ndata: {}\n\ndata: \ndata: ["),

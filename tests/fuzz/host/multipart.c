@@ -53,7 +53,13 @@ static void run(struct input input)
 	struct error err;
 	if (multipart_begin(&reader, type, &err) < 0)
 		return;
-	auto_buf struct buf seen = check_any_split(input, read_body, &reader);
+	check_any_split(input, read_body, &reader);
+}
+
+static void make_seeds(void)
+{
+	auto_free char *long_head = mem_printf("a; boundary=b\n--b\r\n%16500s\r\n\r\n", "A: b");
+	fuzz_add_seed(long_head, strlen(long_head));
 }
 
 static const struct input seeds[] = {
@@ -65,5 +71,5 @@ static const struct input seeds[] = {
 	{0},
 };
 
-FUZZ_TARGET(multipart, .run = run, .short_run = 3000, .seeds = seeds,
+FUZZ_TARGET(multipart, .run = run, .short_run = 3000, .seeds = seeds, .make_seeds = make_seeds,
 	    .words = "\r\n-- \r\n\r\n filename= %0A %0D %09")

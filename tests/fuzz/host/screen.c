@@ -44,7 +44,7 @@ static void run(struct input input)
 	int size[2];
 	for (size_t i = 0; i < COUNT(size); i++)
 		size[i] = 1 + take_byte(&input) % 12;
-	auto_buf struct buf seen = check_any_split(input, read_output, size);
+	check_any_split(input, read_output, size);
 }
 
 static const struct input seeds[] = {

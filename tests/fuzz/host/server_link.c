@@ -233,7 +233,12 @@ static void run(struct input input)
 #define OPEN WELCOME "R0\n"
 #define EXIT "6{\"exit_code\":0,\"reason\":\"exit\",\"writers\":{\"w\":1}}\n"
 
+#define QUARTER_MIB "L15\nL15\nL15\nL15\n"
+
 static const struct input seeds[] = {
+	SEED(OPEN
+	     "s1\nE15{\"changes\":{\"large\":\"\n" QUARTER_MIB QUARTER_MIB QUARTER_MIB QUARTER_MIB
+	     "E15\"}}\nE1" EXIT),
 	SEED(OPEN
 	     "s0\nE13{\"pid\":7}\nE14{\"rows\":2,\"cols\":9}\nE11out\nE11more\nE12err\nf\nE1" EXIT
 	     "a\nE11late\nE17\nE18\na\n"),

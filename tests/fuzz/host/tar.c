@@ -98,7 +98,7 @@ static void run(struct input input)
 	auto_buf struct buf archive = {0};
 	buf_append(&archive, input.data, input.length);
 	repair_checksums(&archive);
-	auto_buf struct buf seen = check_any_split(input_of(&archive), read_archive, NULL);
+	check_any_split(input_of(&archive), read_archive, NULL);
 }
 
 /* An entry with this content, and a link after it. */

@@ -65,7 +65,7 @@ static void run_encodings(struct input input)
 		CHECK(strlen(buf_text(&decoded)) == decoded.length);
 
 	enum encoding encoding = encoding_detect(input.data, input.length);
-	auto_buf struct buf converted = check_any_split(input, read_encoded, &encoding);
+	auto_buf struct buf converted = read_any_split(input, read_encoded, &encoding);
 	if (encoding == ENCODING_UTF16_LE || encoding == ENCODING_UTF16_BE)
 		CHECK(utf8_is_valid(converted.data, converted.length));
 }

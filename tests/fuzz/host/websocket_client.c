@@ -79,7 +79,7 @@ static void read_frames(struct pieces *pieces, struct buf *seen, const void *con
 
 static void run(struct input input)
 {
-	auto_buf struct buf seen = check_any_split(input, read_frames, NULL);
+	check_any_split(input, read_frames, NULL);
 
 	auto_buf struct buf frame = {0};
 	auto_buf struct buf payload = {0};

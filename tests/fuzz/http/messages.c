@@ -43,7 +43,7 @@ static void read_messages(struct pieces *pieces, struct buf *seen, const void *k
 static void run_messages(struct input input)
 {
 	enum http_message_kind kind = take_byte(&input) % 3;
-	auto_buf struct buf seen = check_any_split(input, read_messages, &kind);
+	check_any_split(input, read_messages, &kind);
 }
 
 const char *upstream_authorization(void)
@@ -110,7 +110,7 @@ static void read_proxy_request(struct pieces *pieces, struct buf *seen, const vo
 
 static void run_proxy(struct input input)
 {
-	auto_buf struct buf seen = check_any_split(input, read_proxy_request, NULL);
+	check_any_split(input, read_proxy_request, NULL);
 }
 
 #define CHUNKED "Transfer-Encoding: chunked\r\n\r\n2;x=y\r\nab\r\n0\r\nT: v\r\n\r\n"

@@ -29,7 +29,7 @@ static void run_redactor(struct input input)
 	struct redactor redactor = {0};
 	secret[strnlen(secret, 64)] = '\0';
 	redactor_add(&redactor, secret);
-	auto_buf struct buf masked = check_any_split(input, read_body, &redactor);
+	auto_buf struct buf masked = read_any_split(input, read_body, &redactor);
 	CHECK(masked.length == input.length);
 	check_masked(&redactor, input_of(&masked));
 	redactor_free(&redactor);
@@ -74,7 +74,7 @@ static void run_frames(struct input input)
 	static struct redactor redactor;
 	if (redactor.count == 0)
 		redactor_add(&redactor, "Bearer secret1");
-	auto_buf struct buf seen = check_any_split(input, read_frames, &redactor);
+	check_any_split(input, read_frames, &redactor);
 }
 
 /* The lines are the client's Range and the host's Content-Range. */

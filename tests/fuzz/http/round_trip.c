@@ -100,7 +100,7 @@ static void make_trip(struct pieces *pieces, struct buf *seen, const void *conte
 static void run(struct input input)
 {
 	struct input request = take_until(&input, 1);
-	auto_buf struct buf seen = check_any_split(input, make_trip, &request);
+	check_any_split(input, make_trip, &request);
 }
 
 static const struct input seeds[] = {

@@ -111,7 +111,7 @@ static void run(struct input input)
 {
 	bool is_http2 = memmem(input.data, input.length, "PRI * HTTP/2.0", 14) == input.data;
 	world.has_had_head = memmem(input.data, input.length, "HEAD ", 5) != NULL;
-	auto_buf struct buf seen = check_any_split(input, serve, &is_http2);
+	check_any_split(input, serve, &is_http2);
 }
 
 /* There is no TLS, and the handler accepts no WebSocket. */
