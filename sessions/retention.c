@@ -90,6 +90,7 @@ static bool trim_one_log(struct db *db, struct trimmed_log *trimmed, int64_t *bu
 	uint64_t over_quota = slice.trimmed_count == 0 ? tenant_find_flood(db, log) : 0;
 	if (over_quota > 0) {
 		trimmed->gap = shorten_open_log(db, log, over_quota, budget);
+		audit_log_trimmed(db, log->process);
 		return true;
 	}
 	uint64_t total = log_total_bytes(db);

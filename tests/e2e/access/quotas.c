@@ -73,6 +73,9 @@ E2E(access_quotas, a_flood_loses_its_middle_and_not_a_neighbour_s_log)
 	wait_until(json_array_size(json_of(api_get(PROCESS("p")), "gaps")) == 1);
 	as_operator();
 	assert_number(json_array_size(json_of(api_get(PROCESS("p")), "gaps")), 0);
+	struct reply *verdict =
+		api("GET", "/v1/events/verify", .headers = LIST("Sandbar-Tenant: acme"));
+	assert_contains(verdict->text, "\"ok\":true");
 }
 
 E2E(access_quotas, the_rate_holds_back_one_tenant_but_not_its_stopping)

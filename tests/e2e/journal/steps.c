@@ -421,6 +421,7 @@ static void explore(struct scale chosen, size_t first_sweep)
 	for (size_t round = 0; round < setting("JOURNAL_ROUNDS", 1); round++) {
 		take_steps(seed, scale.steps);
 		sweeps[(first_sweep + round) % COUNT(sweeps)]();
+		assert_intact();
 		take_steps(seed, scale.steps / 2);
 		check_everything();
 	}
