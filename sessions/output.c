@@ -65,7 +65,7 @@ static bool exit_is_due(const struct call *call)
 static void send_slice(struct call *call, const struct log_slice *slice)
 {
 	struct reader *reader = call->state;
-	send_head(call, reader->next_offset);
+	send_head(call, slice->start);
 	if (exit_is_due(call))
 		send_exit(call);
 	if (slice->start > reader->offset)
@@ -105,10 +105,12 @@ static void read_slice(struct db *db, void *context)
 static void on_slice_read(void *context, const struct error *err)
 {
 	struct call *call = context;
-	struct log_slice *slice = ((struct reader *)call->state)->slice;
+	const struct reader *reader = call->state;
+	struct log_slice *slice = reader->slice;
 	if (err != NULL) {
 		call_fail(call, err);
 	} else if (!call_give_up(call)) {
+		send_head(call, reader->next_offset);
 		send_slice(call, slice);
 		advance(call);
 	}
