@@ -136,6 +136,10 @@ int job_send(struct job *job, const void *data, size_t length, struct error *err
 	return 0;
 }
 
+void job_gather(struct job *job)
+{
+}
+
 int job_lock(struct job *job, uint64_t number, struct error *err)
 {
 	return 0;
