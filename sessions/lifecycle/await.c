@@ -44,6 +44,13 @@ static bool is_being_copied(const struct sandbox *sandbox)
 							     sandbox->row.mode == SUSPEND_MEMORY));
 }
 
+/* A keyed change reaches a guest only once the journal says that one runs. */
+static bool takes_call(const struct sandbox *sandbox, const struct call *call)
+{
+	return sandbox_takes_work(sandbox) &&
+	       (call->claim == NULL || !(sandbox->unsaved || sandbox->busy));
+}
+
 static void await_step(struct call *call)
 {
 	struct sandbox *sandbox = call->sandbox;
@@ -54,14 +61,14 @@ static void await_step(struct call *call)
 		await->failures = sandbox->failures;
 	if (is_being_copied(sandbox))
 		call_set_deadline(call, AWAIT_MS);
-	if (sandbox_takes_work(sandbox)) {
+	if (takes_call(sandbox, call)) {
 		sandbox->used_at = clock_steady_ms();
 		call_clear_deadline(call);
 		await->next(call);
 	} else if (check_progress(call, await, &err) < 0) {
 		call_fail(call, &err);
 	} else {
-		sandbox->wanted = true;
+		sandbox->wanted |= !sandbox_takes_work(sandbox);
 		sandbox_advance(sandbox);
 		call_wait(call, &sandbox->waiters, await_step);
 	}

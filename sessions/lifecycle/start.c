@@ -105,6 +105,24 @@ void wake_guest(struct sandbox *sandbox)
 	backend_run(sandbox->backend, TASK_WAKE, &sandbox->box, on_woken, sandbox);
 }
 
+/* An earlier server died during this boot. No guest has taken a keyed change (see await.c), so
+ * booting again is no stop, and leaves none in doubt. */
+static bool is_boot_interrupted(const struct sandbox *sandbox)
+{
+	return sandbox->row.state == SANDBOX_STARTING && sandbox->row.mode == SUSPEND_DISK &&
+	       !sandbox->booted;
+}
+
+static void on_remains_cleared(void *context, int fd, const struct error *err)
+{
+	struct sandbox *sandbox = context;
+	if (err == NULL)
+		sandbox->needs_boot = true;
+	else if (should_run(sandbox) && !sessions_are_stopping())
+		give_up_guest(sandbox, "sandbox_died", err);
+	step_done(sandbox);
+}
+
 static void on_connected(void *context, int fd, const struct error *err)
 {
 	struct sandbox *sandbox = context;
@@ -113,6 +131,10 @@ static void on_connected(void *context, int fd, const struct error *err)
 			close(fd);
 	} else if (err == NULL) {
 		sandbox->link = link_open(sandbox, fd);
+	} else if (err->code == E_NOT_FOUND && is_boot_interrupted(sandbox)) {
+		backend_run(sandbox->backend, TASK_STOP, &sandbox->box, on_remains_cleared,
+			    sandbox);
+		return;
 	} else if (err->code == E_NOT_FOUND) {
 		give_up_guest(sandbox, "sandbox_died", err);
 	} else {

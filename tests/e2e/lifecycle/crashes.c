@@ -82,6 +82,20 @@ E2E(crash, in_a_suspend_to_disk_ends_a_process_or_leaves_it_running)
 	}
 }
 
+E2E(crash, in_a_boot_leaves_no_keyed_change_in_doubt)
+{
+	begin();
+	for (int step = 1, crashed = true; crashed; step++) {
+		session_output("box", "echo '|' >marks");
+		box_suspend("disk");
+		const json_t *edit = pack("{s:s, s:s, s:s}", "path", "marks", "old_string", "|",
+					  "new_string", "+|");
+		crashed = crash_in(BOX "/files/edit", edit, step);
+		assert_status(post(BOX "/files/edit", edit, step), 200);
+		assert_text(box_output("cat marks"), "+|\n");
+	}
+}
+
 E2E(crash, in_a_snapshot_leaves_a_whole_one_or_none)
 {
 	begin();
