@@ -3,6 +3,7 @@
 #include "sessions/access/authorise.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/snapshot.h"
+#include "sessions/sandbox.h"
 #include "sessions/sessions.h"
 
 #include <string.h>
@@ -93,16 +94,20 @@ void list_snapshots(struct call *call)
 	call_succeed_page(call, items, 0);
 }
 
+/* It goes on after its caller has left: a failure would free the key of a delete that was made. */
 static void await_removal(struct call *call)
 {
 	const struct snapshot *snapshot = snapshot_find_by_uid(call->state);
+	struct error err;
 	if (snapshot == NULL)
 		call_succeed(call, NULL);
 	else if (snapshot->failure.code != E_NONE)
 		call_refuse(call, E_UNAVAILABLE,
 			    "snapshot \"%s\" is not deleted yet, and the server keeps trying: %s",
 			    snapshot->row.id, snapshot->failure.message);
-	else if (!call_give_up(call))
+	else if (sandbox_check_reachable(call->sandbox, &err) < 0)
+		call_fail(call, &err);
+	else
 		call_wait(call, &snapshot_waiters, await_removal);
 }
 

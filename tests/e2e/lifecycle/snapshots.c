@@ -93,3 +93,17 @@ E2E(snapshots, a_rollback_works_in_any_state_and_forgets_later_sessions)
 		assert_text(box_output("cat file; pgrep -c sleep; :"), "old\n0\n");
 	}
 }
+
+E2E(snapshots, a_keyed_delete_whose_caller_left_can_be_repeated)
+{
+	server_start();
+	box_create();
+	for (int i = 0; i < 5; i++) {
+		const char *key = text("Idempotency-Key: k%d", i);
+		box_snapshot("saved");
+		struct raw *leaver = raw_connect();
+		raw_send_head(leaver, "DELETE", "/v1/snapshots/saved", text("%s\r\n", key));
+		raw_close(leaver);
+		assert_status(api("DELETE", "/v1/snapshots/saved", .headers = LIST(key)), 204);
+	}
+}
