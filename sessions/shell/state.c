@@ -2,19 +2,32 @@
 
 #include "base/clock.h"
 #include "base/link.h"
+#include "sessions/sessions.h"
 #include "sessions/store/session_rows.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 
 #define WARNING_BYTES_MAX (2 * KIB)
 #define NAMES_LISTED_MAX 8
+/* Each `sandbar mcp` makes up such a name, which nobody knows once it has ended. */
+#define FOUR_DIGITS "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define MADE_UP_NAME "mcp-" FOUR_DIGITS FOUR_DIGITS FOUR_DIGITS
 
 void shell_state_join(struct db *db, const struct process_row *row)
 {
 	const char *name = json_get_text(row->note, "session", "");
-	if (id_is_valid(name))
-		session_join(db, row->sandbox, name, row->key, row->started_at);
+	if (!id_is_valid(name))
+		return;
+	bool is_new = session_join(db, row->sandbox, name, row->key, row->started_at);
+	if (fnmatch(MADE_UP_NAME, name, 0) != 0)
+		return;
+	if (is_new)
+		sessions_expire(db, row->sandbox, MADE_UP_NAME,
+				row->started_at - (int64_t)sessions_settings->log_age_ms);
+	else
+		session_touch(db, row->sandbox, name, row->started_at);
 }
 
 void shell_state_load(struct db *db, int64_t process, json_t *definition)

@@ -8,11 +8,12 @@
 
 #define SELECT_ROW "SELECT key, name, state, created_at, updated_at FROM sessions"
 
-void session_join(struct db *db, int64_t sandbox, const char *name, int64_t process, int64_t now)
+bool session_join(struct db *db, int64_t sandbox, const char *name, int64_t process, int64_t now)
 {
 #define FIND_KEY "SELECT key FROM sessions WHERE sandbox = ? AND name = ?"
 	int64_t key = db_number(db, FIND_KEY, DB_INT(sandbox), DB_TEXT(name));
-	if (key == 0) {
+	bool is_new = key == 0;
+	if (is_new) {
 		db_run(db,
 		       "INSERT INTO sessions (sandbox, name, created_at, updated_at, state)"
 		       " VALUES (?1, ?2, ?3, ?3, '{}')",
@@ -20,6 +21,22 @@ void session_join(struct db *db, int64_t sandbox, const char *name, int64_t proc
 		key = sqlite3_last_insert_rowid(db->sqlite);
 	}
 	db_run(db, "UPDATE processes SET session = ? WHERE key = ?", DB_INT(key), DB_INT(process));
+	return is_new;
+}
+
+void session_touch(struct db *db, int64_t sandbox, const char *name, int64_t now)
+{
+	db_run(db, "UPDATE sessions SET updated_at = ? WHERE sandbox = ? AND name = ?", DB_INT(now),
+	       DB_INT(sandbox), DB_TEXT(name));
+}
+
+void sessions_expire(struct db *db, int64_t sandbox, const char *pattern, int64_t before)
+{
+	db_run(db,
+	       "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE sandbox = ?1"
+	       " AND updated_at < ?3 AND name GLOB ?2 AND key NOT IN (SELECT session FROM processes"
+	       " WHERE sandbox = ?1 AND active AND session IS NOT NULL) LIMIT 64)",
+	       DB_INT(sandbox), DB_TEXT(pattern), DB_INT(before));
 }
 
 static bool read_row(struct db *db, sqlite3_stmt *rows, struct session_row *row)

@@ -15,8 +15,13 @@ struct session_row {
 	int64_t updated_at;
 };
 
-/* Puts the process in the session of that name, which is created if need be. */
-void session_join(struct db *db, int64_t sandbox, const char *name, int64_t process, int64_t now);
+/* Puts the process in the session of that name, which is created if need be. Returns whether it
+ * was. */
+bool session_join(struct db *db, int64_t sandbox, const char *name, int64_t process, int64_t now);
+/* Sets its updated_at. */
+void session_touch(struct db *db, int64_t sandbox, const char *name, int64_t now);
+/* Deletes some that match the GLOB `pattern`, were updated before then, and run no command. */
+void sessions_expire(struct db *db, int64_t sandbox, const char *pattern, int64_t before);
 /* These return false if there is none, or none any more. */
 bool session_of_process(struct db *db, int64_t process, struct session_row *row);
 bool session_find(struct db *db, int64_t sandbox, const char *name, struct session_row *row);

@@ -1,5 +1,6 @@
 /* The shell tool's sessions, and what must not break them. */
 #include "tests/e2e/mcp/harness.h"
+#include "tests/support/journal.h"
 
 #define output_of(command) after_line(shell(command), "utput")
 
@@ -23,6 +24,31 @@ E2E(mcp_sessions, each_relay_has_its_own_unless_told)
 	named = harness_start("--session", "work");
 	assert_text(run_in(named, "echo $a"), "named\n");
 	harness_end(named);
+}
+
+E2E(mcp_sessions, those_of_past_relays_expire)
+{
+	server_start();
+	struct harness *past = harness_start();
+	struct harness *returning = harness_start();
+	struct harness *named = harness_start("--session", "mcp-work");
+	struct harness *later = harness_start();
+	run_in(past, "echo");
+	run_in(returning, "a=kept; echo");
+	run_in(named, "a=named; echo");
+	harness_end(past);
+	wait_until(journal_query("SELECT count(*) FROM processes WHERE active") == 0);
+	journal_query("UPDATE sessions SET updated_at = updated_at - 15 * 24 * 3600 * 1000");
+	run_in(returning, "echo");
+	wait_until(journal_query("SELECT count(*) FROM processes WHERE active") == 0);
+	run_in(later, "echo");
+	assert_number(json_array_size(json_of(api_get("/v1/sandboxes/default/sessions"), "items")),
+		      3);
+	assert_text(run_in(returning, "echo $a"), "kept\n");
+	assert_text(run_in(named, "echo $a"), "named\n");
+	harness_end(returning);
+	harness_end(named);
+	harness_end(later);
 }
 
 E2E(mcp_sessions, http_clients_share_one_unless_they_name_another)
