@@ -62,7 +62,7 @@ tests_unit_tests_SOURCES += tests/unit/url.c
 tests_unit_tests_SOURCES += tests/unit/utf8.c
 
 tests_e2e_tests_CPPFLAGS = $(tests_cppflags)
-tests_e2e_tests_LDADD = $(tests_ldadd)
+tests_e2e_tests_LDADD = tests/libtorture.a $(tests_ldadd)
 tests_e2e_tests_SOURCES =
 include tests/e2e/access/local.mk
 include tests/e2e/audit/local.mk
@@ -94,3 +94,4 @@ include tests/bench/local.mk
 include tests/engines/local.mk
 include tests/fuzz/local.mk
 include tests/sdk/local.mk
+include tests/torture/local.mk
