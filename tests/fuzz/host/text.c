@@ -126,9 +126,10 @@ static const struct input encoding_seeds[] = {
 };
 
 static const struct input time_seeds[] = {
-	SEED("2030-02-28T23:59:60.125+05:30"), SEED("1970-01-01"), {0}};
+	SEED("2030-02-28T23:59:60.025+05:30"), SEED("1970-01-01"), {0}};
 
 static const struct input json_seeds[] = {
+	SEED("[\"\\\",[\"]"),
 	SEED("{\"b\":[1,-2.5e3,true,null,{}],\"a\":\"[,\\\"\\\\\\u0000\\u001f\\n\xc3\xa9\"}"),
 	{0},
 };
