@@ -336,6 +336,20 @@ static struct model **all_models(void)
 	return models;
 }
 
+/* So that a sweep has several to choose from. */
+static void close_some_logs(void)
+{
+	for (int i = 0; i < 5; i++) {
+		start();
+		struct process *process = processes[process_count - 1];
+		for (size_t writes = 4 + below(8); writes > 0; writes--)
+			write_once(process);
+		while (!process->model.is_finished)
+			end_further(process);
+		settle_all();
+	}
+}
+
 static void backdate(struct process *process, int days)
 {
 	process->model.is_stale = true;
@@ -348,6 +362,7 @@ static void backdate(struct process *process, int days)
 
 static void sweep_by_age(void)
 {
+	close_some_logs();
 	kill_server();
 	each_process (process)
 		if (process->model.is_closed && !process->model.is_stale && below(4) > 0)
@@ -361,7 +376,9 @@ static void sweep_by_age(void)
 
 static void sweep_by_total(void)
 {
-	size_t cap = 1 + below(total_kept(true) + 1);
+	close_some_logs();
+	size_t closed = total_kept(true) - total_kept(false);
+	size_t cap = total_kept(true) - below(below(2) == 0 ? closed : total_kept(true));
 	kill_server();
 	each_process (process)
 		if (process->model.is_closed && !process->model.is_stale && below(4) == 0)
