@@ -24,11 +24,31 @@ bool json_get_bool(const json_t *object, const char *key)
 	return json_is_true(json_object_get(object, key));
 }
 
+bool json_text_is(const json_t *object, const char *key, const char *text)
+{
+	return strcmp(json_get_text(object, key, ""), text) == 0;
+}
+
+bool json_array_has_text(const json_t *array, const char *text)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		const char *item = json_string_value(json_array_get(array, i));
+		if (item != NULL && strcmp(item, text) == 0)
+			return true;
+	}
+	return false;
+}
+
 json_t *json_from_bytes(const void *bytes, size_t length)
 {
 	auto_buf struct buf text = {0};
 	utf8_append_valid(&text, bytes, length);
 	return json_stringn_nocheck(buf_text(&text), text.length);
+}
+
+json_t *json_from_text(const char *text)
+{
+	return json_from_bytes(text, strlen(text));
 }
 
 static int append_piece(const char *piece, size_t length, void *out)

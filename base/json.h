@@ -11,9 +11,13 @@
 const char *json_get_text(const json_t *object, const char *key, const char *fallback);
 int64_t json_get_int(const json_t *object, const char *key, int64_t fallback);
 bool json_get_bool(const json_t *object, const char *key);
+/* Whether the member is this text. One that is missing counts as empty. */
+bool json_text_is(const json_t *object, const char *key, const char *text);
+bool json_array_has_text(const json_t *array, const char *text);
 
 /* A string from any bytes; those that are not UTF-8 become U+FFFD. */
 json_t *json_from_bytes(const void *bytes, size_t length);
+json_t *json_from_text(const char *text);
 /* Appends compact JSON, on one line. */
 void json_append(struct buf *out, const json_t *value);
 /* The same with each object's members in order, so that equal values give equal text. */

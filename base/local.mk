@@ -52,6 +52,8 @@ libbase_a_SOURCES = \
 	base/utf8.h
 
 libnet_a_SOURCES = \
+	base/net/base64.c \
+	base/net/base64.h \
 	base/net/blocking.c \
 	base/net/blocking.h \
 	base/net/http_client.c \

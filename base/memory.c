@@ -44,3 +44,8 @@ void text_copy(char *destination, size_t size, const char *text)
 	memcpy(destination, text, length);
 	destination[length] = '\0';
 }
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}

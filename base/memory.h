@@ -1,6 +1,7 @@
 /* Allocation. It aborts on failure, so a size that a peer chose must be bounded first. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ char *mem_printf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_no
 
 /* Copies into a fixed array, cutting what does not fit. Always terminates. */
 void text_copy(char *destination, size_t size, const char *text);
+bool text_starts_with(const char *text, const char *prefix);
 
 static inline void free_pointee(void *pointer)
 {

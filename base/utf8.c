@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#define BOM "\xef\xbb\xbf"
 #define REPLACEMENT "\xef\xbf\xbd"
 #define REPLACEMENT_LENGTH 3
 
@@ -65,6 +66,11 @@ void utf8_append_valid(struct buf *out, const void *bytes, size_t length)
 		if (done < length)
 			buf_append_text(out, REPLACEMENT);
 	}
+}
+
+size_t utf8_bom_length(const char *text)
+{
+	return text_starts_with(text, BOM) ? strlen(BOM) : 0;
 }
 
 size_t utf8_unfinished_tail(const uint8_t *bytes, size_t length)

@@ -11,6 +11,9 @@ bool utf8_is_valid(const void *bytes, size_t length);
 /* Appends the bytes, with U+FFFD for each one that is not part of a valid character. */
 void utf8_append_valid(struct buf *out, const void *bytes, size_t length);
 
+/* Of the byte order mark that Windows tools put before text: 3, or 0 if there is none. */
+size_t utf8_bom_length(const char *text);
+
 /* For cutting on character boundaries: how many bytes (0 to 3) at the end begin a character without
  * finishing it, and how many at the start finish one that began earlier. */
 size_t utf8_unfinished_tail(const uint8_t *bytes, size_t length);

@@ -78,9 +78,8 @@ void message_refuse(struct message *message, enum rpc_error code, const char *fo
 	vsnprintf(text, sizeof text, format, arguments);
 	va_end(arguments);
 	message->verdict = MCP_REFUSED;
-	message->reply =
-		json_pack("{s:s, s:O?, s:{s:i, s:o}}", "jsonrpc", "2.0", "id", message->id, "error",
-			  "code", code, "message", json_from_bytes(text, strlen(text)));
+	message->reply = json_pack("{s:s, s:O?, s:{s:i, s:o}}", "jsonrpc", "2.0", "id", message->id,
+				   "error", "code", code, "message", json_from_text(text));
 }
 
 /* The request was in order as far as the transport goes, so the error is an ordinary answer. */

@@ -97,7 +97,7 @@ static const json_t *find_declaration(const struct tool *tool, const struct mcp_
 	size_t index;
 	const json_t *declaration;
 	json_array_foreach (tools_list(scope), index, declaration)
-		if (strcmp(json_get_text(declaration, "name", ""), tool->name) == 0)
+		if (json_text_is(declaration, "name", tool->name))
 			return declaration;
 	return NULL;
 }

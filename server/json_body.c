@@ -1,10 +1,8 @@
 #include "base/net/loop.h"
+#include "base/utf8.h"
 #include "server/exchange.h"
 #include "server/flags.h"
 
-#include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* A larger body is parsed off the loop, and counts against --max-json-total-bytes. */
 #define SMALL_BODY_BYTES (64 * KIB)
 
@@ -93,8 +91,7 @@ static void on_body_end(void *context)
 	struct collector *collector = context;
 	struct buf *text = &collector->text;
 	/* Windows tools put one before the JSON that they save. */
-	if (strncmp(buf_text(text), BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		buf_consume(text, strlen(BYTE_ORDER_MARK));
+	buf_consume(text, utf8_bom_length(buf_text(text)));
 	if (text->length > SMALL_BODY_BYTES) {
 		collector->parsing = true;
 		loop_offload(parse, finish, collector);

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,7 +56,7 @@ static int inspect(const struct box *box, struct docker_reply *reply, struct err
 	if (docker_call(box, DOCKER("GET"), reply, err, DOCKER_PATH "/json", box->name) < 0)
 		return reply->status == 404 ? 0 : -1;
 	const json_t *labels = json_object_get(json_object_get(reply->json, "Config"), "Labels");
-	return strcmp(json_get_text(labels, DOCKER_LABEL, ""), box->directory) == 0;
+	return json_text_is(labels, DOCKER_LABEL, box->directory);
 }
 
 int docker_find(const struct box *box, struct docker_reply *reply, struct error *err)

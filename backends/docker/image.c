@@ -23,11 +23,6 @@
 /* An engine may be silent all the while that it unpacks a layer. */
 #define TRANSFER_PATIENCE_MS (30 * 60 * 1000)
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* Such text needs no escaping in a path or a query. The engine judges the rest. */
 static bool is_reference(const char *text, size_t length)
 {
@@ -51,16 +46,16 @@ int docker_image_check(const json_t *definition, struct error *err)
 		return fail(err, E_INVALID,
 			    "it cannot run the host's system: set image to a reference such as "
 			    "debian:12, or to tar:PATH");
-	if (has_prefix(image, "dir:"))
+	if (text_starts_with(image, "dir:"))
 		return fail(err, E_INVALID,
 			    "it takes no dir: image; pack the directory with `tar -C DIR -cf PATH "
 			    ".`, and use tar:PATH");
-	if (has_prefix(image, "oci:"))
+	if (text_starts_with(image, "oci:"))
 		return fail(err, E_INVALID,
 			    "it takes no oci: image; give it to the engine with `skopeo copy "
 			    "oci:PATH docker-daemon:NAME:TAG`, and use NAME:TAG");
-	if (has_prefix(image, TAR_PREFIX))
-		return has_prefix(image, TAR_PREFIX "/") && strlen(image) == length
+	if (text_starts_with(image, TAR_PREFIX))
+		return text_starts_with(image, TAR_PREFIX "/") && strlen(image) == length
 			       ? 0
 			       : fail(err, E_INVALID, "a tar: image needs an absolute path");
 	if (!is_reference(image, length))
@@ -238,7 +233,7 @@ json_t *docker_image_obtain(const struct box *box, struct error *err)
 {
 	const char *image = json_get_text(box->definition, "image", "");
 	auto_docker_reply struct docker_reply reply = {0};
-	int found = has_prefix(image, TAR_PREFIX)
+	int found = text_starts_with(image, TAR_PREFIX)
 			    ? obtain_archive(box, image + strlen(TAR_PREFIX), &reply, err)
 			    : obtain_reference(box, image, &reply, err);
 	if (found > 0 && json_get_text(reply.json, "Id", NULL) != NULL)

@@ -19,21 +19,14 @@ static const json_t *limits_of(const struct box *box)
 
 static bool is_rootless(const json_t *info)
 {
-	size_t i;
-	const json_t *option;
-	json_array_foreach (json_object_get(info, "SecurityOptions"), i, option)
-		if (json_is_string(option) &&
-		    strcmp(json_string_value(option), "name=rootless") == 0)
-			return true;
-	return false;
+	return json_array_has_text(json_object_get(info, "SecurityOptions"), "name=rootless");
 }
 
 /* Podman reports what the kernel has, even where it may not use it. */
 static bool can_enforce(const json_t *info, const char *feature)
 {
-	bool has_cgroups =
-		strcmp(json_get_text(info, "CgroupDriver", ""), "none") != 0 &&
-		(!is_rootless(info) || strcmp(json_get_text(info, "CgroupVersion", ""), "2") == 0);
+	bool has_cgroups = !json_text_is(info, "CgroupDriver", "none") &&
+			   (!is_rootless(info) || json_text_is(info, "CgroupVersion", "2"));
 	return has_cgroups && json_get_bool(info, feature);
 }
 

@@ -212,7 +212,7 @@ int origin_describe(const struct box *box, json_t *description, struct error *er
 	size_t i;
 	json_t *item;
 	json_array_foreach (json_object_get(record, "Env"), i, item)
-		if (strncmp(json_string_value(item), "HOSTNAME=", strlen("HOSTNAME=")) != 0)
+		if (!text_starts_with(json_string_value(item), "HOSTNAME="))
 			json_array_append(environment, item);
 	/* Otherwise a volume begins with the image's files, also those deleted since. */
 	json_array_foreach (json_object_get(record, "Volumes"), i, item)

@@ -59,7 +59,7 @@ static int save_volumes(const struct box *box, const struct box *snapshot, const
 	size_t i;
 	const json_t *mount;
 	json_array_foreach (json_object_get(container, "Mounts"), i, mount) {
-		if (strcmp(json_get_text(mount, "Type", ""), "volume") != 0)
+		if (!json_text_is(mount, "Type", "volume"))
 			continue;
 		const char *inside = json_get_text(mount, "Destination", "");
 		auto_free char *path = origin_volume_path(snapshot, ORIGIN, json_array_size(saved));

@@ -28,7 +28,7 @@ static const struct source_kind *kind_of(const char *name)
 	static const struct source_kind *const kinds[] = {&directory_source, &archive_source,
 							  &layout_source};
 	for (size_t i = 0; i < COUNT(kinds); i++)
-		if (strncmp(name, kinds[i]->prefix, strlen(kinds[i]->prefix)) == 0)
+		if (text_starts_with(name, kinds[i]->prefix))
 			return kinds[i];
 	return &registry_source;
 }

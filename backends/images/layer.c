@@ -185,7 +185,7 @@ static int begin_entry(void *context, const struct tar_header *entry, struct err
 	auto_free char *above = path_parent(path);
 	if (enter_parent(layer, above) < 0)
 		return fail_entry(entry, err);
-	if (layer->has_whiteouts && strncmp(leaf, WHITEOUT, strlen(WHITEOUT)) == 0)
+	if (layer->has_whiteouts && text_starts_with(leaf, WHITEOUT))
 		return apply_whiteout(layer, leaf) < 0 ? fail_entry(entry, err) : 0;
 	if (entry->type == TAR_CHARACTER_DEVICE || entry->type == TAR_BLOCK_DEVICE)
 		return 0;

@@ -62,8 +62,7 @@ static int digest_file(int fd, char hex[IMAGE_ID_SIZE], struct error *err)
 static int open_blob(const char *directory, const json_t *descriptor, struct error *err)
 {
 	const char *digest = json_get_text(descriptor, "digest", "");
-	if (strncmp(digest, SHA256, strlen(SHA256)) != 0 ||
-	    !digest_is_valid(digest + strlen(SHA256)))
+	if (!text_starts_with(digest, SHA256) || !digest_is_valid(digest + strlen(SHA256)))
 		return fail(err, E_INVALID, "\"%.100s\" is not a SHA-256 digest", digest);
 	const char *expected = digest + strlen(SHA256);
 	auto_free char *path = mem_printf("%s/blobs/sha256/%s", directory, expected);

@@ -2,6 +2,7 @@
 
 #include "backends/wait.h"
 #include "base/clock.h"
+#include "base/net/base64.h"
 #include "base/net/http_parse.h"
 #include "base/url.h"
 #include "base/utf8.h"
@@ -22,13 +23,13 @@
 static void ask_for_websocket(struct buf *head, const char *protocol)
 {
 	uint8_t nonce[16];
-	uint8_t key[2 * sizeof nonce];
+	auto_buf struct buf key = {0};
 	RAND_bytes(nonce, sizeof nonce);
-	EVP_EncodeBlock(key, nonce, sizeof nonce);
+	base64_append(&key, nonce, sizeof nonce);
 	buf_printf(head,
 		   "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
 		   "Sec-WebSocket-Key: %s\r\nSec-WebSocket-Protocol: %s\r\n",
-		   (const char *)key, protocol);
+		   buf_text(&key), protocol);
 }
 
 static void queue_request(struct wire *wire, const struct login *login,

@@ -58,7 +58,7 @@ static bool is_reference(const char *image)
 {
 	static const char *const local[] = {"tar:/", "dir:/", "oci:/"};
 	for (size_t i = 0; i < COUNT(local); i++)
-		if (strncmp(image, local[i], strlen(local[i])) == 0)
+		if (text_starts_with(image, local[i]))
 			return false;
 	return image[0] != '\0' && strcmp(image, "host") != 0;
 }

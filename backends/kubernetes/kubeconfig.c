@@ -71,7 +71,7 @@ static json_t *find_entry(const json_t *config, const char *kind, const char *na
 	size_t i;
 	const json_t *entry;
 	json_array_foreach (json_object_get(config, list), i, entry)
-		if (strcmp(json_get_text(entry, "name", ""), name) == 0 &&
+		if (json_text_is(entry, "name", name) &&
 		    json_is_object(json_object_get(entry, kind)))
 			return json_object_get(entry, kind);
 	fail(err, E_INVALID, "it has no %s \"%.100s\"", kind, name);

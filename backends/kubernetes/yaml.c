@@ -21,7 +21,7 @@ static json_t *convert_scalar(const yaml_node_t *node)
 		if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
 			return json_boolean(text[0] == 't');
 	}
-	return json_from_bytes(text, strlen(text));
+	return json_from_text(text);
 }
 
 static json_t *convert(struct conversion *conversion, int index, int depth)

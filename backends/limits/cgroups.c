@@ -146,7 +146,7 @@ void cgroups_close(struct cgroups *cgroups)
 
 static void add_reason(json_t *reasons, const char *limit, const struct error *err)
 {
-	json_object_set_new(reasons, limit, json_from_bytes(err->message, strlen(err->message)));
+	json_object_set_new(reasons, limit, json_from_text(err->message));
 }
 
 json_t *limits_unenforced(const struct backend_settings *settings)

@@ -37,14 +37,6 @@ static const struct {
 	{"MAMBA_ROOT_PREFIX", "/share/conda"},
 };
 
-static bool has_text(const json_t *list, const char *text)
-{
-	for (size_t i = 0; i < json_array_size(list); i++)
-		if (strcmp(json_string_value(json_array_get(list, i)), text) == 0)
-			return true;
-	return false;
-}
-
 /* Appends the absolute entries of a PATH that `directories` lacks. */
 static void split_search_path(json_t *directories, const char *path)
 {
@@ -52,7 +44,7 @@ static void split_search_path(json_t *directories, const char *path)
 	for (char *rest = copy; rest != NULL;) {
 		const char *entry = strsep(&rest, ":");
 		auto_free char *directory = path_normalize(entry);
-		if (entry[0] == '/' && !has_text(directories, directory))
+		if (entry[0] == '/' && !json_array_has_text(directories, directory))
 			json_array_append_new(directories, json_string_nocheck(directory));
 	}
 }
@@ -86,11 +78,11 @@ static json_t *gather_all(const char *state_dir, const struct interior *interior
 		const char *directory = json_string_value(json_array_get(directories, i));
 		struct error why;
 		if (access(directory, X_OK) == 0)
-			json_object_set_new_nocheck(
-				verdicts, directory,
-				gather_programs(&gathering, directory, &why) == 0
-					? json_null()
-					: json_from_bytes(why.message, strlen(why.message)));
+			json_object_set_new_nocheck(verdicts, directory,
+						    gather_programs(&gathering, directory, &why) ==
+								    0
+							    ? json_null()
+							    : json_from_text(why.message));
 	}
 	json_decref(gathering.roots);
 	return verdicts;
@@ -195,7 +187,7 @@ static json_t *list_unseen_programs(const char *directory)
 		const char *name = strrchr(found.gl_pathv[i], '/') + 1;
 		if (file != NULL && is_program(file) &&
 		    !(path_is_system(real) && path_is_system(file)))
-			json_array_append_new(names, json_from_bytes(name, strlen(name)));
+			json_array_append_new(names, json_from_text(name));
 	}
 	return names;
 }
@@ -213,11 +205,11 @@ json_t *toolchains_list(const struct backend_settings *settings, const struct in
 	json_object_foreach (verdicts, directory, reason) {
 		auto_json json_t *programs = list_unseen_programs(directory);
 		if (json_array_size(programs) > 0)
-			json_array_append_new(
-				items, json_pack("{s:o, s:O, s:b, s:O}", "directory",
-						 json_from_bytes(directory, strlen(directory)),
-						 "programs", programs, "shared_by_auto",
-						 json_is_null(reason), "reason", reason));
+			json_array_append_new(items,
+					      json_pack("{s:o, s:O, s:b, s:O}", "directory",
+							json_from_text(directory), "programs",
+							programs, "shared_by_auto",
+							json_is_null(reason), "reason", reason));
 	}
 	return items;
 }

@@ -33,13 +33,7 @@ static int check(const json_t *definition, struct error *err)
 
 static bool offers(const json_t *description, const char *capability)
 {
-	const json_t *offered = json_object_get(description, "capabilities");
-	for (size_t i = 0; i < json_array_size(offered); i++) {
-		const char *name = json_string_value(json_array_get(offered, i));
-		if (name != NULL && strcmp(name, capability) == 0)
-			return true;
-	}
-	return false;
+	return json_array_has_text(json_object_get(description, "capabilities"), capability);
 }
 
 static int check_capabilities(const struct box *box, bool for_snapshot, struct error *err)

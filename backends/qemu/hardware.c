@@ -55,7 +55,7 @@ int hardware_pin(const struct box *box, struct monitor *monitor, struct error *e
 	auto_json json_t *hardware = box_read_json(box, VM_HARDWARE, err);
 	if (hardware == NULL)
 		return -1;
-	if (strcmp(json_get_text(hardware, "board", ""), BOARD) != 0)
+	if (!json_text_is(hardware, "board", BOARD))
 		return 0;
 	if (monitor_run(monitor, "qom-get",
 			json_pack("{s:s, s:s}", "path", "/machine", "property", "type"), err) < 0)
@@ -64,7 +64,7 @@ int hardware_pin(const struct box *box, struct monitor *monitor, struct error *e
 	const char *type = json_string_value(monitor->result);
 	size_t length = type == NULL ? 0 : strspn(type, "abcdefghijklmnopqrstuvwxyz0123456789.-");
 	if (length <= strlen(BOARD_VERSIONED "-machine") || length > BOARD_NAME_MAX ||
-	    strncmp(type, BOARD_VERSIONED, strlen(BOARD_VERSIONED)) != 0)
+	    !text_starts_with(type, BOARD_VERSIONED))
 		return 0;
 	json_object_set_new(hardware, "board", json_stringn(type, length - strlen("-machine")));
 	return box_write_json(box, VM_HARDWARE, hardware, err);

@@ -82,8 +82,7 @@ static char *find_vmlinuz(const char *directory)
 {
 	auto_tree FTS *tree = tree_open(directory, false);
 	for (FTSENT *entry; tree != NULL && (entry = tree_read(tree)) != NULL;)
-		if (entry->fts_info == FTS_F &&
-		    strncmp(entry->fts_name, "vmlinuz", strlen("vmlinuz")) == 0)
+		if (entry->fts_info == FTS_F && text_starts_with(entry->fts_name, "vmlinuz"))
 			return mem_strdup(entry->fts_path);
 	return NULL;
 }

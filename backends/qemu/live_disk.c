@@ -17,7 +17,7 @@
 static bool jobs_are_over(const json_t *jobs)
 {
 	const json_t *job = json_array_get(jobs, 0);
-	return job == NULL || strcmp(json_get_text(job, "status", ""), "concluded") == 0;
+	return job == NULL || json_text_is(job, "status", "concluded");
 }
 
 /* `failure` gets the job's own error, if it has one. */
@@ -114,9 +114,8 @@ static int move_on(const struct box *box, struct monitor *monitor, struct layers
 	auto_free char *path = mem_printf("%s/%s", confinement.directory, top->file);
 	return monitor_run(monitor, "blockdev-snapshot-sync",
 			   json_pack("{s:s, s:o, s:s, s:s, s:s}", "device", LAYERS_DRIVE,
-				     "snapshot-file", json_from_bytes(path, strlen(path)),
-				     "snapshot-node-name", top->node, "format", "qcow2", "mode",
-				     "existing"),
+				     "snapshot-file", json_from_text(path), "snapshot-node-name",
+				     top->node, "format", "qcow2", "mode", "existing"),
 			   err);
 }
 

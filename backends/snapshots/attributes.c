@@ -39,14 +39,9 @@ static void shift_acl(char *value, size_t length, const struct id_shift *ids)
 	}
 }
 
-static bool begins_with(const char *name, const char *prefix)
-{
-	return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_acl(const char *name)
 {
-	return begins_with(name, "system.posix_acl_");
+	return text_starts_with(name, "system.posix_acl_");
 }
 
 static int copy_extended(int source, int target, const char *name, const struct id_shift *ids)
@@ -68,7 +63,8 @@ static int copy_all_extended(int source, int target, const struct id_shift *ids)
 	if (length < 0)
 		return errno == ENOTSUP ? 0 : -1;
 	for (const char *name = names; name < names + length; name += strlen(name) + 1)
-		if ((begins_with(name, "user.") || begins_with(name, "trusted.overlay.")) &&
+		if ((text_starts_with(name, "user.") ||
+		     text_starts_with(name, "trusted.overlay.")) &&
 		    copy_extended(source, target, name, ids) < 0)
 			return -1;
 	for (const char *name = names; name < names + length; name += strlen(name) + 1)

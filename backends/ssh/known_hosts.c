@@ -52,7 +52,7 @@ static bool matches_pattern(const char *pattern, const char *name)
 
 static bool matches(char *patterns, const char *name)
 {
-	if (strncmp(patterns, HASHED, strlen(HASHED)) == 0)
+	if (text_starts_with(patterns, HASHED))
 		return matches_hash(patterns + strlen(HASHED), name);
 	bool matched = false;
 	for (const char *pattern; (pattern = strsep(&patterns, ",")) != NULL;) {

@@ -104,7 +104,7 @@ static int await_greeting(const struct box *box, struct provider *provider,
 		const char *text = buf_text(&line);
 		if (strcmp(text, REMOTE_GREETING) == 0)
 			return 0;
-		if (uploaded || strncmp(text, WANTED, strlen(WANTED)) != 0)
+		if (uploaded || !text_starts_with(text, WANTED))
 			continue;
 		if (upload(box, provider->context, build, text + strlen(WANTED), err) < 0)
 			return error_wrap(err, "cannot upload the guest to %s", provider->name);

@@ -213,7 +213,7 @@ static int take_record(struct tar_header *extended, const char *key, const char 
 	} else if (strcmp(key, "mtime") == 0) {
 		extended->modified = parse_time(value);
 		extended->has_modified = true;
-	} else if (strncmp(key, "GNU.sparse.", strlen("GNU.sparse.")) == 0) {
+	} else if (text_starts_with(key, "GNU.sparse.")) {
 		return fail(err, E_INVALID,
 			    "the archive has a sparse file: pack it without --sparse");
 	}

@@ -78,7 +78,7 @@ static bool explains_start(const struct chain_check *check, const struct chain_e
 {
 	auto_json json_t *payload = json_loadb(trim->payload, trim->payload_length, 0, NULL);
 	return json_get_int(payload, "through", 0) == check->first_seq - 1 &&
-	       strcmp(json_get_text(payload, "hash", ""), check->first_prev) == 0;
+	       json_text_is(payload, "hash", check->first_prev);
 }
 
 int chain_check_event(struct chain_check *check, const struct chain_event *event, struct error *err)

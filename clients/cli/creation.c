@@ -46,7 +46,7 @@ static bool look(struct endpoint *endpoint, const char *id, struct buf *shown)
 		shown->length = 0;
 		buf_append_text(shown, progress);
 	}
-	return sandbox != NULL && strcmp(json_get_text(sandbox, "state", ""), "running") != 0;
+	return sandbox != NULL && !json_text_is(sandbox, "state", "running");
 }
 
 json_t *create_sandbox(struct endpoint *endpoint, const json_t *body, struct error *err)

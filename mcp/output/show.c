@@ -4,7 +4,6 @@
 #include "mcp/text/clean.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 
 #define BLOCKED_SHOWN_MAX 8
@@ -16,14 +15,9 @@ static const struct budget whole_budget = {OUTPUT_BYTES_MAX, 1800};
 static const struct budget head_budget = {OUTPUT_BYTES_MAX * 2 / 5, 700};
 static const struct budget tail_budget = {OUTPUT_BYTES_MAX * 3 / 5, 1100};
 
-static bool has_text(const json_t *object, const char *key, const char *text)
-{
-	return strcmp(json_get_text(object, key, ""), text) == 0;
-}
-
 bool process_is_running(const json_t *process)
 {
-	return !has_text(process, "state", "exited") && !has_text(process, "state", "lost");
+	return !json_text_is(process, "state", "exited") && !json_text_is(process, "state", "lost");
 }
 
 void process_describe(struct buf *out, const json_t *process)
@@ -32,18 +26,18 @@ void process_describe(struct buf *out, const json_t *process)
 		buf_append_text(out, "Still running.");
 		return;
 	}
-	if (has_text(process, "state", "lost")) {
+	if (json_text_is(process, "state", "lost")) {
 		buf_printf(out, "Lost (%s): it no longer runs, and its exit code is unknown.",
 			   json_get_text(process, "reason", "unknown"));
 		return;
 	}
 	buf_printf(out, "Exit code %" PRId64, json_get_int(process, "exit_code", 0));
 	const char *signal = json_get_text(process, "signal", NULL);
-	if (has_text(process, "reason", "timeout"))
+	if (json_text_is(process, "reason", "timeout"))
 		buf_append_text(out, " (killed at its timeout)");
-	else if (has_text(process, "reason", "oom"))
+	else if (json_text_is(process, "reason", "oom"))
 		buf_append_text(out, " (killed: out of memory)");
-	else if (has_text(process, "reason", "spawn_failed"))
+	else if (json_text_is(process, "reason", "spawn_failed"))
 		buf_append_text(out, " (could not be started)");
 	else if (signal != NULL)
 		buf_printf(out, " (killed by SIG%s)", signal);
@@ -129,7 +123,7 @@ static bool lost_its_state(const json_t *process)
 {
 	return json_is_string(json_object_get(process, "session")) &&
 	       (json_is_string(json_object_get(process, "signal")) ||
-		has_text(process, "state", "lost"));
+		json_text_is(process, "state", "lost"));
 }
 
 void output_finish(struct job *job, const char *heading)

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define BOM "\xef\xbb\xbf"
 #define NUL_SYMBOL 0x2400
 
 static bool wants_line(const struct page *page)
@@ -38,7 +37,7 @@ static void show_line(struct page *page, bool has_newline)
 		kept -= utf8_unfinished_tail(page->line.data, kept);
 	const char *line = buf_text(&page->line);
 	bool starts_file = page->lines_seen == 0 && page->skipped == 0;
-	size_t mark = starts_file && strncmp(line, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+	size_t mark = starts_file ? utf8_bom_length(line) : 0;
 
 	size_t before = page->text.length;
 	buf_printf(&page->text, "%" PRIu64 "\t", page->lines_seen + 1);

@@ -70,7 +70,7 @@ static void take_page(struct job *job)
 	size_t index;
 	json_t *snapshot;
 	json_array_foreach (json_object_get(job->result, "items"), index, snapshot)
-		if (strcmp(json_get_text(snapshot, "sandbox_uid", ""), search->uid) == 0)
+		if (json_text_is(snapshot, "sandbox_uid", search->uid))
 			json_array_append(search->snapshots, snapshot);
 	const char *cursor = json_get_text(job->result, "next_cursor", NULL);
 	if (cursor != NULL)

@@ -36,7 +36,7 @@ static void append_path(struct buf *out, const json_t *item, const char *directo
 	size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
 	bool is_below = strncmp(path, directory, length) == 0 && path[length] == '/';
 	append_name(out, is_below ? path + length + 1 : path);
-	if (strcmp(json_get_text(item, "type", ""), "directory") == 0)
+	if (json_text_is(item, "type", "directory"))
 		buf_append_u8(out, '/');
 }
 

@@ -1,9 +1,9 @@
+#include "base/net/base64.h"
 #include "mcp/text/page.h"
 #include "mcp/tools/handlers.h"
 #include "sessions/digest.h"
 
 #include <inttypes.h>
-#include <openssl/evp.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -97,11 +97,11 @@ static void show_image(struct job *job)
 {
 	const struct reading *reading = job->state;
 	const struct buf *image = &reading->start;
-	auto_free char *base64 = mem_alloc(image->length / 3 * 4 + 5);
-	EVP_EncodeBlock((unsigned char *)base64, image->data, (int)image->length);
+	auto_buf struct buf base64 = {0};
+	base64_append(&base64, image->data, image->length);
 	buf_printf(&job->text, "An image: %s, %zu bytes.", reading->image_type, image->length);
 	job_finish_with(job, json_pack("{s:s, s:s, s:s}", "type", "image", "mimeType",
-				       reading->image_type, "data", base64));
+				       reading->image_type, "data", buf_text(&base64)));
 }
 
 static void describe_format(struct buf *out, const struct page *page)

@@ -1,12 +1,10 @@
 #include "mcp/tools/handlers.h"
 
-#include <string.h>
-
 #define PAGE_SIZE 50
 
 bool sandbox_has_expired(const json_t *sandbox)
 {
-	return strcmp(json_get_text(sandbox, "state", ""), "expired") == 0;
+	return json_text_is(sandbox, "state", "expired");
 }
 
 void job_fail_expired(struct job *job)

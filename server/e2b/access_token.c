@@ -95,7 +95,7 @@ int access_token_identify(const struct http_request *request, const char *sandbo
 			  struct caller *caller, struct error *err)
 {
 	const char *text = http_header(request, "x-access-token");
-	if (text == NULL || strncmp(text, PREFIX, strlen(PREFIX)) != 0)
+	if (text == NULL || !text_starts_with(text, PREFIX))
 		return token_identify_text(request, text, caller, err);
 	text += strlen(PREFIX);
 	auto_buf struct buf sealed = {0};

@@ -62,7 +62,7 @@ static int translate(struct changes *changes, const char *type, const json_t *da
 static int read_event(struct changes *changes, char *event, json_t *events, struct error *err)
 {
 	char *text = strstr(event, DATA_START);
-	if (text == NULL || strncmp(event, TYPE_START, strlen(TYPE_START)) != 0)
+	if (text == NULL || !text_starts_with(event, TYPE_START))
 		return 0; /* a comment */
 	*text = '\0';
 	text += strlen(DATA_START);

@@ -7,7 +7,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 /* An errand may hold this much input whatever the others do. */
 #define SMALL_INPUT_BYTES (64 * KIB)
@@ -220,7 +219,7 @@ void errand_fail_as(struct errand *errand, int status, const char *code, const c
 	json_t *error = json_pack("{s:o, s:o}", "code",
 				  errand->dialect >= DIALECT_UNARY ? json_string(code)
 								   : json_integer(status),
-				  "message", json_from_bytes(message, strlen(message)));
+				  "message", json_from_text(message));
 	if (errand->dialect == DIALECT_STREAM) {
 		frames_end(errand, error);
 	} else if (errand->replying) {

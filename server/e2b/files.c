@@ -39,7 +39,7 @@ const char *e2b_file_name(const json_t *info)
 
 static bool has_type(const json_t *info, const char *type)
 {
-	return strcmp(json_get_text(info, "type", ""), type) == 0;
+	return json_text_is(info, "type", type);
 }
 
 static json_t *account_name(const json_t *info, const char *member)

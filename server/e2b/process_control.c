@@ -120,7 +120,7 @@ static const char *signal_asked_for(const json_t *message)
 
 static void on_signalled(struct errand *errand, json_t *result)
 {
-	bool was_starting = strcmp(json_get_text(errand->process, "state", ""), "starting") == 0;
+	bool was_starting = json_text_is(errand->process, "state", "starting");
 	if (json_get_int(result, "signalled", 0) > 0 || was_starting)
 		errand_succeed(errand, NULL);
 	else

@@ -1,11 +1,11 @@
 /* Starting a process, and following it. E2B's protocol has no offset, so a log is always read from
  * its start: that can repeat output, but never loses any. */
+#include "base/net/base64.h"
 #include "base/signals.h"
 #include "server/e2b/frames.h"
 #include "server/e2b/handlers.h"
 
 #include <ctype.h>
-#include <openssl/evp.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -26,8 +26,7 @@ static bool send_data(struct errand *errand, enum log_stream stream, const uint8
 		auto_buf struct buf text = {0};
 		buf_printf(&text, "{\"event\":{\"data\":{\"%s\":\"",
 			   json_get_bool(errand->process, "tty") ? "pty" : name);
-		uint8_t *room = buf_reserve(&text, (size + 2) / 3 * 4 + 1);
-		text.length += (size_t)EVP_EncodeBlock(room, data + done, (int)size);
+		base64_append(&text, data + done, size);
 		buf_append_text(&text, "\"}}}");
 		has_room = frames_send_text(errand, text.data, text.length);
 	}
@@ -74,7 +73,7 @@ static json_t *describe_exit(const json_t *process)
 
 static bool ended_by(const struct errand *errand, const char *reason)
 {
-	return strcmp(json_get_text(errand->process, "reason", ""), reason) == 0;
+	return json_text_is(errand->process, "reason", reason);
 }
 
 /* A lost process has no exit code, and is given none. */

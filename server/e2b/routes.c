@@ -173,8 +173,8 @@ static int check_user(const struct errand *errand, struct error *err)
 	const char *basic = http_header(errand->request, "authorization");
 	const char *name = json_get_text(errand->query, "username", "user");
 	if ((strcmp(name, "user") == 0 || strcmp(name, "root") == 0) &&
-	    (basic == NULL || strncmp(basic, "Basic ", strlen("Basic ")) != 0 ||
-	     strcmp(basic, known[0]) == 0 || strcmp(basic, known[1]) == 0))
+	    (basic == NULL || !text_starts_with(basic, "Basic ") || strcmp(basic, known[0]) == 0 ||
+	     strcmp(basic, known[1]) == 0))
 		return 0;
 	return fail(err, E_INVALID,
 		    "a Sandbar sandbox has one account; leave the user out, or give user or root");

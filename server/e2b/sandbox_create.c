@@ -91,7 +91,7 @@ static json_t *arguments_for(const json_t *message, bool with_ttl, struct error 
 	int64_t ttl_s = e2b_read_timeout(message, TIMEOUT_DEFAULT_S, err);
 	if (ttl_s < 0 || check_offered(message, err) < 0 || add_egress(args, message, err) < 0)
 		return NULL;
-	if (strcmp(json_get_text(message, "templateID", ""), "base") != 0)
+	if (!json_text_is(message, "templateID", "base"))
 		pass_on(args, "template", json_object_get(message, "templateID"));
 	pass_on(args, "env", json_object_get(message, "envVars"));
 	pass_on(args, "labels", json_object_get(message, "metadata"));

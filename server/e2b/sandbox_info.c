@@ -16,11 +16,6 @@
 #define PAGE_SIZE_DEFAULT 100
 #define PAGE_SIZE_MAX 1000
 
-static bool has_text(const json_t *object, const char *name, const char *text)
-{
-	return strcmp(json_get_text(object, name, ""), text) == 0;
-}
-
 const char *e2b_on_timeout(const json_t *sandbox)
 {
 	return json_get_text(json_object_get(sandbox, "labels"), ON_TIMEOUT_LABEL, NULL);
@@ -28,16 +23,17 @@ const char *e2b_on_timeout(const json_t *sandbox)
 
 bool e2b_has_ended(const json_t *sandbox)
 {
-	return has_text(sandbox, "state", "expired") || has_text(sandbox, "state", "deleting");
+	return json_text_is(sandbox, "state", "expired") ||
+	       json_text_is(sandbox, "state", "deleting");
 }
 
 /* One that is only idle, or died, boots at the next call, and so counts as running. */
 bool e2b_is_paused(const json_t *sandbox)
 {
-	return has_text(sandbox, "suspend_mode", "freeze") ||
-	       has_text(sandbox, "suspend_mode", "memory") ||
-	       (has_text(sandbox, "suspend_mode", "disk") &&
-		has_text(sandbox, "reason", REASON_SUSPENDED_BY_CALLER));
+	return json_text_is(sandbox, "suspend_mode", "freeze") ||
+	       json_text_is(sandbox, "suspend_mode", "memory") ||
+	       (json_text_is(sandbox, "suspend_mode", "disk") &&
+		json_text_is(sandbox, "reason", REASON_SUSPENDED_BY_CALLER));
 }
 
 static json_int_t limit_of(const json_t *sandbox, const char *name)
@@ -108,8 +104,8 @@ static bool is_wanted(const struct errand *errand, const json_t *info)
 			return false;
 	const json_t *query = errand->query;
 	const char *template = json_get_text(query, "template", NULL);
-	return (template == NULL || has_text(info, "templateID", template) ||
-		has_text(info, "alias", template)) &&
+	return (template == NULL || json_text_is(info, "templateID", template) ||
+		json_text_is(info, "alias", template)) &&
 	       strstr(json_get_text(query, "state", "running,paused"),
 		      json_get_text(info, "state", "")) != NULL &&
 	       strcmp(json_get_text(info, "startedAt", ""),
@@ -138,7 +134,7 @@ static void reply_with_page(struct errand *errand)
 	}
 	qsort(places, count, sizeof *places, compare_places);
 
-	bool ascends = has_text(errand->query, "order", "asc");
+	bool ascends = json_text_is(errand->query, "order", "asc");
 	const char *after = json_get_text(errand->query, "nextToken", "");
 	long limit = strtol(json_get_text(errand->query, "limit", "0"), NULL, 10);
 	size_t size = limit > 0 ? MIN((size_t)limit, PAGE_SIZE_MAX) : PAGE_SIZE_DEFAULT;

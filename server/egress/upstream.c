@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/log.h"
+#include "base/net/base64.h"
 #include "base/net/http_parse.h"
 #include "base/net/tcp_connect.h"
 #include "base/url.h"
 
-#include <openssl/evp.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,9 +35,9 @@ static int set_credentials(const char *text, size_t length)
 	auto_buf struct buf plain = {0};
 	if (url_decode(&plain, text, length, false) < 0)
 		return -1;
-	auto_free unsigned char *encoded = mem_alloc(2 * plain.length + 4);
-	EVP_EncodeBlock(encoded, plain.data, (int)plain.length);
-	authorization = mem_printf("Proxy-Authorization: Basic %s\r\n", encoded);
+	auto_buf struct buf encoded = {0};
+	base64_append(&encoded, plain.data, plain.length);
+	authorization = mem_printf("Proxy-Authorization: Basic %s\r\n", buf_text(&encoded));
 	return 0;
 }
 

@@ -1,8 +1,8 @@
 /* A process's log over HTTP: raw bytes, or server-sent events. */
+#include "base/net/base64.h"
 #include "base/net/loop.h"
 #include "server/exchange.h"
 
-#include <openssl/evp.h>
 #include <string.h>
 
 #define KEEPALIVE_MS 15000
@@ -47,8 +47,7 @@ static void append_bytes_event(struct buf *event, const struct piece *piece)
 	buf_printf(event, "event: output\ndata: {\"stream\":\"%s\",\"offset\":%llu,\"data\":\"",
 		   piece->stream == STREAM_STDERR ? "stderr" : "stdout",
 		   (unsigned long long)piece->offset);
-	uint8_t *room = buf_reserve(event, piece->length / 3 * 4 + 5);
-	event->length += (size_t)EVP_EncodeBlock(room, piece->data, (int)piece->length);
+	base64_append(event, piece->data, piece->length);
 	buf_append_text(event, "\"}");
 }
 

@@ -134,7 +134,7 @@ json_t *file_arguments(const char *path, struct error *err)
 		return json_pack("{s:o}", "path", path_argument(path));
 	auto_buf struct buf whole = {0};
 	resolve(&whole, path);
-	if (strncmp(buf_text(&whole), WORKSPACE "/", strlen(WORKSPACE "/")) != 0) {
+	if (!text_starts_with(buf_text(&whole), WORKSPACE "/")) {
 		fail(err, E_FORBIDDEN,
 		     "access denied: path \"%.300s\" is outside sandbox root directory \"" WORKSPACE
 		     "\"",

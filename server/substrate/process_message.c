@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 
-#include <string.h>
-
 #define STATE(name) ATEENV__V1ALPHA__PROCESS_STATE__PROCESS_STATE_##name
 /* Clients refuse a state that they do not know, so a lost process has exited, as no program can. */
 #define EXIT_CODE_LOST (-1)
@@ -56,7 +54,7 @@ void process_message_init(struct process_message *described, const json_t *proce
 	message->finished_at =
 		read_time(&described->finished_at, json_get_text(process, "ended_at", ""));
 	message->timeout_case = ATEENV__V1ALPHA__PROCESS__TIMEOUT_TIMED_OUT;
-	message->timed_out = strcmp(json_get_text(process, "reason", ""), "timeout") == 0;
+	message->timed_out = json_text_is(process, "reason", "timeout");
 }
 
 void process_message_free(struct process_message *described)

@@ -90,7 +90,7 @@ static void refuse_unstarted(struct task *task)
 
 static void reply_started(struct task *task)
 {
-	if (strcmp(json_get_text(task->result, "reason", ""), "spawn_failed") != 0) {
+	if (!json_text_is(task->result, "reason", "spawn_failed")) {
 		reply_process(task);
 		return;
 	}

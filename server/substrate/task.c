@@ -128,7 +128,7 @@ static void lack_environment(struct task *task)
 static void note_environment(struct task *task)
 {
 	text_copy(task->uid, sizeof task->uid, json_get_text(task->result, "uid", ""));
-	task->is_awake = strcmp(json_get_text(task->result, "state", ""), "running") == 0;
+	task->is_awake = json_text_is(task->result, "state", "running");
 	task->on_found(task);
 }
 

@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #define REMIND_EVERY_MS 10000
@@ -42,7 +41,7 @@ void box_report(const struct box *box, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof text, format, arguments);
 	va_end(arguments);
-	send_message("progress", json_from_bytes(text, strlen(text)));
+	send_message("progress", json_from_text(text));
 }
 
 bool answer_is_awaited(void)

@@ -36,7 +36,7 @@ static int check_host(const struct site *site, struct error *err)
 /* The remedies are worded for a local sandbox. */
 static int explain_limit(struct error *err)
 {
-	if (strncmp(err->message, "limits.", strlen("limits.")) == 0)
+	if (text_starts_with(err->message, "limits."))
 		fail(err, err->code,
 		     "%s. On this host, the server is options.user, and --cgroup-parent is "
 		     "options.cgroup_parent",

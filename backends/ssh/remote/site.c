@@ -80,7 +80,7 @@ int site_open(struct site *site, const json_t *request, struct error *err)
 					json_object_get(request, "limits"), "image",
 					json_object_get(request, "image"), "options", options),
 	};
-	bool discards = strcmp(json_get_text(request, "action", ""), "discard") == 0;
+	bool discards = json_text_is(request, "action", "discard");
 	return open_snapshot(site, json_get_text(request, "snapshot", discards ? name : NULL), err);
 }
 

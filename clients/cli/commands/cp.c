@@ -90,7 +90,7 @@ static int find_remote(struct destination *destination, const struct remote *rem
 		return -1;
 	auto_buf struct buf real = {0};
 	utf8_unescape_name(&real, json_get_text(info, "path", ""));
-	bool is_file = strcmp(json_get_text(info, "type", ""), "file") == 0;
+	bool is_file = json_text_is(info, "type", "file");
 	if (is_file && strrchr(path, '\0')[-1] == '/')
 		return fail(err, E_INVALID, "%.300s is not a directory", path);
 	place(destination, real.length > 0 ? buf_text(&real) : path, info != NULL && !is_file);

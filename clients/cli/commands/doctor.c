@@ -13,7 +13,7 @@
 static bool note(json_t *checks, const char *name, bool ok, const char *detail)
 {
 	json_array_append_new(checks, json_pack("{s:s, s:b, s:o}", "name", name, "ok", ok, "detail",
-						json_from_bytes(detail, strlen(detail))));
+						json_from_text(detail)));
 	return ok;
 }
 

@@ -8,8 +8,6 @@
 #include "clients/cli/project/project.h"
 #include "clients/cli/sandbox_options.h"
 
-#include <string.h>
-
 static json_t *create_new(const struct arguments *arguments, struct endpoint *endpoint,
 			  const char *id, struct error *err)
 {
@@ -197,16 +195,6 @@ static int remove_each(const struct arguments *arguments, struct endpoint *endpo
 	return json_array_size(removed) == arguments->operand_count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static bool holds_text(const json_t *array, const char *text)
-{
-	size_t index;
-	const json_t *each;
-	json_array_foreach (array, index, each)
-		if (json_is_string(each) && strcmp(json_string_value(each), text) == 0)
-			return true;
-	return false;
-}
-
 static int remove_labelled(const struct arguments *arguments, struct endpoint *endpoint,
 			   struct error *err)
 {
@@ -229,7 +217,8 @@ static int remove_labelled(const struct arguments *arguments, struct endpoint *e
 	json_array_foreach (sandboxes, index, each) {
 		struct process_address address;
 		if (address_set_sandbox(&address, each, err) == 0 &&
-		    record_may_exist(address.sandbox) && holds_text(removed, address.sandbox))
+		    record_may_exist(address.sandbox) &&
+		    json_array_has_text(removed, address.sandbox))
 			record_remove(&address);
 	}
 	if (option_given(arguments, "json"))

@@ -1,10 +1,11 @@
 #include "base/fd.h"
+#include "base/net/base64.h"
+#include "base/utf8.h"
 #include "clients/cli/api.h"
 #include "clients/cli/collection.h"
 #include "clients/cli/display.h"
 
 #include <ctype.h>
-#include <openssl/evp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,8 +23,7 @@ static int read_credential(const struct arguments *arguments, struct buf *text, 
 	}
 	while (text->length > 0 && isspace(text->data[text->length - 1]))
 		text->length--;
-	if (strncmp(buf_text(text), "\xef\xbb\xbf", 3) == 0)
-		buf_consume(text, 3);
+	buf_consume(text, utf8_bom_length(buf_text(text)));
 	if (text->length == 0)
 		return fail(err, E_INVALID,
 			    "the value is empty; give it on standard input, or in the variable "
@@ -37,9 +37,8 @@ static json_t *header_value(const struct arguments *arguments, const char *crede
 	auto_buf struct buf value = {0};
 	if (user != NULL) {
 		auto_free char *pair = mem_printf("%s:%s", user, credential);
-		auto_free char *digits = mem_alloc(2 * strlen(pair) + 4);
-		EVP_EncodeBlock((uint8_t *)digits, (const uint8_t *)pair, (int)strlen(pair));
-		buf_printf(&value, "Basic %s", digits);
+		buf_append_text(&value, "Basic ");
+		base64_append(&value, pair, strlen(pair));
 	} else {
 		buf_printf(&value, "%s%s", option_given(arguments, "bearer") ? "Bearer " : "",
 			   credential);

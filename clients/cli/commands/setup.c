@@ -129,8 +129,8 @@ static void display_plan_as_json(const struct plan *plan, const char *project)
 							       : file->document.exists ? "modified"
 										       : "added",
 							       "settings", file->report));
-	auto_json json_t *result = json_pack(
-		"{s:o, s:o}", "project", json_from_bytes(project, strlen(project)), "files", files);
+	auto_json json_t *result =
+		json_pack("{s:o, s:o}", "project", json_from_text(project), "files", files);
 	display_json(result);
 }
 

@@ -27,7 +27,7 @@ static int find_sandbox(struct process_address *address, struct endpoint *endpoi
 static bool is_live_shell(const json_t *process, const char *prefix)
 {
 	const char *id = json_get_text(process, "id", "");
-	if (strncmp(id, prefix, strlen(prefix)) != 0 || !id_is_valid(id))
+	if (!text_starts_with(id, prefix) || !id_is_valid(id))
 		return false;
 	const char *number = id + strlen(prefix);
 	return number[strspn(number, "0123456789")] == '\0' && json_get_bool(process, "tty") &&

@@ -1,4 +1,5 @@
 #include "base/fd.h"
+#include "base/utf8.h"
 #include "clients/cli/api.h"
 #include "clients/cli/collection.h"
 #include "clients/cli/display.h"
@@ -21,8 +22,7 @@ static json_t *read_file(const char *path, struct error *err)
 		fail_errno(err, "cannot read %s", path);
 		return NULL;
 	}
-	if (strncmp(buf_text(&text), "\xef\xbb\xbf", 3) == 0)
-		buf_consume(&text, 3);
+	buf_consume(&text, utf8_bom_length(buf_text(&text)));
 	json_t *template = json_parse(text.data, text.length, JSON_DEPTH_DEFAULT, err);
 	if (template == NULL)
 		error_wrap(err, "%s", path);

@@ -2,8 +2,6 @@
 #include "clients/cli/collection.h"
 #include "clients/cli/display.h"
 
-#include <string.h>
-
 static int list(const struct arguments *arguments, struct endpoint *endpoint, struct error *err)
 {
 	static const struct column columns[] = {{"NAME", "name"},
@@ -30,7 +28,7 @@ static void merge(json_t *settings, const char *name, json_t *pairs)
 	const char *key;
 	json_t *value;
 	json_object_foreach (changes, key, value) {
-		if (strcmp(json_get_text(changes, key, ""), "none") != 0)
+		if (!json_text_is(changes, key, "none"))
 			json_object_set(merged, key, value);
 		else if (json_object_del(merged, key) < 0)
 			complain("%s.%s was not set", name, key);

@@ -151,6 +151,6 @@ void archive_note(struct archive *archive, enum absence absence, const char *nam
 		text_copy(reason, sizeof reason, "missing, and perhaps more: the list stops here");
 	complain("%s: %s", name, reason);
 	json_array_append_new(archive->missing,
-			      json_pack("{s:o, s:o}", "name", json_from_bytes(name, strlen(name)),
-					"reason", json_from_bytes(reason, strlen(reason))));
+			      json_pack("{s:o, s:o}", "name", json_from_text(name), "reason",
+					json_from_text(reason)));
 }

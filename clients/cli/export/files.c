@@ -228,7 +228,7 @@ static int save_trees(struct archive *archive, const struct remote *remote, stru
 	if (workspace == NULL || save_tree(archive, remote, workspace, "/workspace", err) < 0)
 		return -1;
 	/* Then it is not isolated, and its home is a real account's, with that account's keys. */
-	if (strcmp(json_get_text(workspace, "path", ""), "/workspace") != 0)
+	if (!json_text_is(workspace, "path", "/workspace"))
 		return 0;
 	for (size_t i = 0; i < COUNT(others); i++) {
 		auto_json json_t *info = describe(remote, others[i], err);
@@ -242,7 +242,7 @@ static int save_trees(struct archive *archive, const struct remote *remote, stru
 int export_files(struct archive *archive, const struct remote *remote, const json_t *sandbox,
 		 struct error *err)
 {
-	if (strcmp(json_get_text(sandbox, "state", ""), "expired") == 0) {
+	if (json_text_is(sandbox, "state", "expired")) {
 		archive_note(archive, ABSENT_FOR_GOOD, PREFIX, "removed when the sandbox expired");
 		return 0;
 	}

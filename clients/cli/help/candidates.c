@@ -23,7 +23,7 @@ static const struct collection {
 
 void candidates_offer(const struct typing *typing, const char *word, const char *meaning)
 {
-	if (strncmp(word, typing->start, strlen(typing->start)) == 0)
+	if (text_starts_with(word, typing->start))
 		printf("%s%s%s%s\n", typing->lead, word, meaning != NULL ? "\t" : "",
 		       meaning != NULL ? meaning : "");
 }
@@ -74,9 +74,9 @@ static void offer_choices(const struct typing *typing, const char *choices)
 
 void candidates_offer_for(const struct typing *typing, const char *placeholder)
 {
-	bool either_side = strncmp(placeholder, "SANDBOX:", strlen("SANDBOX:")) == 0;
+	bool either_side = text_starts_with(placeholder, "SANDBOX:");
 	if (either_side || strcmp(placeholder, "FILE") == 0 || strcmp(placeholder, "PATH") == 0 ||
-	    strcmp(placeholder, "DIR") == 0 || strncmp(placeholder, "DIR[", strlen("DIR[")) == 0)
+	    strcmp(placeholder, "DIR") == 0 || text_starts_with(placeholder, "DIR["))
 		puts(":files");
 	if (either_side)
 		offer_ids(typing, "/v1/sandboxes", "id", ":");

@@ -1,9 +1,10 @@
 #include "clients/cli/mcp/lines.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 #define MEMBER_BYTES_MAX 512
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static void end_member(struct id_finder *finder)
 {
@@ -49,8 +50,7 @@ static void end_line(struct lines *lines, struct line *line)
 {
 	*line = (struct line){.text = buf_take(&lines->text)};
 	struct buf *text = &line->text;
-	if (strncmp(buf_text(text), BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		buf_consume(text, strlen(BYTE_ORDER_MARK));
+	buf_consume(text, utf8_bom_length(buf_text(text)));
 	if (lines->is_too_long)
 		fail(&line->err, E_TOO_LARGE,
 		     "the message is over %zu MiB; copy large files with `sandbar cp`",

@@ -2,7 +2,6 @@
 
 #include "clients/cli/console.h"
 
-#include <string.h>
 #include <unistd.h>
 
 static json_t *identifier(json_t *value)
@@ -12,7 +11,7 @@ static json_t *identifier(json_t *value)
 
 bool message_is(const json_t *message, const char *method)
 {
-	return strcmp(json_get_text(message, "method", ""), method) == 0;
+	return json_text_is(message, "method", method);
 }
 
 json_t *message_id(const json_t *message)
@@ -56,7 +55,7 @@ static json_t *result_reply(const json_t *request, json_t *result)
 static json_t *error_reply(json_t *id, enum rpc_error code, const char *text)
 {
 	return json_pack("{s:s, s:O?, s:{s:i, s:o}}", "jsonrpc", "2.0", "id", identifier(id),
-			 "error", "code", code, "message", json_from_bytes(text, strlen(text)));
+			 "error", "code", code, "message", json_from_text(text));
 }
 
 void say_result(const json_t *request, json_t *result)
@@ -76,9 +75,8 @@ static json_t *failure_reply(const json_t *request, const char *text)
 	if (!message_is(request, "tools/call"))
 		return error_reply(message_id(request), RPC_INTERNAL_ERROR, text);
 	auto_free char *error = mem_printf("Error: %s", text);
-	return result_reply(request,
-			    json_pack("{s:[{s:s, s:o}], s:b}", "content", "type", "text", "text",
-				      json_from_bytes(error, strlen(error)), "isError", true));
+	return result_reply(request, json_pack("{s:[{s:s, s:o}], s:b}", "content", "type", "text",
+					       "text", json_from_text(error), "isError", true));
 }
 
 void say_failure(const json_t *message, const char *text)

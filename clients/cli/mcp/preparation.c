@@ -33,7 +33,7 @@ static void take_last_complaint(struct preparation *preparation)
 	fd_read_all(preparation->complaints, &text, MIB);
 	const char *last = "it was cut short";
 	for (char *rest = (char *)buf_text(&text), *line; (line = strsep(&rest, "\n")) != NULL;)
-		if (strncmp(line, COMPLAINT_PREFIX, strlen(COMPLAINT_PREFIX)) == 0)
+		if (text_starts_with(line, COMPLAINT_PREFIX))
 			last = line + strlen(COMPLAINT_PREFIX);
 	fail(&preparation->err, E_UNAVAILABLE, "the sandbox could not be prepared: %s", last);
 }

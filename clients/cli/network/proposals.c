@@ -50,7 +50,7 @@ static void propose(json_t *found, const char *host, size_t length, long port, c
 	if (length > 0 && length < 256 && isalnum((unsigned char)host[0]) && port >= 1 &&
 	    port <= UINT16_MAX && json_object_size(found) < PROPOSALS_MAX &&
 	    json_object_get(found, rule) == NULL)
-		json_object_set_new(found, rule, json_from_bytes(origin, strlen(origin)));
+		json_object_set_new(found, rule, json_from_text(origin));
 }
 
 static long default_port(const char *line, const char *separator)

@@ -191,8 +191,7 @@ int apply_branch(struct project *project, const char *name, const char *revision
 	    set_branch(project, name, offer.commit, err) < 0)
 		return -1;
 	auto_json json_t *made =
-		json_pack("{s:o, s:s}", "branch", json_from_bytes(name, strlen(name)), "commit",
-			  offer.commit);
+		json_pack("{s:o, s:s}", "branch", json_from_text(name), "commit", offer.commit);
 	if (as_json)
 		display_json(made);
 	else

@@ -21,19 +21,15 @@ static void add_word(struct buf *list, const char *word)
 	buf_append(list, &word, sizeof word);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Most of git's variables, as in a hook, would point it at another repository or index. */
 static void build_environment(struct buf *list, const struct git *git)
 {
 	bool has_settings = git->store == NULL || git->keeps_settings;
 	for (char **entry = environ; *entry != NULL; entry++) {
-		bool is_wanted = starts_with(*entry, "GIT_EXEC_PATH=") ||
-				 (has_settings && starts_with(*entry, "GIT_CONFIG_"));
-		if (is_wanted || !(starts_with(*entry, "GIT_") || starts_with(*entry, "LC_ALL=")))
+		bool is_wanted = text_starts_with(*entry, "GIT_EXEC_PATH=") ||
+				 (has_settings && text_starts_with(*entry, "GIT_CONFIG_"));
+		if (is_wanted ||
+		    !(text_starts_with(*entry, "GIT_") || text_starts_with(*entry, "LC_ALL=")))
 			add_word(list, *entry);
 	}
 	add_word(list, "LC_ALL=C");

@@ -1,6 +1,7 @@
 #include "clients/cli/project/listing.h"
 
 #include "base/fd.h"
+#include "base/utf8.h"
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/local_files.h"
 #include "clients/cli/project/objections.h"
@@ -162,7 +163,7 @@ static const char *owner_of(const struct listing *listing, const char *path)
 {
 	const char *owner = "";
 	names_foreach (&listing->repositories, prefix)
-		if (strlen(prefix) > strlen(owner) && strncmp(path, prefix, strlen(prefix)) == 0)
+		if (strlen(prefix) > strlen(owner) && text_starts_with(path, prefix))
 			owner = prefix;
 	return owner;
 }
@@ -210,12 +211,11 @@ static void append_rules(struct buf *rules, const char *path, bool from_elsewher
 	if (file_read_all(path, &text, RULES_BYTES_MAX) < 0)
 		return;
 	char *rest = (char *)buf_text(&text);
-	if (strncmp(rest, BOM, strlen(BOM)) == 0)
-		rest += strlen(BOM);
+	rest += utf8_bom_length(rest);
 	for (const char *line; (line = strsep(&rest, "\n")) != NULL;) {
 		const char *slash = strchr(line, '/');
 		bool is_anchored = slash != NULL && slash[1] != '\0' && slash[1] != '\r' &&
-				   strncmp(line, "**/", strlen("**/")) != 0;
+				   !text_starts_with(line, "**/");
 		if (line[0] != '\0' && line[0] != '#' && !(is_anchored && from_elsewhere))
 			buf_printf(rules, "%s\n", line);
 	}

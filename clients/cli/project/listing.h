@@ -8,7 +8,6 @@
 
 /* For files of ignore rules. */
 #define RULES_BYTES_MAX (16 * MIB)
-#define BOM "\xef\xbb\xbf"
 
 /* Paths start at the project's directory. */
 struct listing {

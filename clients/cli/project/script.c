@@ -60,7 +60,7 @@ static int await_leftovers(const struct project *project, struct error *err)
 	auto_json json_t *processes = api_list(project->remote.endpoint, path, err);
 	for (size_t i = 0; i < json_array_size(processes); i++) {
 		const char *id = json_get_text(json_array_get(processes, i), "id", "");
-		if (strncmp(id, PROCESS_PREFIX, strlen(PROCESS_PREFIX)) != 0 || !id_is_valid(id))
+		if (!text_starts_with(id, PROCESS_PREFIX) || !id_is_valid(id))
 			continue;
 		auto_json json_t *ended = await(project, id, err);
 		if (ended == NULL)

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "base/utf8.h"
 #include "clients/cli/project/identity.h"
 #include "clients/cli/project/listing.h"
 #include "clients/cli/project/local_files.h"
@@ -53,8 +54,7 @@ static int read_lines(struct git git, const struct version *version, struct buf 
 			    RULES_BYTES_MAX / MIB);
 	const char *line = buf_text(&text);
 	const char *end = line + text.length;
-	if (strncmp(line, BOM, strlen(BOM)) == 0)
-		line += strlen(BOM);
+	line += utf8_bom_length(line);
 	while (line != NULL && line < end) {
 		buf_append(lines, line, strcspn(line, "\n"));
 		buf_append_u8(lines, '\0');

@@ -35,8 +35,3 @@ const char *text_line_end(const char *text)
 {
 	return strstr(text, "\r\n") != NULL ? "\r\n" : "\n";
 }
-
-size_t text_mark_length(const char *text)
-{
-	return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-}

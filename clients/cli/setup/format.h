@@ -26,5 +26,3 @@ json_t *path_prefix(const json_t *path, size_t depth);
 void text_splice(struct buf *text, size_t start, size_t end, const char *part);
 /* "\r\n" if the text uses that, else "\n". */
 const char *text_line_end(const char *text);
-/* The length of a leading byte order mark, or 0. */
-size_t text_mark_length(const char *text);

@@ -1,4 +1,5 @@
 /* JSON, with or without comments. Places are found in a copy whose comments are blanked out. */
+#include "base/utf8.h"
 #include "clients/cli/setup/format.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ static size_t comment_length(const char *text)
 static char *without_comments(struct buf *text)
 {
 	char *plain = mem_strdup(buf_text(text));
-	memset(plain, ' ', text_mark_length(plain));
+	memset(plain, ' ', utf8_bom_length(plain));
 	for (size_t at = 0; plain[at] != '\0';) {
 		for (size_t i = comment_length(plain + at); i-- > 0;)
 			plain[at + i] = plain[at + i] == '\n' ? '\n' : ' ';
@@ -80,7 +81,7 @@ static json_t *load(const char *text, struct error *err)
 static json_t *read_json(struct buf *text, struct error *err)
 {
 	const char *whole = buf_text(text);
-	return load(whole + text_mark_length(whole), err);
+	return load(whole + utf8_bom_length(whole), err);
 }
 
 static json_t *read_jsonc(struct buf *text, struct error *err)

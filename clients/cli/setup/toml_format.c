@@ -1,4 +1,5 @@
 /* TOML, a statement at a time. The keys that we write are all bare ones. */
+#include "base/utf8.h"
 #include "clients/cli/setup/format.h"
 #include "clients/cli/setup/toml_parse.h"
 
@@ -115,7 +116,7 @@ static const struct toml_statement *find_sibling(const struct toml *toml, const 
 /* Where the file's first key can go. A schema directive must stay on top. */
 static size_t top_of(const char *whole)
 {
-	size_t at = text_mark_length(whole);
+	size_t at = utf8_bom_length(whole);
 	const char *line_end = strchr(whole, '\n');
 	return strncmp(whole + at, "#:", 2) == 0 && line_end ? (size_t)(line_end + 1 - whole) : at;
 }

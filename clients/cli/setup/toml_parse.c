@@ -1,5 +1,6 @@
 #include "clients/cli/setup/toml_parse.h"
 
+#include "base/utf8.h"
 #include "clients/cli/setup/format.h"
 
 #include <ctype.h>
@@ -28,7 +29,7 @@ static void *refuse(struct parser *parser, const char *problem)
 
 static bool take(struct parser *parser, const char *token)
 {
-	bool found = strncmp(parser->at, token, strlen(token)) == 0;
+	bool found = text_starts_with(parser->at, token);
 	parser->at += found ? strlen(token) : 0;
 	return found;
 }
@@ -253,7 +254,7 @@ static void parse_statements(struct parser *parser, struct toml *toml)
 int toml_parse(struct toml *toml, const char *text, struct error *err)
 {
 	*toml = (struct toml){.root = json_object()};
-	struct parser parser = {.text = text, .at = text + text_mark_length(text)};
+	struct parser parser = {.text = text, .at = text + utf8_bom_length(text)};
 	parse_statements(&parser, toml);
 	if (parser.problem == NULL)
 		return 0;
