@@ -80,6 +80,7 @@ static void watch_signals(void)
 static void tune_process(void)
 {
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	umask(077);
 	/* A backend's threads may still be using it as the server exits. */
 	OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
@@ -243,7 +244,10 @@ int main(int argc, char **argv)
 	}
 	readiness_announce();
 	uv_run(uv_default_loop(), UV_RUN_DEFAULT);
-	sessions_close();
+	if (sessions_close(&err) < 0) {
+		log_error("stopped", "error", err.message);
+		return EXIT_FAILURE;
+	}
 	log_info("stopped");
 	return EXIT_SUCCESS;
 }

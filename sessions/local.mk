@@ -65,6 +65,8 @@ libsessions_a_SOURCES = \
 	sessions/store/store.h \
 	sessions/store/syncer.c \
 	sessions/store/threads.h \
+	sessions/store/vfs.c \
+	sessions/store/vfs.h \
 	sessions/store/writer.c \
 	sessions/tools_op.c \
 	sessions/usage_op.c \

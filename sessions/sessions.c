@@ -43,7 +43,8 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 	sessions_settings = settings;
 	auto_free char *path = mem_printf("%s/sandbar.db", settings->backend.state_dir);
 	if (api_load(err) < 0 || operations_check(err) < 0 ||
-	    store_open(path, settings->sync_full, err) < 0 || store_read_now(load, NULL, err) < 0)
+	    store_open(path, settings->sync_full, settings->shutdown, err) < 0 ||
+	    store_read_now(load, NULL, err) < 0)
 		return -1;
 	if (secrets_open(err) < 0)
 		return -1;
@@ -76,7 +77,7 @@ bool sessions_are_stopping(void)
 	return stopping;
 }
 
-void sessions_close(void)
+int sessions_close(struct error *err)
 {
-	store_close();
+	return store_close(err);
 }

@@ -17,7 +17,7 @@ struct sessions_settings {
 	bool no_audit;
 	uint64_t audit_age_ms;
 	uint64_t audit_bytes;
-	/* Called when a caller has asked the server to leave. */
+	/* Called when a caller has asked the server to leave, or the journal cannot go on. */
 	void (*shutdown)(void);
 	/* Adds the metrics that are not the core's. */
 	void (*write_metrics)(struct buf *out);
@@ -33,5 +33,5 @@ int sessions_open(const struct sessions_settings *settings, struct error *err);
 /* Lets go of the sandboxes, which keep running. The loop ends when work under way is done. */
 void sessions_stop(void);
 bool sessions_are_stopping(void);
-/* After the loop has ended. */
-void sessions_close(void);
+/* After the loop has ended. Fails if the journal could not go on. */
+int sessions_close(struct error *err);

@@ -13,14 +13,29 @@ int db_fail_full(struct error *err)
 		    "the server's disk is full; free some space, or delete a sandbox");
 }
 
+int db_fail_sync(struct error *err)
+{
+	return fail(err, E_UNAVAILABLE,
+		    "the server's disk failed to sync, so the server stops; check the disk, start "
+		    "the server again, and repeat the call");
+}
+
 static void note_failure(struct db *db)
 {
 	if (db->failure.code != E_NONE)
 		return;
+	/* sqlite3_system_errno is not set by a COMMIT. */
+	int cause = errno;
 	int status = sqlite3_errcode(db->sqlite);
-	if (status == SQLITE_FULL ||
-	    (status == SQLITE_IOERR && sqlite3_system_errno(db->sqlite) == ENOSPC))
+	if (sqlite3_extended_errcode(db->sqlite) == SQLITE_IOERR_FSYNC)
+		db_fail_sync(&db->failure);
+	else if (status == SQLITE_FULL ||
+		 (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT)))
 		db_fail_full(&db->failure);
+	else if (status == SQLITE_IOERR)
+		fail(&db->failure, E_UNAVAILABLE,
+		     "the server's disk failed (%s); check it, and repeat the call",
+		     strerror(cause != 0 ? cause : EIO));
 	else
 		fail(&db->failure, E_INTERNAL, "the journal failed: %s",
 		     sqlite3_errmsg(db->sqlite));
@@ -34,6 +49,7 @@ int db_open(struct db *db, const char *path, struct error *err)
 		return fail(err, E_INTERNAL, "cannot open %s: %s", path,
 			    sqlite3_errmsg(db->sqlite));
 	sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
+	sqlite3_wal_autocheckpoint(db->sqlite, 0);
 	return 0;
 }
 

@@ -60,6 +60,8 @@ json_t *db_column_json(sqlite3_stmt *row, int column);
 
 /* Gives E_NO_SPACE. */
 int db_fail_full(struct error *err);
+/* Gives E_UNAVAILABLE. */
+int db_fail_sync(struct error *err);
 /* Ends every open statement. If something failed, rolls back, gives the failure and forgets it. */
 int db_settle(struct db *db, struct error *err);
 

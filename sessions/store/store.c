@@ -3,6 +3,7 @@
 
 #include "sessions/store/migrate.h"
 #include "sessions/store/threads.h"
+#include "sessions/store/vfs.h"
 
 /* With all of secure_delete, which Debian turns on, dropping a log is thirty times slower. FAST
  * zeroes only within pages that are written anyway, and scrub.c does the rest. */
@@ -34,7 +35,7 @@ static struct store_threads shared = {
 	.alone = STAILQ_HEAD_INITIALIZER(shared.alone),
 	.reads = STAILQ_HEAD_INITIALIZER(shared.reads),
 	.finished = STAILQ_HEAD_INITIALIZER(shared.finished),
-	/* A server that was killed may have left commits that are not yet synced. */
+	/* So that the syncer empties a WAL that an earlier server left. */
 	.committed = 1,
 };
 
@@ -44,6 +45,7 @@ static size_t jobs_in_flight;
 static size_t bytes_in_flight;
 static loop_fn *events_watcher;
 static bool is_writer_wake_due;
+static void (*failure_watcher)(void);
 
 static void *reader_main(void *context)
 {
@@ -97,6 +99,8 @@ static void on_loop_signal(uv_async_t *handle)
 		job->done(job->context, job->err.code == E_NONE ? NULL : &job->err);
 	}
 	release_sync_waiters(synced);
+	if (vfs_has_failed())
+		failure_watcher();
 }
 
 /* Deferred, so that the writes of one turn of the loop share a commit. */
@@ -193,6 +197,8 @@ static int open_connection(struct db *db, const char *path, bool is_writer, stru
 {
 	if (db_open(db, path, err) < 0 || (is_writer && migrate(db, path, err) < 0))
 		return -1;
+	if (is_writer)
+		vfs_secure_wal(db);
 	db_script(db, PRAGMAS);
 	db_script(db,
 		  shared.sync_full ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
@@ -208,12 +214,14 @@ static void close_connections(void)
 	space_close();
 }
 
-int store_open(const char *path, bool sync_full, struct error *err)
+int store_open(const char *path, bool sync_full, void (*failed)(void), struct error *err)
 {
+	failure_watcher = failed;
 	shared.sync_full = sync_full;
 	if (space_open(path, err) < 0)
 		return -1;
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	vfs_register();
 	for (size_t i = 0; i < COUNT(workers); i++) {
 		workers[i].shared = &shared;
 		if (open_connection(&workers[i].db, path, i == WRITER, err) < 0) {
@@ -229,7 +237,7 @@ int store_open(const char *path, bool sync_full, struct error *err)
 	return 0;
 }
 
-void store_close(void)
+int store_close(struct error *err)
 {
 	pthread_mutex_lock(&shared.lock);
 	shared.closing = true;
@@ -241,4 +249,5 @@ void store_close(void)
 		pthread_join(workers[i].thread, NULL);
 	close_connections();
 	uv_close((uv_handle_t *)&shared.loop_signal, NULL);
+	return vfs_has_failed() ? db_fail_sync(err) : 0;
 }

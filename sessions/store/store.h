@@ -12,10 +12,11 @@ typedef void store_run_fn(struct db *db, void *context);
 /* `err` is NULL on success. */
 typedef void store_done_fn(void *context, const struct error *err);
 
-/* Opens or creates the database, and brings it up to date. */
-int store_open(const char *path, bool sync_full, struct error *err);
-/* Call it when no job is left. */
-void store_close(void);
+/* Opens or creates the database, and brings it up to date. After a failed sync no write succeeds,
+ * and `failed` is called, perhaps many times. */
+int store_open(const char *path, bool sync_full, void (*failed)(void), struct error *err);
+/* Call it when no job is left. Fails if a sync ever did. */
+int store_close(struct error *err);
 
 /* A small write. These are committed in order, ahead of bulk writes. */
 void store_write(store_run_fn *run, store_done_fn *done, void *context);

@@ -1,7 +1,6 @@
 /* The thread that waits for the disk, so that the writer need not: it syncs the WAL soon after each
  * commit, and copies it to the database. */
 #include "base/clock.h"
-#include "base/log.h"
 #include "sessions/store/threads.h"
 
 #include <time.h>
@@ -17,8 +16,6 @@ struct syncer {
 	uint64_t seen; /* the last commit that the two times below take into account */
 	int64_t sync_at;
 	int64_t idle_at;
-	/* After a failed sync the kernel may report success for pages that it has dropped. */
-	bool wal_in_doubt;
 };
 
 static bool sync_wal(struct db *db)
@@ -32,18 +29,11 @@ static bool sync_wal(struct db *db)
 /* Returns whether all that was committed before the call is now on disk. */
 static bool write_out(struct syncer *syncer, bool copy)
 {
-	if (!syncer->wal_in_doubt && !sync_wal(syncer->db)) {
-		log_error("journal_sync_failed");
-		syncer->wal_in_doubt = true;
-	}
-	int pages = 0;
-	int copied = 0;
-	if ((copy || syncer->wal_in_doubt) &&
-	    sqlite3_wal_checkpoint_v2(syncer->db->sqlite, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages,
-				      &copied) == SQLITE_OK &&
-	    copied == pages)
-		syncer->wal_in_doubt = false;
-	return !syncer->wal_in_doubt;
+	bool durable = sync_wal(syncer->db);
+	if (durable && copy)
+		sqlite3_wal_checkpoint_v2(syncer->db->sqlite, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL,
+					  NULL);
+	return durable;
 }
 
 static void sleep_until(struct store_threads *shared, int64_t deadline)
