@@ -58,8 +58,21 @@ int children_init(struct error *err)
 	return 0;
 }
 
+/* Its parent may have had no descriptor to spare, and moving these takes one for each. */
+static void make_room_to_move(const int *fds, int count)
+{
+	for (int fd = 0; fd < 3 * count; fd++) {
+		bool is_kept = false;
+		for (int i = 0; i < count; i++)
+			is_kept |= fds[i] == fd;
+		if (!is_kept)
+			close(fd);
+	}
+}
+
 static int keep_only(const int *fds, int count)
 {
+	make_room_to_move(fds, count);
 	int sources[CHILD_FDS_MAX];
 	for (int i = 0; i < count; i++) {
 		sources[i] = fds[i] >= 0 ? fds[i] : open("/dev/null", O_RDWR);

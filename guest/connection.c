@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define REST_MS 100
 #define READ_SIZE (128 * KIB)
 /* Bulk data waits while this much is queued. */
 #define OUTGOING_SHORT (64 * KIB)
@@ -43,12 +44,24 @@ static void adopt(int fd)
 	watch_set(&peer, EPOLLIN);
 }
 
+static void end_rest(struct timer *timer)
+{
+	watch_set(&listener, EPOLLIN);
+}
+
 static void accept_connection(struct watch *watch)
 {
+	static struct timer rest = {.fire = end_rest};
 	int fd = accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-	/* With no descriptor to spare, the old connection's serves the next attempt. */
-	if (fd >= 0 || errno == EMFILE || errno == ENFILE)
+	if (fd >= 0) {
 		adopt(fd);
+	} else if (errno == EMFILE || errno == ENFILE) {
+		/* The old connection's descriptor may serve the next attempt. Until then the
+		 * listener stays readable, so watching it would spin. */
+		drop();
+		watch_set(&listener, 0);
+		timer_start(&rest, REST_MS);
+	}
 }
 
 static void answer_door(struct watch *watch)

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -51,10 +52,17 @@ static int read_tasks(struct buf *tasks, struct error *err)
 		struct task task;
 		if (!isdigit((unsigned char)entry->d_name[0]))
 			continue;
-		if (read_task(dirfd(proc), entry->d_name, &task))
+		errno = 0;
+		if (read_task(dirfd(proc), entry->d_name, &task)) {
 			buf_append(tasks, &task, sizeof task);
-		else
+		} else if (errno == EMFILE || errno == ENFILE) {
+			fail_errno(err, "cannot read the processes in /proc");
+			closedir(proc);
+			buf_free(tasks);
+			return -1;
+		} else {
 			census.missed++;
+		}
 	}
 	closedir(proc);
 	return 0;

@@ -262,7 +262,8 @@ static void start_renderer(void *context)
 				.fds = (int[]){theirs, theirs},
 				.fd_count = 2,
 				.new_session = true};
-	if (child_start(&replay->child, &request, &replay->err) < 0)
+	if (child_start(&replay->child, &request, &replay->err) < 0 &&
+	    replay->err.code != E_UNAVAILABLE)
 		replay->err.code = E_INTERNAL;
 }
 
