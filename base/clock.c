@@ -20,6 +20,11 @@ int64_t clock_steady_ms(void)
 	return read_ms(CLOCK_MONOTONIC);
 }
 
+int64_t clock_uptime_ms(void)
+{
+	return read_ms(CLOCK_BOOTTIME);
+}
+
 const char *clock_format(int64_t wall_ms, char text[TIME_TEXT_SIZE])
 {
 	time_t seconds = (time_t)(wall_ms / 1000);

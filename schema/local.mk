@@ -8,6 +8,7 @@ schema_documents = \
 	schema/migrations/3.sql \
 	schema/migrations/4.sql \
 	schema/migrations/5.sql \
+	schema/migrations/6.sql \
 	schema/openapi/access.json \
 	schema/openapi/audit.json \
 	schema/openapi/console.json \

@@ -25,9 +25,10 @@ EMBED(migration_2, "schema/migrations/2.sql");
 EMBED(migration_3, "schema/migrations/3.sql");
 EMBED(migration_4, "schema/migrations/4.sql");
 EMBED(migration_5, "schema/migrations/5.sql");
+EMBED(migration_6, "schema/migrations/6.sql");
 
-const char *const schema_migrations[] = {migration_1, migration_2, migration_3,
-					 migration_4, migration_5, NULL};
+const char *const schema_migrations[] = {migration_1, migration_2, migration_3, migration_4,
+					 migration_5, migration_6, NULL};
 
 json_t *schema_openapi(void)
 {

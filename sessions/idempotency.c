@@ -1,11 +1,11 @@
 #include "sessions/idempotency.h"
 
-#include "base/clock.h"
 #include "sessions/digest.h"
 #include "sessions/link/link.h"
 #include "sessions/sandbox.h"
 #include "sessions/store/key_rows.h"
 #include "sessions/store/store.h"
+#include "sessions/wall_clock.h"
 
 #include <string.h>
 
@@ -99,7 +99,8 @@ void idempotency_settle(struct call *call, const struct outcome *outcome)
 int idempotency_entrust_to_guest(struct call *call, struct error *err)
 {
 	struct claim *claim = call->claim;
-	if (claim->is_repeat && call->sandbox->row.stopped_at >= claim->earlier.created_at)
+	if (claim->is_repeat &&
+	    call->sandbox->row.stopped_at >= wall_clock_lowest_since(claim->earlier.created_at))
 		return fail(err, E_CONFLICT,
 			    "the sandbox stopped during an earlier attempt with this "
 			    "Idempotency-Key, which"
@@ -159,7 +160,7 @@ static void take_turn(struct call *call)
 	struct claim *claim = call->state;
 	call->state = NULL;
 	TAILQ_INIT(&claim->repeats);
-	claim->row.created_at = clock_wall_ms();
+	claim->row.created_at = wall_clock_now();
 	text_copy(claim->row.key, sizeof claim->row.key, call->key);
 	auto_json json_t *request = json_pack("[s, O]", call->operation->name, call->args);
 	digest_json(claim->row.fingerprint, request);

@@ -45,6 +45,8 @@ libsessions_a_SOURCES = \
 	sessions/server_ops.c \
 	sessions/sessions.c \
 	sessions/sessions.h \
+	sessions/store/clock_rows.c \
+	sessions/store/clock_rows.h \
 	sessions/store/db.c \
 	sessions/store/db.h \
 	sessions/store/key_rows.c \
@@ -71,7 +73,9 @@ libsessions_a_SOURCES = \
 	sessions/tools_op.c \
 	sessions/usage_op.c \
 	sessions/validate.c \
-	sessions/validate.h
+	sessions/validate.h \
+	sessions/wall_clock.c \
+	sessions/wall_clock.h
 
 include sessions/access/local.mk
 include sessions/audit/local.mk

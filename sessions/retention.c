@@ -1,6 +1,5 @@
 #include "sessions/retention.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "sessions/audit/processes.h"
 #include "sessions/idempotency.h"
@@ -9,6 +8,7 @@
 #include "sessions/store/access_rows.h"
 #include "sessions/store/key_rows.h"
 #include "sessions/store/store.h"
+#include "sessions/wall_clock.h"
 
 #include <sys/param.h>
 
@@ -28,6 +28,10 @@ struct trimmed_log {
 /* One slice of the work. Only one is with the store at a time. */
 static struct {
 	bool quiet;
+	/* What has an earlier time is past its age. */
+	struct {
+		int64_t fresh_logs, logs, events, keys;
+	} cutoff;
 	bool has_more;
 	size_t trimmed_count;
 	struct trimmed_log trimmed[SLICE_LOGS_MAX];
@@ -77,7 +81,7 @@ static struct log_gap shorten_open_log(struct db *db, const struct stored_log *l
  * neighbours are about to read. */
 static bool choose_log_for_room(struct db *db, struct stored_log *log)
 {
-	return (log_find_oldest_closed(db, log) && log->closed_at <= clock_wall_ms() - FRESH_MS) ||
+	return (log_find_oldest_closed(db, log) && log->closed_at < slice.cutoff.fresh_logs) ||
 	       log_find_oldest_large_closed(db, log) ||
 	       (log_find_largest_open(db, log) && log->kept > LOG_SMALL_BYTES) ||
 	       log_find_oldest_closed(db, log) || log_find_largest_open(db, log);
@@ -95,8 +99,7 @@ static bool trim_one_log(struct db *db, struct trimmed_log *trimmed, int64_t *bu
 	}
 	uint64_t total = log_total_bytes(db);
 	uint64_t excess = total - MIN(total, sessions_settings->log_total_bytes);
-	int64_t expired_before = clock_wall_ms() - (int64_t)sessions_settings->log_age_ms;
-	bool expired = log_find_oldest_closed(db, log) && log->closed_at <= expired_before;
+	bool expired = log_find_oldest_closed(db, log) && log->closed_at < slice.cutoff.logs;
 	if (!expired && (excess == 0 || !choose_log_for_room(db, log)))
 		return false;
 	trimmed->gap = log->closed_at != 0 ? log_drop_all(db, log->process, budget)
@@ -112,10 +115,9 @@ static void run_slice(struct db *db, void *context)
 	while (budget > 0 && slice.trimmed_count < SLICE_LOGS_MAX &&
 	       trim_one_log(db, &slice.trimmed[slice.trimmed_count], &budget))
 		slice.trimmed_count++;
-	slice.has_more = event_rows_expire(db, sessions_settings->audit_age_ms,
+	slice.has_more = event_rows_expire(db, slice.cutoff.events, sessions_settings->audit_age_ms,
 					   sessions_settings->audit_bytes) ||
-			 budget < TRIM_SLICE_BYTES ||
-			 key_rows_expire(db, clock_wall_ms() - IDEMPOTENCY_KEY_LIFE_MS);
+			 budget < TRIM_SLICE_BYTES || key_rows_expire(db, slice.cutoff.keys);
 	if (!slice.has_more &&
 	    journal_free_bytes(db) > (slice.quiet ? FREE_BYTES_WHEN_QUIET : FREE_BYTES_WHEN_BUSY)) {
 		journal_shrink(db);
@@ -155,6 +157,10 @@ static void sweep(bool quiet)
 	sweeping = true;
 	stored_since_sweep = 0;
 	slice.quiet = quiet;
+	slice.cutoff.fresh_logs = wall_clock_cutoff(FRESH_MS);
+	slice.cutoff.logs = wall_clock_cutoff((int64_t)sessions_settings->log_age_ms);
+	slice.cutoff.events = wall_clock_cutoff((int64_t)sessions_settings->audit_age_ms);
+	slice.cutoff.keys = wall_clock_cutoff(IDEMPOTENCY_KEY_LIFE_MS);
 	store_write_bulk(MIB, run_slice, on_slice_done, NULL);
 }
 

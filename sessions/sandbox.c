@@ -5,6 +5,7 @@
 #include "sessions/network/rules.h"
 #include "sessions/process.h"
 #include "sessions/sessions.h"
+#include "sessions/wall_clock.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -50,8 +51,8 @@ static void define(struct sandbox_row *row, const struct sandbox_plan *plan)
 	json_decref(row->settings);
 	row->definition = json_incref(plan->definition);
 	row->settings = json_incref(plan->settings);
-	row->created_at = clock_wall_ms();
-	row->expires_at = sandbox_expiry(row->settings, row->created_at);
+	row->created_at = wall_clock_now();
+	row->expires_at = sandbox_expiry(row->settings, row->created_at, row->created_at);
 }
 
 struct sandbox *sandbox_new(const struct sandbox_plan *plan)
@@ -282,11 +283,11 @@ int sandbox_check_settings(const json_t *settings, struct error *err)
 	return process_check_env(settings, err);
 }
 
-int64_t sandbox_expiry(const json_t *settings, int64_t created_at)
+int64_t sandbox_expiry(const json_t *settings, int64_t created_at, int64_t now)
 {
 	int64_t ttl = json_get_int(settings, "ttl_s", 0);
 	int64_t longest = json_get_int(settings, "max_ttl_s", 0);
-	int64_t expiry = MIN(ttl == 0 ? INT64_MAX : clock_wall_ms() + ttl * 1000,
+	int64_t expiry = MIN(ttl == 0 ? INT64_MAX : now + ttl * 1000,
 			     longest == 0 ? INT64_MAX : created_at + longest * 1000);
 	return expiry == INT64_MAX ? 0 : expiry;
 }

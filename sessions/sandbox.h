@@ -122,8 +122,8 @@ void sandbox_let_exits_through(struct sandbox *sandbox);
 json_t *sandbox_setting(const struct sandbox *sandbox, const char *name);
 /* Checks a definition or a change, as far as the schema cannot. */
 int sandbox_check_settings(const json_t *settings, struct error *err);
-/* When one with these settings ends, if its ttl_s counts from now. 0 for never. */
-int64_t sandbox_expiry(const json_t *settings, int64_t created_at);
+/* When one with these settings ends, if its ttl_s counts from `now`. 0 for never. */
+int64_t sandbox_expiry(const json_t *settings, int64_t created_at, int64_t now);
 /* 0 for never. */
 int64_t sandbox_idle_seconds(const struct sandbox *sandbox);
 /* Its settings with its changes, as a new object. */

@@ -6,6 +6,7 @@
 #include "sessions/sandbox.h"
 #include "sessions/secrets/grants.h"
 #include "sessions/store/store.h"
+#include "sessions/wall_clock.h"
 
 #include <string.h>
 
@@ -37,6 +38,7 @@ static void change_settings(struct call *call, json_t *settings)
 {
 	struct sandbox *sandbox = call->sandbox;
 	struct error err;
+	int64_t now = wall_clock_now();
 	auto_json json_t *changed = sandbox_present_settings(sandbox);
 	json_object_update(changed, settings);
 	if (sandbox_check_alive(sandbox, &err) < 0 || sandbox_check_settings(changed, &err) < 0 ||
@@ -57,7 +59,7 @@ static void change_settings(struct call *call, json_t *settings)
 	if (json_object_get(settings, "egress") != NULL)
 		egress_apply(sandbox);
 	if (json_object_get(settings, "ttl_s") != NULL)
-		sandbox->row.expires_at = sandbox_expiry(changed, sandbox->row.created_at);
+		sandbox->row.expires_at = sandbox_expiry(changed, sandbox->row.created_at, now);
 	struct update *update = call_new_state(call, sizeof *update);
 	*update = (struct update){json_dumps(sandbox->row.changes, JSON_COMPACT),
 				  sandbox->row.expires_at};

@@ -13,6 +13,7 @@
 #include "sessions/secrets/secrets.h"
 #include "sessions/store/store.h"
 #include "sessions/templates/templates.h"
+#include "sessions/wall_clock.h"
 
 const struct sessions_settings *sessions_settings;
 static bool stopping;
@@ -30,6 +31,7 @@ static void load_sandbox(const struct sandbox_row *row)
 
 static void load(struct db *db, void *context)
 {
+	wall_clock_load(db);
 	tenants_load(db);
 	tokens_load(db);
 	templates_load(db);
@@ -62,6 +64,7 @@ int sessions_open(const struct sessions_settings *settings, struct error *err)
 void sessions_stop(void)
 {
 	stopping = true;
+	wall_clock_now(); /* the next server could not tell a jump from its absence */
 	tokens_stop();
 	waits_end();
 	retention_stop();

@@ -207,7 +207,7 @@ static int check_expiry(const struct sandbox *sandbox, const json_t *changes,
 		return 0;
 	auto_json json_t *changed = sandbox_present_settings(sandbox);
 	json_object_update(changed, (json_t *)changes);
-	int64_t asked = sandbox_expiry(changed, row->created_at);
+	int64_t asked = sandbox_expiry(changed, row->created_at, clock_wall_ms());
 	if (asked != 0 && asked <= MAX(row->expires_at, row->created_at + 1000 * longest))
 		return 0;
 	return fail(

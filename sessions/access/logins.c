@@ -16,7 +16,7 @@ struct login {
 	char hash[TOKEN_HASH_SIZE];
 	char maker[ID_SIZE];
 	json_t *content;
-	int64_t expires_at;
+	int64_t expires_at; /* in uptime */
 	TAILQ_ENTRY(login) entry;
 };
 
@@ -35,7 +35,7 @@ static void drop(struct login *login)
 /* Returns how many the caller has left. */
 static size_t drop_expired(const struct caller *caller)
 {
-	int64_t now = clock_wall_ms();
+	int64_t now = clock_uptime_ms();
 	size_t held = 0;
 	for (struct login *login = TAILQ_FIRST(&logins), *next; login != NULL; login = next) {
 		next = TAILQ_NEXT(login, entry);
@@ -64,13 +64,14 @@ void create_login(struct call *call)
 	token_hash(code, login->hash);
 	text_copy(login->maker, ID_SIZE, call->caller.token);
 	login->content = json_incref(call->args);
-	login->expires_at = clock_wall_ms() + LOGIN_LIFE_MS;
+	login->expires_at = clock_uptime_ms() + LOGIN_LIFE_MS;
 	TAILQ_INSERT_TAIL(&logins, login, entry);
 	map_put(&logins_by_hash, TEXT_KEY(login->hash), login);
 	call->shown_once = json_pack("{s:s}", "code", code);
-	call_succeed_created(
-		call, json_pack("{s:s}", "expires_at", clock_format(login->expires_at, time)),
-		true);
+	call_succeed_created(call,
+			     json_pack("{s:s}", "expires_at",
+				       clock_format(clock_wall_ms() + LOGIN_LIFE_MS, time)),
+			     true);
 }
 
 void redeem_login(struct call *call)
@@ -78,7 +79,7 @@ void redeem_login(struct call *call)
 	char hash[TOKEN_HASH_SIZE];
 	token_hash(json_get_text(call->args, "code", ""), hash);
 	struct login *login = map_get(&logins_by_hash, TEXT_KEY(hash));
-	if (login == NULL || login->expires_at <= clock_wall_ms()) {
+	if (login == NULL || login->expires_at <= clock_uptime_ms()) {
 		call_refuse(call, E_UNAUTHORIZED,
 			    "this link is used or has expired; `sandbar ui` makes a new one");
 		return;

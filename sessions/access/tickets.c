@@ -19,7 +19,7 @@ struct ticket {
 	char sandbox[ID_SIZE];
 	char sandbox_uid[ID_SIZE];
 	char process[ID_SIZE];
-	int64_t expires_at;
+	int64_t expires_at; /* in uptime */
 	TAILQ_ENTRY(ticket) entry;
 };
 
@@ -35,7 +35,7 @@ static void take_out(struct ticket *ticket)
 
 static void drop_expired(void)
 {
-	int64_t now = clock_wall_ms();
+	int64_t now = clock_uptime_ms();
 	for (struct ticket *ticket = TAILQ_FIRST(&tickets), *next; ticket != NULL; ticket = next) {
 		next = TAILQ_NEXT(ticket, entry);
 		if (ticket->expires_at > now)
@@ -80,13 +80,14 @@ void create_ticket(struct call *call)
 	text_copy(ticket->sandbox, ID_SIZE, call->sandbox->row.id);
 	text_copy(ticket->sandbox_uid, ID_SIZE, call->sandbox->row.uid);
 	text_copy(ticket->process, ID_SIZE, call->process->row.id);
-	ticket->expires_at = clock_wall_ms() + TICKET_LIFE_MS;
+	ticket->expires_at = clock_uptime_ms() + TICKET_LIFE_MS;
 	TAILQ_INSERT_TAIL(&tickets, ticket, entry);
 	map_put(&tickets_by_hash, TEXT_KEY(ticket->hash), ticket);
 	call->shown_once = json_pack("{s:s}", "ticket", text);
-	call_succeed_created(
-		call, json_pack("{s:s}", "expires_at", clock_format(ticket->expires_at, time)),
-		true);
+	call_succeed_created(call,
+			     json_pack("{s:s}", "expires_at",
+				       clock_format(clock_wall_ms() + TICKET_LIFE_MS, time)),
+			     true);
 }
 
 int access_redeem_ticket(const char *text, const char *sandbox, const char *process,
@@ -97,7 +98,7 @@ int access_redeem_ticket(const char *text, const char *sandbox, const char *proc
 	auto_free struct ticket *ticket = map_get(&tickets_by_hash, TEXT_KEY(hash));
 	if (ticket != NULL)
 		take_out(ticket);
-	if (ticket == NULL || ticket->expires_at <= clock_wall_ms() ||
+	if (ticket == NULL || ticket->expires_at <= clock_uptime_ms() ||
 	    strcmp(ticket->sandbox, sandbox) != 0 || strcmp(ticket->process, process) != 0)
 		return fail(
 			err, E_UNAUTHORIZED,

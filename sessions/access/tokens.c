@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "sessions/sandbox.h"
 #include "sessions/store/store.h"
+#include "sessions/wall_clock.h"
 
 #include <openssl/sha.h>
 #include <string.h>
@@ -134,10 +135,10 @@ static void on_row_deleted(void *id, const struct error *err)
 	free(id);
 }
 
-static bool is_spent(const struct token *token, int64_t now)
+static bool is_spent(const struct token *token, int64_t cutoff)
 {
 	const struct token_row *row = &token->row;
-	if (row->expires_at != 0 && row->expires_at + EXPIRED_KEPT_MS <= now)
+	if (row->expires_at != 0 && row->expires_at < cutoff)
 		return true;
 	return row->caller.sandbox_uid[0] != '\0' && LIST_EMPTY(&token->watches) &&
 	       sandbox_find_by_uid(row->caller.sandbox_uid) == NULL;
@@ -151,6 +152,7 @@ static bool needs_review(const struct token *token)
 static void review(void *context)
 {
 	int64_t now = clock_wall_ms();
+	int64_t cutoff = wall_clock_cutoff(EXPIRED_KEPT_MS);
 	int64_t pause = INT64_MAX;
 	for (struct token *token = token_first(); token != NULL; token = token_next(token)) {
 		if (token->revoked || !needs_review(token))
@@ -160,7 +162,7 @@ static void review(void *context)
 		pause = MIN(pause, left > 0 ? MIN(left, REVIEW_PAUSE_MAX_MS) : REVIEW_PAUSE_MAX_MS);
 		if (!LIST_EMPTY(&token->watches) && token_check(token, &err) < 0)
 			token_end_uses(token, &err);
-		if (is_spent(token, now)) {
+		if (is_spent(token, cutoff)) {
 			token_revoke(token);
 			store_write(delete_row, on_row_deleted,
 				    mem_strdup(token->row.caller.token));

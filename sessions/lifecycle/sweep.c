@@ -4,6 +4,7 @@
 #include "base/net/loop.h"
 #include "sessions/lifecycle/steps.h"
 #include "sessions/sessions.h"
+#include "sessions/wall_clock.h"
 
 #include <sys/param.h>
 
@@ -27,22 +28,18 @@ static bool has_idled(const struct sandbox *sandbox, int64_t steady_now)
 	return seconds != 0 && steady_now - sandbox->used_at >= seconds * 1000;
 }
 
-static bool has_outlived_logs(const struct sandbox_row *row, int64_t now)
-{
-	return now - MAX(row->expires_at, row->stopped_at) >=
-	       (int64_t)sessions_settings->log_age_ms;
-}
-
 static void sweep(void *context)
 {
-	int64_t now = clock_wall_ms();
+	int64_t logs_cutoff = wall_clock_cutoff((int64_t)sessions_settings->log_age_ms);
+	int64_t now = wall_clock_now();
 	int64_t steady_now = clock_steady_ms();
 	size_t expired = sandbox_expired_count();
 	for (struct sandbox *sandbox = sandbox_first(); sandbox != NULL;
 	     sandbox = sandbox_next(sandbox)) {
 		const struct sandbox_row *row = &sandbox->row;
 		if (sandbox->counts_as_expired) {
-			if (expired-- > EXPIRED_MAX || has_outlived_logs(row, now))
+			if (expired-- > EXPIRED_MAX ||
+			    MAX(row->expires_at, row->stopped_at) < logs_cutoff)
 				sandbox_delete(sandbox);
 		} else if (row->expires_at != 0 && row->expires_at <= now) {
 			if (!sandbox->expiring)

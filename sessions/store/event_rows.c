@@ -195,10 +195,9 @@ bool event_rows_erase(struct db *db, const struct trail *trail, const char *sand
 }
 
 /* Dropping events adds one, so it is done a sixteenth of either limit at a time. */
-static bool expire_oldest(struct db *db, const struct trail *trail, uint64_t age_ms,
-			  uint64_t bytes_max)
+static bool expire_oldest(struct db *db, const struct trail *trail, int64_t expired,
+			  uint64_t age_ms, uint64_t bytes_max)
 {
-	int64_t expired = clock_wall_ms() - (int64_t)age_ms;
 	int64_t due = expired - (int64_t)age_ms / 16;
 	uint64_t excess = trail->bytes > bytes_max ? trail->bytes - bytes_max + bytes_max / 16 : 0;
 	sqlite3_stmt *rows = event_rows_open(db, trail, 0, trail->seq);
@@ -230,10 +229,10 @@ static bool expire_oldest(struct db *db, const struct trail *trail, uint64_t age
 	return true;
 }
 
-bool event_rows_expire(struct db *db, uint64_t age_ms, uint64_t bytes_max)
+bool event_rows_expire(struct db *db, int64_t cutoff, uint64_t age_ms, uint64_t bytes_max)
 {
 	for (struct trail trail = {0}; trail_next(db, &trail);)
-		if (expire_oldest(db, &trail, age_ms, MAX(bytes_max, TRAIL_BYTES_MIN)))
+		if (expire_oldest(db, &trail, cutoff, age_ms, MAX(bytes_max, TRAIL_BYTES_MIN)))
 			return true;
 	return false;
 }

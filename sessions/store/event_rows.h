@@ -66,5 +66,5 @@ json_t *event_payload(struct db *db, const struct trail *trail, int64_t seq,
 bool event_rows_erase(struct db *db, const struct trail *trail, const char *sandbox_uid,
 		      int64_t *seq);
 /* Drops one slice of the oldest events of a trail that is over either limit, and records that.
- * Returns whether it did. */
-bool event_rows_expire(struct db *db, uint64_t age_ms, uint64_t bytes_max);
+ * Returns whether it did. An event from before `cutoff` is over `age_ms`. */
+bool event_rows_expire(struct db *db, int64_t cutoff, uint64_t age_ms, uint64_t bytes_max);

@@ -99,6 +99,15 @@ void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes, in
 	       DB_TEXT(changes), DB_INT(expires_at), DB_INT(key));
 }
 
+void sandbox_row_set_times(struct db *db, int64_t key, const char *uid, int64_t created_at,
+			   int64_t expires_at)
+{
+	db_run(db,
+	       "UPDATE sandboxes SET created_at = ?, expires_at = ?"
+	       " WHERE key = coalesce(nullif(?, 0), (SELECT key FROM sandboxes WHERE uid = ?))",
+	       DB_INT(created_at), DB_INT(expires_at), DB_INT(key), DB_TEXT(uid));
+}
+
 void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals)
 {
 	db_run(db, "UPDATE sandboxes SET refusals = ? WHERE key = ?", DB_TEXT(refusals),

@@ -55,6 +55,9 @@ int64_t sandbox_row_insert(struct db *db, const struct sandbox_row *row, const c
 void sandbox_row_redefine(struct db *db, const struct sandbox_row *row);
 void sandbox_row_update(struct db *db, const struct sandbox_row *row);
 void sandbox_row_set_changes(struct db *db, int64_t key, const char *changes, int64_t expires_at);
+/* `key` is 0 if the row was still on its way to the journal. */
+void sandbox_row_set_times(struct db *db, int64_t key, const char *uid, int64_t created_at,
+			   int64_t expires_at);
 void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals);
 /* Deletes one slice of what the sandbox has in the journal. Returns true once nothing is left. */
 bool sandbox_row_purge(struct db *db, int64_t key);
