@@ -71,6 +71,7 @@ include tests/e2e/cli/local.mk
 include tests/e2e/console/local.mk
 include tests/e2e/core/local.mk
 include tests/e2e/e2b/local.mk
+include tests/e2e/faults/local.mk
 include tests/e2e/files/local.mk
 include tests/e2e/guest/local.mk
 include tests/e2e/http/local.mk

@@ -3,13 +3,11 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/core/bad_requests.c \
 	tests/e2e/core/bounds.c \
 	tests/e2e/core/durability.c \
-	tests/e2e/core/full_disk.c \
 	tests/e2e/core/input.c \
 	tests/e2e/core/lifecycle.c \
 	tests/e2e/core/neighbours.c \
 	tests/e2e/core/output.c \
 	tests/e2e/core/outside_clients.c \
-	tests/e2e/core/power_loss.c \
 	tests/e2e/core/pretender.c \
 	tests/e2e/core/pretender.h \
 	tests/e2e/core/processes.c \
@@ -19,10 +17,3 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/core/sandboxes.c \
 	tests/e2e/core/templates.c \
 	tests/e2e/core/sessions.c
-
-# A library to preload, built as a program for want of libtool.
-check_PROGRAMS += tests/sync-gate.so
-EXTRA_tests_e2e_tests_DEPENDENCIES = tests/sync-gate.so
-tests_sync_gate_so_SOURCES = tests/e2e/core/sync_gate.c
-tests_sync_gate_so_CFLAGS = -Wall -Wextra -fPIC
-tests_sync_gate_so_LDFLAGS = -shared

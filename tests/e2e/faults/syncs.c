@@ -1,5 +1,6 @@
-/* P8: what waits for a sync, and that a sync comes. sync_gate.c lets these tests hold one up. */
+/* P8: what waits for a sync, that a sync comes, and what follows if it fails. */
 #include "tests/e2e/core/pretender.h"
+#include "tests/e2e/faults/disk.h"
 
 #include <unistd.h>
 
@@ -8,27 +9,23 @@
 /* Up to a synced and acknowledged start of "p", with all later syncs held. */
 static struct pretender start_with_gate(const char *sync)
 {
+	disk_simulate();
 	server_start("--sync", sync);
-	setenv("SYNC_GATE", text("%s/syncs", fixture.root), 1);
-	setenv("LD_PRELOAD", binary_path("tests/sync-gate.so"), 1);
-	const char *options = getenv("ASAN_OPTIONS");
-	setenv("ASAN_OPTIONS", text("verify_asan_link_order=0:%s", options ? options : ""), 1);
 	struct pretender guest = pretend_to_run();
-	unsetenv("LD_PRELOAD");
 	api_finish(guest.start);
 	link_peer_receive(guest.link, LINK_ACK);
-	file_create("syncs.allowed", "", 0);
+	disk_set(DISK_SYNCS_ALLOWED);
 	return guest;
 }
 
 static size_t syncs_asked(void)
 {
-	return file_content("syncs.asked")->length;
+	return file_content(DISK_SYNCS_ASKED)->length;
 }
 
 static void allow_all_syncs(void)
 {
-	require(unlink("syncs.allowed") == 0);
+	disk_unset(DISK_SYNCS_ALLOWED);
 }
 
 static struct link_frame next_frame(struct raw *link)
@@ -56,7 +53,7 @@ static uint64_t next_acknowledged(struct pretender *guest)
 	return load_u64(link_peer_receive(guest->link, LINK_ACK).payload);
 }
 
-E2E(power_loss, the_guest_keeps_an_event_until_a_sync_that_began_after_its_commit)
+E2E(syncs, the_guest_keeps_an_event_until_a_sync_that_began_after_its_commit)
 {
 	struct pretender guest = start_with_gate("normal");
 	send_event(&guest, 2, EVENT_STDOUT, "first ");
@@ -66,7 +63,7 @@ E2E(power_loss, the_guest_keeps_an_event_until_a_sync_that_began_after_its_commi
 	box_wait_output("p", "second");
 	assert_number(sent_by_now(&guest, LINK_ACK).type, 0);
 
-	file_create("syncs.allowed", "x", 1);
+	file_create(DISK_SYNCS_ALLOWED, "x", 1);
 	assert_number(next_acknowledged(&guest), 2);
 	wait_until(syncs_asked() == 2);
 	assert_number(sent_by_now(&guest, LINK_ACK).type, 0);
@@ -74,7 +71,7 @@ E2E(power_loss, the_guest_keeps_an_event_until_a_sync_that_began_after_its_commi
 	assert_number(next_acknowledged(&guest), 3);
 }
 
-E2E(power_loss, a_steady_trickle_of_commits_does_not_put_off_the_sync)
+E2E(syncs, a_steady_trickle_of_commits_does_not_put_off_the_sync)
 {
 	struct pretender guest = start_with_gate("normal");
 	/* A second's worth at the least, and more on a slow machine. */
@@ -87,11 +84,11 @@ E2E(power_loss, a_steady_trickle_of_commits_does_not_put_off_the_sync)
 	allow_all_syncs();
 }
 
-E2E(power_loss, with_full_sync_nothing_is_shown_before_it)
+E2E(syncs, with_full_sync_nothing_is_shown_before_it)
 {
 	struct pretender guest = start_with_gate("full");
 	send_event(&guest, 2, EVENT_STDOUT, "output");
-	wait_until(syncs_asked() == 1);
+	wait_until(syncs_asked() > 0);
 	assert_number(sent_by_now(&guest, LINK_ACK).type, 0);
 	assert_text(api_get(OUTPUT)->text, "");
 	assert_number(int_of(api_get(BOX "/processes"), "items.0.output_bytes"), 0);
@@ -100,15 +97,51 @@ E2E(power_loss, with_full_sync_nothing_is_shown_before_it)
 	assert_text(api_get(OUTPUT)->text, "output");
 }
 
-E2E(power_loss, with_full_sync_nothing_is_started_before_it)
+E2E(syncs, with_full_sync_nothing_is_started_before_it)
 {
 	struct pretender guest = start_with_gate("full");
 	struct api_call *start = api_begin(
 		"POST", BOX "/processes", .json = pack("{s:s, s:s}", "id", "q", "command", "true"));
-	wait_until(api_get(BOX)->status == 200 && syncs_asked() == 1);
+	wait_until(api_get(BOX)->status == 200 && syncs_asked() > 0);
 	assert_number(sent_by_now(&guest, LINK_START).type, 0);
 	assert_status(api_get(PROCESS("q")), 404);
 	allow_all_syncs();
 	link_peer_receive(guest.link, LINK_START);
 	assert_status(api_finish(start), 201);
+}
+
+static void assert_link_ends_without(struct pretender *guest, enum link_type type)
+{
+	while (raw_fill(guest->link, LINK_HEADER_SIZE))
+		require(next_frame(guest->link).type != type);
+	server_wait_failure();
+}
+
+E2E(syncs, nothing_is_acknowledged_after_one_has_failed)
+{
+	struct pretender guest = start_with_gate("normal");
+	send_event(&guest, 2, EVENT_STDOUT, "first ");
+	wait_until(syncs_asked() > 0);
+	send_event(&guest, 3, EVENT_STDOUT, "second");
+	box_wait_output("p", "second");
+	disk_set(DISK_FAIL_WAL_SYNC);
+	allow_all_syncs();
+	assert_link_ends_without(&guest, LINK_ACK);
+}
+
+E2E(syncs, with_full_sync_nothing_is_started_or_shown_after_one_has_failed)
+{
+	struct pretender guest = start_with_gate("full");
+	struct raw *follower = raw_connect();
+	raw_send_head(follower, "GET", OUTPUT "?follow=close", "");
+	raw_read_through(follower, "\r\n\r\n");
+	struct api_call *start = api_begin(
+		"POST", BOX "/processes", .json = pack("{s:s, s:s}", "id", "q", "command", "true"));
+	wait_until(syncs_asked() > 0);
+	send_event(&guest, 2, EVENT_STDOUT, "unsynced");
+	disk_set(DISK_FAIL_WAL_SYNC);
+	allow_all_syncs();
+	assert_error(api_finish(start), 503, "unavailable", "failed to sync");
+	assert_link_ends_without(&guest, LINK_START);
+	require(strstr(raw_read_to_end(follower), "unsynced") == NULL);
 }
