@@ -12,7 +12,7 @@ if WERROR
 AM_CFLAGS += -Werror
 endif
 if SANITIZERS
-AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+AM_CFLAGS += $(SANITIZER_CFLAGS) -fno-omit-frame-pointer
 endif
 
 bin_PROGRAMS =

@@ -12,12 +12,19 @@ AC_ARG_ENABLE([server],
   [AS_HELP_STRING([--disable-server], [build only the sandbar command, which needs no Linux])])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AC_ARG_ENABLE([sanitizers],
-  [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, and a dynamic guest])])
+  [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+    [build with ASan and UBSan, or with ThreadSanitizer, and a dynamic guest])])
+AS_CASE([${enable_sanitizers:-no}],
+  [no], [SANITIZER_CFLAGS=],
+  [yes], [SANITIZER_CFLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'],
+  [thread], [SANITIZER_CFLAGS=-fsanitize=thread],
+  [AC_MSG_ERROR([--enable-sanitizers takes no value, or "thread"])])
+AC_SUBST([SANITIZER_CFLAGS])
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [leave the tests out of make check])])
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([SERVER], [test "$enable_server" != no])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
-AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+AM_CONDITIONAL([SANITIZERS], [test -n "$SANITIZER_CFLAGS"])
 
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([UV], [libuv >= 1.40])
