@@ -4,7 +4,7 @@ AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -include config.h -DPKGLIBEXECDIR='"$(pk
 	-DPKGDATADIR='"$(pkgdatadir)"' \
 	$(JANSSON_CFLAGS) $(UV_CFLAGS) $(WEBSOCKETS_CFLAGS) $(NGHTTP2_CFLAGS) $(SQLITE_CFLAGS) \
 	$(CRYPTO_CFLAGS) $(SECCOMP_CFLAGS) $(PCRE2_CFLAGS) $(HTTP_PARSER_CFLAGS) $(VTERM_CFLAGS) $(SSH_CFLAGS) \
-	$(YAML_CFLAGS) $(ZLIB_CFLAGS)
+	$(YAML_CFLAGS) $(ZLIB_CFLAGS) $(LZ4_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -fstack-protector-strong -Wall -Wextra -Wno-unused-parameter \
 	-Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 ARFLAGS = cr

@@ -49,6 +49,7 @@ AS_IF([test "$enable_server" != no], [
   PKG_CHECK_MODULES([VTERM], [vterm >= 0.1.2])
   PKG_CHECK_MODULES([SSH], [libssh2 >= 1.9])
   PKG_CHECK_MODULES([ZLIB], [zlib])
+  PKG_CHECK_MODULES([LZ4], [liblz4])
   PKG_CHECK_MODULES([YAML], [yaml-0.1])
   PKG_CHECK_MODULES([TESTS], [criterion libcurl], [have_tests=yes], [have_tests=no])
 ])

@@ -21,7 +21,7 @@ sandbard_SOURCES = \
 	server/state.c \
 	server/state.h
 sandbard_LDADD = libhttp.a libmcp.a libsessions.a libbackends.a libschema.a libnet.a libbase.a \
-	$(UV_LIBS) $(WEBSOCKETS_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS) $(SQLITE_LIBS) \
+	$(UV_LIBS) $(WEBSOCKETS_LIBS) $(NGHTTP2_LIBS) $(HTTP_PARSER_LIBS) $(SQLITE_LIBS) $(LZ4_LIBS) \
 	$(JANSSON_LIBS) $(CRYPTO_LIBS) $(SECCOMP_LIBS) $(PCRE2_LIBS) $(VTERM_LIBS) $(SSH_LIBS) $(YAML_LIBS)
 
 include server/access/local.mk

@@ -51,6 +51,8 @@ libsessions_a_SOURCES = \
 	sessions/store/db.h \
 	sessions/store/key_rows.c \
 	sessions/store/key_rows.h \
+	sessions/store/log_encoding.c \
+	sessions/store/log_encoding.h \
 	sessions/store/log_rows.c \
 	sessions/store/log_rows.h \
 	sessions/store/log_trim.c \

@@ -11,6 +11,7 @@
 #include "sessions/process.h"
 #include "sessions/retention.h"
 #include "sessions/shell/state.h"
+#include "sessions/store/log_encoding.h"
 #include "sessions/store/session_rows.h"
 #include "sessions/store/store.h"
 
@@ -235,7 +236,8 @@ static void add_output(struct batch *batch, const struct link_event *event)
 	struct log_chunk *last = chunk_count(batch) == 0 ? NULL
 							 : (struct log_chunk *)batch->chunks.data +
 								   chunk_count(batch) - 1;
-	if (last != NULL && last->stream == stream && last->size + event->length <= LINK_DATA_MAX &&
+	if (last != NULL && last->stream == stream &&
+	    last->size + event->length <= CHUNK_BYTES_MAX &&
 	    event->time_ms / 1000 == last->time / 1000) {
 		last->size += event->length;
 	} else {

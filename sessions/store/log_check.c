@@ -1,6 +1,7 @@
 #include "sessions/store/log_check.h"
 
 #include "sessions/store/db.h"
+#include "sessions/store/log_encoding.h"
 #include "sessions/store/log_hash.h"
 
 #include <inttypes.h>
@@ -34,14 +35,17 @@ static bool is_same(struct log_position one, struct log_position other)
 
 static bool matches_hash(sqlite3_stmt *chunk, struct log_hash *hash)
 {
-	const void *data = sqlite3_column_blob(chunk, 4);
-	int size = sqlite3_column_bytes(chunk, 4);
+	struct stored_chunk encoded = {.encoding = sqlite3_column_int64(chunk, 6),
+				       .bytes = sqlite3_column_blob(chunk, 4),
+				       .length = (size_t)sqlite3_column_bytes(chunk, 4)};
+	auto_buf struct buf data = {0};
+	if (!chunk_decode(encoded, sqlite3_column_int64(chunk, 3), &data))
+		return false;
 	int64_t stream = sqlite3_column_int64(chunk, 1);
-	log_hash_add(hash, data, (size_t)size);
+	log_hash_add(hash, data.data, data.length);
 	struct saved_hash saved = log_hash_save(hash);
 	const void *stored = sqlite3_column_blob(chunk, 5);
-	return size > 0 && size == sqlite3_column_int64(chunk, 3) &&
-	       (stream == STREAM_STDOUT || stream == STREAM_STDERR) &&
+	return (stream == STREAM_STDOUT || stream == STREAM_STDERR) &&
 	       (size_t)sqlite3_column_bytes(chunk, 5) == saved.length &&
 	       memcmp(stored, saved.bytes, saved.length) == 0;
 }
@@ -55,7 +59,7 @@ static int check_run(struct db *db, const struct audited_log *log, uint64_t *off
 	/* It begins with the chunk before, which tells how far each stream has come. */
 	sqlite3_stmt *chunks = db_query(
 		db,
-		"SELECT log_offset, stream, stream_offset, size, data, hash FROM chunks"
+		"SELECT log_offset, stream, stream_offset, size, data, hash, encoding FROM chunks"
 		" WHERE process = ?1 AND log_offset >= (SELECT coalesce(max(log_offset), 0)"
 		" FROM chunks WHERE process = ?1 AND log_offset < ?2) ORDER BY log_offset",
 		DB_INT(log->process), DB_INT(*offset));

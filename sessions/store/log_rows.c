@@ -1,8 +1,11 @@
 #include "sessions/store/log_rows.h"
 
 #include "sessions/store/db.h"
+#include "sessions/store/log_encoding.h"
 #include "sessions/store/log_hash.h"
 
+#include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define SLICE_BYTES (256 * KIB)
@@ -29,13 +32,15 @@ void log_append(struct db *db, int64_t process, const struct log_chunk *chunks, 
 			log_hash_add(&hash, data + total, chunk->size);
 			saved = log_hash_save(&hash);
 		}
+		uint8_t room[CHUNK_BYTES_MAX];
+		struct stored_chunk stored = chunk_encode(data + total, chunk->size, room);
 		db_run(db,
 		       "INSERT INTO chunks (process, log_offset, stream, stream_offset, time, size,"
-		       " encoding, data, hash) VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)",
+		       " encoding, data, hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		       DB_INT(process), DB_INT(log_offset(chunk->start, STREAM_BOTH)),
 		       DB_INT(chunk->stream), DB_INT(log_offset(chunk->start, chunk->stream)),
-		       DB_INT(chunk->time), DB_INT(chunk->size), DB_BLOB(data + total, chunk->size),
-		       DB_BLOB(saved.bytes, saved.length));
+		       DB_INT(chunk->time), DB_INT(chunk->size), DB_INT(stored.encoding),
+		       DB_BLOB(stored.bytes, stored.length), DB_BLOB(saved.bytes, saved.length));
 		total += chunk->size;
 	}
 	if (total > 0)
@@ -55,27 +60,40 @@ static sqlite3_stmt *find_chunks(struct db *db, int64_t process, enum log_stream
 	if (stream == STREAM_BOTH)
 		return db_query(
 			db,
-			"SELECT log_offset, stream, data FROM chunks WHERE process = ?1"
+			"SELECT log_offset, stream, size, encoding, data FROM chunks WHERE process "
+			"= ?1"
 			" AND log_offset >= (SELECT coalesce(max(log_offset), 0) FROM chunks"
 			" WHERE process = ?1 AND log_offset <= ?2)"
 			" AND log_offset < ?3 ORDER BY log_offset",
 			DB_INT(process), DB_INT(from), DB_INT(to));
 	return db_query(
 		db,
-		"SELECT stream_offset, stream, data FROM chunks WHERE process = ?1"
+		"SELECT stream_offset, stream, size, encoding, data FROM chunks WHERE process = ?1"
 		" AND stream = ?4 AND stream_offset >= (SELECT coalesce(max(stream_offset), 0)"
 		" FROM chunks WHERE process = ?1 AND stream = ?4 AND stream_offset <= ?2)"
 		" AND stream_offset < ?3 ORDER BY stream_offset",
 		DB_INT(process), DB_INT(from), DB_INT(to), DB_INT(stream));
 }
 
-static void add_bytes(struct log_slice *slice, enum log_stream stream, const uint8_t *data,
-		      size_t length)
+/* Adds `length` bytes of the row's chunk, from `skip` on. */
+static bool add_bytes(struct log_slice *slice, sqlite3_stmt *row, size_t skip, size_t length)
 {
+	struct buf *data = &slice->data;
+	size_t before = data->length;
+	struct stored_chunk stored = {.encoding = sqlite3_column_int64(row, 3),
+				      .bytes = sqlite3_column_blob(row, 4),
+				      .length = (size_t)sqlite3_column_bytes(row, 4)};
+	if (!chunk_decode(stored, sqlite3_column_int64(row, 2), data))
+		return false;
+	if (skip > 0)
+		memmove(data->data + before, data->data + before + skip, length);
+	data->length = before + length;
+
+	enum log_stream stream = (enum log_stream)sqlite3_column_int(row, 1);
 	if (slice->span_count == 0 || slice->spans[slice->span_count - 1].stream != stream)
 		slice->spans[slice->span_count++] = (struct log_span){.stream = stream};
 	slice->spans[slice->span_count - 1].length += length;
-	buf_append(&slice->data, data, length);
+	return true;
 }
 
 void log_read(struct db *db, int64_t process, enum log_stream stream, uint64_t from, uint64_t to,
@@ -84,22 +102,28 @@ void log_read(struct db *db, int64_t process, enum log_stream stream, uint64_t f
 	slice->start = to;
 	slice->data = (struct buf){0};
 	slice->span_count = 0;
+	/* Growing step by step would copy it as often. */
+	if (to > from + CHUNK_BYTES_MAX)
+		buf_reserve(&slice->data, MIN(to - from, SLICE_BYTES) + CHUNK_BYTES_MAX);
 
 	sqlite3_stmt *rows = find_chunks(db, process, stream, from, to);
 	for (int count = 0; count < SLICE_ROWS && slice->data.length < SLICE_BYTES &&
 			    slice->span_count < LOG_SLICE_SPANS_MAX && db_next(db, rows);
 	     count++) {
 		uint64_t offset = (uint64_t)sqlite3_column_int64(rows, 0);
-		const uint8_t *data = sqlite3_column_blob(rows, 2);
 		uint64_t first = MAX(offset, from);
-		uint64_t end = MIN(offset + (uint64_t)sqlite3_column_bytes(rows, 2), to);
-		if (end <= first)
+		uint64_t size = (uint64_t)sqlite3_column_int64(rows, 2);
+		uint64_t end = MIN(offset + size, to);
+		/* The first chunk may end before `from`. One of no size is damaged. */
+		if (end <= first && size > 0)
 			continue;
 		if (slice->data.length == 0)
 			slice->start = first;
 		else if (first != slice->start + slice->data.length)
 			break;
-		add_bytes(slice, (enum log_stream)sqlite3_column_int(rows, 1),
-			  data + (first - offset), end - first);
+		if (!add_bytes(slice, rows, first - offset, end - first))
+			fail(&db->failure, E_INTERNAL,
+			     "the journal failed: the output at offset %" PRIu64 " is damaged",
+			     offset);
 	}
 }

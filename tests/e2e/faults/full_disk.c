@@ -104,7 +104,7 @@ static void kill_process(const char *id)
 static void delete_box_and_see_recovery(void)
 {
 	assert_status(api("DELETE", BOX, .headers = LIST("Idempotency-Key: delete")), 204);
-	assert_number(int_of(sandbox_run("other", "head -c 5M /dev/zero"), "output_bytes"),
+	assert_number(int_of(sandbox_run("other", "head -c 5M /dev/urandom"), "output_bytes"),
 		      5 * MIB);
 	wait_until(ballast_bytes() == 16 * MIB);
 	end_server(SIGKILL, 137);
@@ -117,7 +117,7 @@ static void delete_box_and_see_recovery(void)
 E2E(full_disk, a_flood_stops_short_of_filling_it)
 {
 	start_on_small_disk();
-	box_start("flood", "head -c 200M /dev/zero");
+	box_start("flood", "head -c 200M /dev/urandom");
 	wait_until(strstr(program_errors(sandbard), "output_not_stored") != NULL);
 	require(free_bytes() >= 16 * MIB);
 	assert_text(text_of(sandbox_run("other", "echo alive"), "stdout"), "alive\n");
@@ -131,7 +131,7 @@ E2E(full_disk, a_file_that_fills_it_can_be_removed_from_inside)
 	start_on_small_disk();
 	box_run(FILL);
 	assert_text(box_output("echo alive; rm big"), "alive\n");
-	assert_number(int_of(box_run("head -c 5M /dev/zero"), "output_bytes"), 5 * MIB);
+	assert_number(int_of(box_run("head -c 5M /dev/urandom"), "output_bytes"), 5 * MIB);
 	delete_box_and_see_recovery();
 }
 
