@@ -35,6 +35,8 @@ libsessions_a_SOURCES = \
 	sessions/process_events.c \
 	sessions/process_get.c \
 	sessions/process_start.c \
+	sessions/recent_output.c \
+	sessions/recent_output.h \
 	sessions/retention.c \
 	sessions/retention.h \
 	sessions/sandbox.c \

@@ -2,6 +2,7 @@
  */
 #include "sessions/handlers.h"
 #include "sessions/process.h"
+#include "sessions/recent_output.h"
 #include "sessions/store/store.h"
 
 #include <string.h>
@@ -118,6 +119,21 @@ static void on_slice_read(void *context, const struct error *err)
 	free(slice);
 }
 
+static void send_next_slice(struct call *call, uint64_t end)
+{
+	struct reader *reader = call->state;
+	struct log_slice cached;
+	if (recent_output_read(call->process, reader->stream, reader->offset, end, &cached)) {
+		send_slice(call, &cached);
+		call_wait(call, NULL, advance);
+		call_wake(call);
+		return;
+	}
+	reader->read_end = end;
+	reader->slice = mem_alloc(sizeof *reader->slice);
+	store_read(read_slice, on_slice_read, call);
+}
+
 static void advance(struct call *call)
 {
 	struct reader *reader = call->state;
@@ -145,9 +161,7 @@ static void advance(struct call *call)
 	} else if (caught_up || call->paused) {
 		call_wait(call, &call->process->waiters, advance);
 	} else {
-		reader->read_end = end;
-		reader->slice = mem_alloc(sizeof *reader->slice);
-		store_read(read_slice, on_slice_read, call);
+		send_next_slice(call, end);
 	}
 }
 
@@ -164,6 +178,7 @@ void read_output(struct call *call)
 	const struct process_status *status = &call->process->row.status;
 	const char *follow = json_get_text(call->args, "follow", NULL);
 	struct reader *reader = call_new_state(call, sizeof *reader);
+	call->process->has_had_readers = true;
 	reader->stream = requested_stream(call->args);
 	reader->until_exit = follow != NULL && strcmp(follow, "exit") == 0;
 	reader->until_settled = follow != NULL && strcmp(follow, "settled") == 0;

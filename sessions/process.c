@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "sessions/network/egress.h"
+#include "sessions/recent_output.h"
 #include "sessions/store/store.h"
 
 struct process *process_adopt_row(struct sandbox *sandbox, struct process_row *row)
@@ -48,6 +49,7 @@ void process_release(struct process *process)
 {
 	if (process == NULL || --process->references > 0)
 		return;
+	recent_output_forget(process);
 	timer_free(process->write_timer);
 	process_row_free(&process->row);
 	sandbox_release(process->sandbox);

@@ -14,7 +14,8 @@ struct process {
 	int references;
 	/* Woken after each commit. */
 	struct waiters waiters;
-	bool listed; /* among its sandbox's active processes */
+	bool has_had_readers; /* of its log, so its commits are worth caching */
+	bool listed;          /* among its sandbox's active processes */
 	TAILQ_ENTRY(process) entry;
 
 	/* On the sandbox's present link, or 0. */

@@ -9,6 +9,7 @@
 #include "sessions/metrics/metrics.h"
 #include "sessions/network/egress.h"
 #include "sessions/process.h"
+#include "sessions/recent_output.h"
 #include "sessions/retention.h"
 #include "sessions/shell/state.h"
 #include "sessions/store/log_encoding.h"
@@ -85,6 +86,18 @@ static struct batch *open_batch(struct process *process)
 
 /* Committing */
 
+static void write_status(struct db *db, const struct batch *batch)
+{
+	const struct process_row *row = &batch->process->row;
+	if (row->status.state == PROCESS_RUNNING && batch->status.state == PROCESS_RUNNING) {
+		process_row_advance(db, row->key, &batch->status);
+		return;
+	}
+	auto_free char *writers =
+		batch->writers == NULL ? NULL : json_dumps(batch->writers, JSON_COMPACT);
+	process_row_update(db, row->key, &batch->status, writers);
+}
+
 static void write_batch(struct db *db, void *context)
 {
 	struct batch *batch = context;
@@ -93,9 +106,7 @@ static void write_batch(struct db *db, void *context)
 		   batch->data.data);
 	for (size_t i = 0; i < resize_count(batch); i++)
 		log_add_resize(db, key, (const struct log_resize *)batch->resizes.data + i);
-	auto_free char *writers =
-		batch->writers == NULL ? NULL : json_dumps(batch->writers, JSON_COMPACT);
-	process_row_update(db, key, &batch->status, writers);
+	write_status(db, batch);
 	if (json_array_size(batch->blocked) > 0)
 		process_row_set_blocked(db, key, batch->blocked);
 	if (batch->session_report.length > 0)
@@ -159,6 +170,7 @@ static void publish(struct process *process, struct batch *batch)
 		process->row.blocked = json_incref(batch->blocked);
 	if (batch->session_warning != NULL)
 		process->row.session_warning = json_incref(batch->session_warning);
+	recent_output_add(process, &batch->chunks, &batch->data);
 	batch_free(batch);
 	sandbox->urgent_bytes -= MIN(sandbox->urgent_bytes, stored);
 

@@ -4,14 +4,16 @@
 
 /* A smaller chunk shares its page with others, so compressing it would not spare a write. */
 #define COMPRESS_BYTES_MIN KIB
+/* A tenth faster than the default, for a twentieth more bytes. */
+#define ACCELERATION 4
 
 struct stored_chunk chunk_encode(const uint8_t *data, size_t size, uint8_t room[CHUNK_BYTES_MAX])
 {
 	/* LZ4 takes ever longer strides while it finds no match, so noise costs next to nothing. */
 	int length = size < COMPRESS_BYTES_MIN
 			     ? 0
-			     : LZ4_compress_default((const char *)data, (char *)room, (int)size,
-						    (int)(size - size / 8));
+			     : LZ4_compress_fast((const char *)data, (char *)room, (int)size,
+						 (int)(size - size / 8), ACCELERATION);
 	return length > 0 ? (struct stored_chunk){CHUNK_LZ4, room, (size_t)length}
 			  : (struct stored_chunk){CHUNK_RAW, data, size};
 }

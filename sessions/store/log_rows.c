@@ -75,6 +75,19 @@ static sqlite3_stmt *find_chunks(struct db *db, int64_t process, enum log_stream
 		DB_INT(process), DB_INT(from), DB_INT(to), DB_INT(stream));
 }
 
+bool log_slice_has_room(const struct log_slice *slice)
+{
+	return slice->data.length < SLICE_BYTES && slice->span_count < LOG_SLICE_SPANS_MAX;
+}
+
+void log_slice_extend(struct log_slice *slice, enum log_stream stream, size_t length)
+{
+	if (slice->span_count == 0 || slice->spans[slice->span_count - 1].stream != stream)
+		slice->spans[slice->span_count++] = (struct log_span){.stream = stream};
+	slice->spans[slice->span_count - 1].length += length;
+	slice->data.length += length;
+}
+
 /* Adds `length` bytes of the row's chunk, from `skip` on. */
 static bool add_bytes(struct log_slice *slice, sqlite3_stmt *row, size_t skip, size_t length)
 {
@@ -87,12 +100,8 @@ static bool add_bytes(struct log_slice *slice, sqlite3_stmt *row, size_t skip, s
 		return false;
 	if (skip > 0)
 		memmove(data->data + before, data->data + before + skip, length);
-	data->length = before + length;
-
-	enum log_stream stream = (enum log_stream)sqlite3_column_int(row, 1);
-	if (slice->span_count == 0 || slice->spans[slice->span_count - 1].stream != stream)
-		slice->spans[slice->span_count++] = (struct log_span){.stream = stream};
-	slice->spans[slice->span_count - 1].length += length;
+	data->length = before;
+	log_slice_extend(slice, (enum log_stream)sqlite3_column_int(row, 1), length);
 	return true;
 }
 
@@ -107,8 +116,7 @@ void log_read(struct db *db, int64_t process, enum log_stream stream, uint64_t f
 		buf_reserve(&slice->data, MIN(to - from, SLICE_BYTES) + CHUNK_BYTES_MAX);
 
 	sqlite3_stmt *rows = find_chunks(db, process, stream, from, to);
-	for (int count = 0; count < SLICE_ROWS && slice->data.length < SLICE_BYTES &&
-			    slice->span_count < LOG_SLICE_SPANS_MAX && db_next(db, rows);
+	for (int count = 0; count < SLICE_ROWS && log_slice_has_room(slice) && db_next(db, rows);
 	     count++) {
 		uint64_t offset = (uint64_t)sqlite3_column_int64(rows, 0);
 		uint64_t first = MAX(offset, from);

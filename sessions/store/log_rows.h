@@ -4,6 +4,8 @@
 #include "base/buf.h"
 #include "sessions/log_stream.h"
 
+#include <stdbool.h>
+
 struct db;
 
 /* A place in a log, as the bytes of each stream before it. */
@@ -47,6 +49,10 @@ struct log_slice {
 	struct log_span spans[LOG_SLICE_SPANS_MAX];
 	size_t span_count;
 };
+
+bool log_slice_has_room(const struct log_slice *slice);
+/* Counts in the `length` bytes that follow the slice's data. */
+void log_slice_extend(struct log_slice *slice, enum log_stream stream, size_t length);
 
 /* Reads a bounded run of the bytes in [from, to), all of which must have been committed. If the
  * slice starts after `from`, what lies between was dropped. The caller frees its data. */

@@ -64,6 +64,15 @@ void process_row_update(struct db *db, int64_t key, const struct process_status 
 	       DB_INT(status->closed_at), DB_INT(status->cut_short), DB_TEXT(writers), DB_INT(key));
 }
 
+void process_row_advance(struct db *db, int64_t key, const struct process_status *status)
+{
+	db_run(db,
+	       "UPDATE processes SET sequence = ?, stdout_bytes = ?, stderr_bytes = ? WHERE key = "
+	       "?",
+	       DB_INT(status->sequence), DB_INT(status->size.stdout_bytes),
+	       DB_INT(status->size.stderr_bytes), DB_INT(key));
+}
+
 void process_row_set_blocked(struct db *db, int64_t key, const json_t *targets)
 {
 	auto_free char *text = json_dumps(targets, JSON_COMPACT);

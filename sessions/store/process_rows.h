@@ -55,6 +55,8 @@ bool process_row_insert(struct db *db, struct process_row *row, const char *note
 /* Also drops the definition. A NULL `writers` changes nothing. */
 void process_row_update(struct db *db, int64_t key, const struct process_status *status,
 			const char *writers);
+/* The same, where only the sequence and the size have changed. It writes to no index. */
+void process_row_advance(struct db *db, int64_t key, const struct process_status *status);
 void process_row_set_blocked(struct db *db, int64_t key, const json_t *targets);
 void process_row_warn(struct db *db, int64_t key, const char *session_warning);
 

@@ -163,7 +163,7 @@ E2E(journal, does_not_wait_for_a_backup_at_every_commit)
 	sqlite3 *backup;
 	sqlite3_open_v2(state_path("sandbar.db"), &backup, SQLITE_OPEN_READONLY, NULL);
 	require(sqlite3_exec(backup, "BEGIN; SELECT * FROM totals", NULL, NULL, NULL) == SQLITE_OK);
-	box_start("p", "head -c 66M /dev/zero");
+	box_start("p", "head -c 66M /dev/urandom");
 	wait_until(!bool_of(api_get(PROCESS("p")), "active") && count_in_log("wal_held") > 0);
 	size_t waits = count_in_log("wal_held");
 	for (int i = 0; i < 10; i++)

@@ -12,6 +12,7 @@ tests_e2e_tests_SOURCES += \
 	tests/e2e/core/pretender.c \
 	tests/e2e/core/pretender.h \
 	tests/e2e/core/processes.c \
+	tests/e2e/core/recent_output.c \
 	tests/e2e/core/recovery.c \
 	tests/e2e/core/retention.c \
 	tests/e2e/core/retries.c \
