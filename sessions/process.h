@@ -24,7 +24,6 @@ struct process {
 	/* The rest is process_events.c's. */
 	struct process_status received;
 	TAILQ_HEAD(batches, batch) batches;
-	bool writing;
 	bool start_is_awaited;
 	struct timer *write_timer;
 	uint64_t syncing; /* the sequence number that waits for a sync, or 0 */

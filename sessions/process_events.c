@@ -1,6 +1,5 @@
-/* From the guest's events to the journal. Events gather in batches; a process has one batch with
- * the writer at a time, and each commits its output together with the status that follows from it.
- */
+/* From the guest's events to the journal. Events gather in batches, which commit in order, each
+ * its output together with the status that follows from it. */
 #include "base/clock.h"
 #include "base/log.h"
 #include "sessions/audit/processes.h"
@@ -28,6 +27,7 @@
 struct batch {
 	TAILQ_ENTRY(batch) entry;
 	struct process *process;
+	struct process_status before;
 	struct process_status status;
 	size_t link_bytes;
 	struct buf data;
@@ -39,6 +39,8 @@ struct batch {
 	json_t *session_warning;
 	json_t *blocked; /* in the batch that closes the log */
 	bool sealed;     /* the writer has seen it */
+	bool with_writer;
+	bool is_ahead; /* it went to the writer before the one before it came back */
 	bool has_failed;
 	bool trimmed;
 	struct log_gap gap;
@@ -79,7 +81,7 @@ static struct batch *open_batch(struct process *process)
 		return batch;
 	batch = mem_alloc(sizeof *batch);
 	batch->process = process;
-	batch->status = process->received;
+	batch->before = batch->status = process->received;
 	TAILQ_INSERT_TAIL(&process->batches, batch, entry);
 	return batch;
 }
@@ -89,7 +91,7 @@ static struct batch *open_batch(struct process *process)
 static void write_status(struct db *db, const struct batch *batch)
 {
 	const struct process_row *row = &batch->process->row;
-	if (row->status.state == PROCESS_RUNNING && batch->status.state == PROCESS_RUNNING) {
+	if (batch->before.state == PROCESS_RUNNING && batch->status.state == PROCESS_RUNNING) {
 		process_row_advance(db, row->key, &batch->status);
 		return;
 	}
@@ -102,6 +104,8 @@ static void write_batch(struct db *db, void *context)
 {
 	struct batch *batch = context;
 	int64_t key = batch->process->row.key;
+	if (batch->is_ahead)
+		process_row_expect(db, key, batch->before.sequence);
 	log_append(db, key, (const struct log_chunk *)batch->chunks.data, chunk_count(batch),
 		   batch->data.data);
 	for (size_t i = 0; i < resize_count(batch); i++)
@@ -118,8 +122,7 @@ static void write_batch(struct db *db, void *context)
 	}
 	batch->trimmed = retention_cap_log(db, key, log_offset(batch->status.size, STREAM_BOTH),
 					   &batch->gap);
-	/* Its status changes only when this batch is published. */
-	audit_process_changed(db, key, &batch->process->row.status, &batch->status);
+	audit_process_changed(db, key, &batch->before, &batch->status);
 	if (batch->trimmed)
 		audit_log_trimmed(db, key);
 }
@@ -187,15 +190,16 @@ static void on_batch_written(void *context, const struct error *err)
 {
 	struct batch *batch = context;
 	struct process *process = batch->process;
-	process->writing = false;
+	batch->with_writer = false;
 	if (!process->listed) {
 		batch_free(batch);
 	} else if (err != NULL) {
 		/* The window stays shut meanwhile, so the guest holds what follows. */
-		if (!batch->has_failed)
+		bool is_first = batch == TAILQ_FIRST(&process->batches);
+		if (is_first && !batch->has_failed)
 			log_error("output_not_stored", "sandbox", process->sandbox->row.id,
 				  "process", process->row.id, "error", err->message);
-		batch->has_failed = true;
+		batch->has_failed |= is_first;
 		write_later(process, RETRY_MS);
 	} else {
 		publish(process, batch);
@@ -204,20 +208,36 @@ static void on_batch_written(void *context, const struct error *err)
 	process_release(process);
 }
 
-static void write_next(struct process *process)
+static void hand_to_writer(struct batch *batch)
 {
-	struct batch *batch = TAILQ_FIRST(&process->batches);
-	if (batch == NULL || process->writing)
-		return;
-	process->writing = true;
-	batch->sealed = true;
-	process_retain(process);
+	struct process *process = process_retain(batch->process);
+	batch->sealed = batch->with_writer = true;
+	batch->is_ahead = batch != TAILQ_FIRST(&process->batches);
 	bool has_no_output = batch->data.length == 0 && batch->link_bytes <= STORE_SMALL_BYTES;
 	if (has_no_output)
 		store_write(write_batch, on_batch_written, batch);
 	else
 		store_write_data(batch->link_bytes, process->sandbox->urgent_bytes > 0, write_batch,
 				 on_batch_written, batch);
+}
+
+/* The first batch, or in a flood the second, so that the writer need not wait for the loop between
+ * them. Only bulk writes keep their order among themselves. NULL if none may go. */
+static struct batch *next_to_write(const struct process *process)
+{
+	struct batch *first = TAILQ_FIRST(&process->batches);
+	if (first == NULL || !first->with_writer)
+		return first;
+	struct batch *second = TAILQ_NEXT(first, entry);
+	bool floods = second != NULL && second->data.length >= BATCH_BYTES &&
+		      first->data.length > STORE_SMALL_BYTES && !first->has_failed;
+	return floods && !second->with_writer ? second : NULL;
+}
+
+static void write_next(struct process *process)
+{
+	for (struct batch *batch; (batch = next_to_write(process)) != NULL;)
+		hand_to_writer(batch);
 }
 
 static void write_deferred(void *process)
@@ -229,7 +249,7 @@ static void write_deferred(void *process)
 /* Deferred, so that events which arrived together commit together. */
 static void write_soon(struct process *process)
 {
-	if (!process->writing)
+	if (next_to_write(process) != NULL)
 		loop_defer(write_deferred, process_retain(process));
 }
 
@@ -435,10 +455,12 @@ void processes_lose_others(struct sandbox *sandbox, const char *reason)
 void processes_discard(struct sandbox *sandbox)
 {
 	for (struct process *process; (process = TAILQ_FIRST(&sandbox->processes)) != NULL;) {
-		const struct batch *with_writer =
-			process->writing ? TAILQ_FIRST(&process->batches) : NULL;
-		while (TAILQ_LAST(&process->batches, batches) != with_writer)
-			batch_free(TAILQ_LAST(&process->batches, batches));
+		for (struct batch *batch = TAILQ_FIRST(&process->batches), *next; batch != NULL;
+		     batch = next) {
+			next = TAILQ_NEXT(batch, entry);
+			if (!batch->with_writer)
+				batch_free(batch);
+		}
 		if (process->write_timer != NULL)
 			timer_stop(process->write_timer);
 		process_unlist(process);

@@ -73,6 +73,13 @@ void process_row_advance(struct db *db, int64_t key, const struct process_status
 	       DB_INT(status->size.stderr_bytes), DB_INT(key));
 }
 
+void process_row_expect(struct db *db, int64_t key, uint64_t sequence)
+{
+	int64_t stored = db_number(db, "SELECT sequence FROM processes WHERE key = ?", DB_INT(key));
+	if ((uint64_t)stored != sequence && db->failure.code == E_NONE)
+		fail(&db->failure, E_CONFLICT, "the output before this is not stored");
+}
+
 void process_row_set_blocked(struct db *db, int64_t key, const json_t *targets)
 {
 	auto_free char *text = json_dumps(targets, JSON_COMPACT);

@@ -57,6 +57,8 @@ void process_row_update(struct db *db, int64_t key, const struct process_status 
 			const char *writers);
 /* The same, where only the sequence and the size have changed. It writes to no index. */
 void process_row_advance(struct db *db, int64_t key, const struct process_status *status);
+/* Fails the job unless the row is at that sequence. */
+void process_row_expect(struct db *db, int64_t key, uint64_t sequence);
 void process_row_set_blocked(struct db *db, int64_t key, const json_t *targets);
 void process_row_warn(struct db *db, int64_t key, const char *session_warning);
 
