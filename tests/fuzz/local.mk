@@ -5,7 +5,7 @@ fuzz_sources = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/main.c
 fuzz_ldflags = $(AM_LDFLAGS) -fsanitize=fuzzer
 
 tests_fuzz_fuzz_host_LDFLAGS = $(fuzz_ldflags)
-tests_fuzz_fuzz_host_LDADD = libproto.a libschema.a libbase.a $(JANSSON_LIBS) $(SQLITE_LIBS) \
+tests_fuzz_fuzz_host_LDADD = libproto.a libschema.a libbase.a $(JANSSON_LIBS) $(SQLITE_LIBS) $(LZ4_LIBS) \
 	$(CRYPTO_LIBS) $(HTTP_PARSER_LIBS) $(PROTOBUF_C_LIBS) $(VTERM_LIBS) $(YAML_LIBS)
 tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	tests/fuzz/host/addresses.c \
@@ -69,6 +69,7 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	sessions/network/rules.c \
 	sessions/process.c \
 	sessions/process_events.c \
+	sessions/recent_output.c \
 	sessions/screen/emulator.c \
 	sessions/screen/grid.c \
 	sessions/screen/modes.c \
@@ -76,6 +77,7 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	sessions/screen/token.c \
 	sessions/shell/state.c \
 	sessions/store/db.c \
+	sessions/store/log_encoding.c \
 	sessions/store/log_hash.c \
 	sessions/store/log_rows.c \
 	sessions/store/migrate.c \

@@ -1,6 +1,7 @@
 tests_e2e_tests_SOURCES += \
 	tests/e2e/core/bad_link.c \
 	tests/e2e/core/bad_requests.c \
+	tests/e2e/core/batches.c \
 	tests/e2e/core/bounds.c \
 	tests/e2e/core/compression.c \
 	tests/e2e/core/durability.c \
