@@ -10,7 +10,9 @@
 #define TEXT_BYTES (600 * KIB)
 #define NOISE_BYTES (300 * KIB)
 #define LOG_BYTES (2 * TEXT_BYTES + NOISE_BYTES)
-#define COMPRESSED_CHUNK " WHERE key = (SELECT min(key) FROM chunks WHERE encoding = 1)"
+/* The smallest, so that one more byte is still a possible size. */
+#define COMPRESSED_CHUNK                                                                           \
+	" WHERE key = (SELECT key FROM chunks WHERE encoding = 1 ORDER BY size LIMIT 1)"
 
 /* Has "p" write text, noise and text, and returns those. */
 static const uint8_t *write_mixed_log(void)
