@@ -26,7 +26,8 @@ struct process {
 	TAILQ_HEAD(batches, batch) batches;
 	bool start_is_awaited;
 	struct timer *write_timer;
-	uint64_t syncing; /* the sequence number that waits for a sync, or 0 */
+	bool is_gathering; /* output waits for that timer */
+	uint64_t syncing;  /* the sequence number that waits for a sync, or 0 */
 };
 
 /* process.c */

@@ -23,6 +23,11 @@
 /* A quick command's start and exit then share one commit. */
 #define START_DELAY_MS 20
 #define RETRY_MS 500
+/* A commit writes several pages however little it holds, and a terminal gives 4 KiB at a time. So
+ * after a commit that is more than an echo, output gathers for a moment. */
+#define GATHER_AFTER_BYTES KIB
+#define GATHER_BYTES (128 * KIB)
+#define GATHER_MS 2
 
 struct batch {
 	TAILQ_ENTRY(batch) entry;
@@ -147,8 +152,10 @@ void process_acknowledge(struct process *process)
 	store_after_sync(on_synced, process_retain(process));
 }
 
-static void on_write_timer(void *process)
+static void on_write_timer(void *context)
 {
+	struct process *process = context;
+	process->is_gathering = false;
 	write_next(process);
 }
 
@@ -176,6 +183,11 @@ static void publish(struct process *process, struct batch *batch)
 	recent_output_add(process, &batch->chunks, &batch->data);
 	batch_free(batch);
 	sandbox->urgent_bytes -= MIN(sandbox->urgent_bytes, stored);
+
+	if (stored >= GATHER_AFTER_BYTES && process->row.status.state == PROCESS_RUNNING) {
+		process->is_gathering = true;
+		write_later(process, GATHER_MS);
+	}
 
 	waiters_wake(&process->waiters);
 	process_acknowledge(process);
@@ -221,13 +233,21 @@ static void hand_to_writer(struct batch *batch)
 				 on_batch_written, batch);
 }
 
+static bool may_gather(const struct batch *batch)
+{
+	return batch->process->is_gathering && batch->status.state == PROCESS_RUNNING &&
+	       batch->data.length < GATHER_BYTES && TAILQ_NEXT(batch, entry) == NULL;
+}
+
 /* The first batch, or in a flood the second, so that the writer need not wait for the loop between
  * them. Only bulk writes keep their order among themselves. NULL if none may go. */
 static struct batch *next_to_write(const struct process *process)
 {
 	struct batch *first = TAILQ_FIRST(&process->batches);
-	if (first == NULL || !first->with_writer)
-		return first;
+	if (first == NULL)
+		return NULL;
+	if (!first->with_writer)
+		return may_gather(first) ? NULL : first;
 	struct batch *second = TAILQ_NEXT(first, entry);
 	bool floods = second != NULL && second->data.length >= BATCH_BYTES &&
 		      first->data.length > STORE_SMALL_BYTES && !first->has_failed;

@@ -20,6 +20,8 @@
 #define RETRY_MS 250
 /* More than a terminal can hold; it cannot tell how much it does. */
 #define TERMINAL_HOLDS_MAX (1 * MIB)
+/* A terminal gives at most 4 KiB a read. After one of this size, more is likely to be there. */
+#define READ_AGAIN_BYTES KIB
 
 _Static_assert(SPOOL_SEGMENT_SIZE <= LINK_WINDOW_SLACK, "a segment is sent whole");
 
@@ -128,11 +130,23 @@ static void unblock_in_turn(struct timer *timer)
 		timer_start(timer, RETRY_MS);
 }
 
+/* Like read. An end or an error after the first bytes is left for the next call. */
+static ssize_t read_run(int fd, uint8_t *bytes, size_t limit)
+{
+	size_t total = 0;
+	ssize_t got;
+	do {
+		got = read(fd, bytes + total, limit - total);
+		total += (size_t)MAX(got, 0);
+	} while (got >= (ssize_t)READ_AGAIN_BYTES && total < limit);
+	return total > 0 ? (ssize_t)total : got;
+}
+
 /* Makes one event of at most `limit` bytes, and returns its length. Closes a stream that ended. */
 static size_t read_event(struct output_stream *stream, size_t limit)
 {
 	uint8_t bytes[LINK_DATA_MAX];
-	ssize_t got = read(stream->watch.fd, bytes, MIN(limit, sizeof bytes));
+	ssize_t got = read_run(stream->watch.fd, bytes, MIN(limit, sizeof bytes));
 	if (got > 0) {
 		spool_append(&stream->output->events, stream->kind, bytes, (size_t)got);
 		return (size_t)got;
