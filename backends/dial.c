@@ -55,10 +55,12 @@ int dial(const char *host, int port, int timeout_ms, const char *setting, struct
 	if (attempt->finished < 0 || pthread_create(&thread, NULL, run, attempt) != 0) {
 		attempt->references = 1;
 		fail(err, E_UNAVAILABLE, "cannot start a thread to connect to %s", host);
-	} else {
+	} else if (wait_for(attempt->finished, POLLIN, WAIT_SHORT_MS, host, err) < 0) {
 		pthread_detach(thread);
-		if (wait_for(attempt->finished, POLLIN, WAIT_SHORT_MS, host, err) == 0 &&
-		    (fd = fd_take(&attempt->fd)) < 0)
+	} else {
+		/* A poll does not order memory, and this does. */
+		pthread_join(thread, NULL);
+		if ((fd = fd_take(&attempt->fd)) < 0)
 			fail(err, E_UNAVAILABLE, "%s; check that it is up, and %s",
 			     attempt->err.message, setting);
 	}
