@@ -34,9 +34,11 @@ struct model {
 	bool is_stale;     /* it closed over a day ago */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
 #define each_write(write, model)                                                                   \
 	for (const struct write *write = (const struct write *)(model)->writes.data;               \
 	     (const uint8_t *)write != model_writes_end(model); write++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 const uint8_t *model_writes_end(const struct model *model);
 
 void model_write(struct model *model, enum stream stream, const void *data, size_t length,

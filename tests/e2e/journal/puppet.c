@@ -8,9 +8,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
 #define each_process(process, puppet)                                                              \
 	for (struct puppet_process *process = (puppet)->processes;                                 \
 	     process < (puppet)->processes + (puppet)->count; process++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct link_event *events_of(const struct puppet_process *process)
 {

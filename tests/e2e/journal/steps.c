@@ -40,9 +40,11 @@ static struct process *processes[PROCESSES_MAX];
 static size_t process_count;
 static int reconnects;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name. */
 #define each_process(process)                                                                      \
 	for (struct process **at = processes, *process;                                            \
 	     at < processes + process_count && (process = *at) != NULL; at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static size_t below(size_t bound)
 {
