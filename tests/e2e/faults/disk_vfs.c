@@ -22,11 +22,14 @@ struct shim {
 	const sqlite3_io_methods *real;
 	enum disk_file file;
 	bool is_checkpointing;
+	unsigned failures_told;
 };
 
 static sqlite3_vfs *real_vfs;
 static int controls;
 static int trace;
+/* Linux tells each open file of a failed sync, once. */
+static unsigned failures[DISK_FILES];
 /* Keeps the trace in the order of the changes. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -114,7 +117,9 @@ static int sync_file(sqlite3_file *file, int flags)
 		await_turn_to_sync();
 	const char *failure = shim->file == DISK_WAL ? DISK_FAIL_WAL_SYNC : DISK_FAIL_DB_SYNC;
 	pthread_mutex_lock(&lock);
-	bool fails = has_content && unlinkat(controls, failure, 0) == 0;
+	failures[shim->file] += has_content && unlinkat(controls, failure, 0) == 0;
+	bool fails = shim->failures_told != failures[shim->file];
+	shim->failures_told = failures[shim->file];
 	record(fails ? DISK_FAILED_SYNC : DISK_SYNC, shim->file, 0, NULL, 0);
 	pthread_mutex_unlock(&lock);
 	/* A sync takes time, and does not cover what other threads write meanwhile. */

@@ -163,13 +163,18 @@ static bool follows_sighting(const struct disk_event *event)
 	return false;
 }
 
+static bool follows_purge(const struct disk_event *event)
+{
+	return event[-1].moment < purged_at && purged_at <= event->moment;
+}
+
 static const struct {
 	enum phase phase;
 	bool (*suits)(const struct disk_event *event);
 } kinds_of_cut[] = {
-	{COMMANDS, is_any},      {COMMANDS, follows_sighting}, {RETENTION, is_any},
-	{PURGE, is_any},         {PURGE, is_in_database},      {PURGE, follows_sighting},
-	{CHECKPOINT, is_any},    {CHECKPOINT, is_in_database}, {RETENTION, follows_sighting},
+	{COMMANDS, is_any},   {COMMANDS, follows_sighting}, {RETENTION, is_any},
+	{PURGE, is_any},      {PURGE, is_in_database},      {PURGE, follows_purge},
+	{CHECKPOINT, is_any}, {CHECKPOINT, is_in_database}, {RETENTION, follows_sighting},
 };
 
 static size_t choose_cut(const struct disk_history *history, size_t kind, struct random *random)
