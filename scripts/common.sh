@@ -69,5 +69,7 @@ build_test_programs() {
 # build_tests NAME [CONFIGURE_OPTION...]: the same, with the tests and with warnings as errors.
 build_tests() {
 	build "$@" --enable-werror
+	# It makes and checks the tests' data, so it is optimised.
+	make_in "$1" tests/libsupport.a
 	build_test_programs "$1" tests/unit-tests tests/e2e-tests
 }

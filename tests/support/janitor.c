@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,8 +27,18 @@ static bool logs_under(pid_t pid, const char *name)
 	return readlink(path, target, sizeof target - 1) > 0 && strstr(target, name) != NULL;
 }
 
+static ino_t mount_namespace_of(pid_t pid)
+{
+	auto_free char *path = mem_printf("/proc/%d/ns/mnt", pid);
+	struct stat status;
+	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
 static bool works_under(pid_t pid, const char *name)
 {
+	/* Reading every process's mounts would take longer than most tests. */
+	if (mount_namespace_of(pid) == mount_namespace_of(getpid()))
+		return false;
 	auto_free char *path = mem_printf("/proc/%d/mountinfo", pid);
 	auto_buf struct buf mounts = {0};
 	file_read_all(path, &mounts, 16 * MIB);

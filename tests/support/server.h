@@ -39,6 +39,6 @@ size_t server_peak_memory(void);
 #ifdef __SANITIZE_ADDRESS__
 #define SANITIZED true
 #else
-/* ThreadSanitizer's programs are tested by the plain build's tests. */
-#define SANITIZED (getenv("TSAN_OPTIONS") != NULL)
+/* scripts/test runs the plain build's tests on sanitized programs. */
+#define SANITIZED (getenv("SANDBAR_SANITIZED") != NULL)
 #endif
