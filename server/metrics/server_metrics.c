@@ -6,6 +6,7 @@
 #include "sessions/metrics/family.h"
 
 #include <dirent.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <uv.h>
@@ -82,6 +83,15 @@ static void write_process(struct buf *out)
 			    "When the server started.", (double)started_ms / 1000);
 }
 
+/* Resident memory includes what the allocator keeps for reuse, in which a slow leak can hide. */
+static void write_heap(struct buf *out)
+{
+	struct mallinfo2 heap = mallinfo2();
+	family_write_single(out, "sandbar_heap_bytes", FAMILY_GAUGE,
+			    "Memory that the server has allocated and not freed.",
+			    (double)(heap.uordblks + heap.hblkhd));
+}
+
 void server_metrics_write(struct buf *out)
 {
 	struct family build = {.name = "sandbar_build_info",
@@ -93,4 +103,5 @@ void server_metrics_write(struct buf *out)
 	family_clear(&build);
 	write_port(out);
 	write_process(out);
+	write_heap(out);
 }
