@@ -93,10 +93,12 @@ static void start_threads(void *(*run)(void *), struct worker *each, size_t coun
 		require(pthread_create(&threads[thread_count++], NULL, run, &each[i]) == 0);
 }
 
+/* Each has its own limits on waiting. */
 static void join_threads(void)
 {
 	for (; thread_count > 0; thread_count--)
-		crowd_wait_until(pthread_tryjoin_np(threads[thread_count - 1], NULL) == 0);
+		for (; pthread_tryjoin_np(threads[thread_count - 1], NULL) != 0; usleep(2000))
+			verdict_check();
 }
 
 void crowd_start(void)
@@ -119,6 +121,13 @@ void crowd_stop(void)
 }
 
 /* The end */
+
+static void *check_again(void *worker)
+{
+	worker_change_file(worker);
+	records_check(worker);
+	return NULL;
+}
 
 static void check_journal(void)
 {
@@ -155,10 +164,8 @@ static void check_nothing_is_left(void)
 
 void crowd_finish(void)
 {
-	for (size_t i = 0; i < WORKERS; i++) {
-		worker_change_file(&workers[i]);
-		records_check(&workers[i]);
-	}
+	start_threads(check_again, workers, WORKERS);
+	join_threads();
 	check_journal();
 	for (size_t i = 0; i < ARENAS; i++)
 		assert_status(api_delete("%s", arenas[i].path), 204);

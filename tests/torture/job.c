@@ -144,6 +144,9 @@ static void follow_to_end(struct job *job)
 		send_signal(job);
 	}
 	follow_to(job, SIZE_MAX);
+	/* A reader that keeps up seldom meets a gap. */
+	for (int replays = size > LOG_BYTES ? 3 : 0; replays > 0; replays--)
+		reader_follow(&(struct reader){job->client, &job->transcript, .goal = LOG_BYTES});
 }
 
 static json_t *last_status(struct job *job)

@@ -78,7 +78,7 @@ static void add_end(struct plan *plan, struct random *random, struct buf *comman
 
 json_t *plan_draw(struct plan *plan, struct random *random)
 {
-	bool floods = one_in(random, 20);
+	bool floods = one_in(random, 16);
 	plan->on_terminal = one_in(random, 4);
 	plan->base = random_below(random, LETTERS - FLOOD_BYTES - LOG_BYTES);
 	auto_buf struct buf command = {0};
@@ -95,7 +95,7 @@ json_t *plan_draw(struct plan *plan, struct random *random)
 		add_input(plan, random, &command);
 	if (floods)
 		add_piece(plan, random, &command, STDOUT,
-			  LOG_BYTES + random_size(random, FLOOD_BYTES - LOG_BYTES));
+			  2 * LOG_BYTES + random_size(random, FLOOD_BYTES - 2 * LOG_BYTES));
 	add_pieces(plan, random, &command, floods || plan->on_terminal);
 	add_end(plan, random, &command);
 	plan->sizes[BOTH] = plan->sizes[STDOUT] + plan->sizes[STDERR];

@@ -8,47 +8,67 @@
 #include <sys/param.h>
 
 #define SAMPLES 20
-#define REST_MS 1500
+#define REST_MS 1000
 /* Longer than a link must last for the server to forget the earlier cuts. */
 #define LINK_CUT_INTERVAL_MS 10000
 #define SETTLE_MS 1000
 
-struct gauge {
-	const char *name;
-	bool of_guest;
-	const char *field; /* of /proc/PID/status; NULL counts descriptors */
-	long slack;        /* by how much it may grow */
-	long samples[SAMPLES];
-};
-
-static struct gauge gauges[] = {
-	{"server KiB", false, "RssAnon:", .slack = 2048},
-	{"server fds", false, NULL, .slack = 4},
-	{"server threads", false, "Threads:", .slack = 1},
-	{"guest KiB", true, "RssAnon:", .slack = 256},
-	{"guest fds", true, NULL, .slack = 2},
-};
-
-static long measure(const struct gauge *gauge, pid_t pid)
+static long status_field(pid_t pid, const char *field)
 {
-	if (gauge->field != NULL) {
-		const char *line = strstr(file_text(text("/proc/%d/status", pid)), gauge->field);
-		verify(line != NULL, "cannot measure %s", gauge->name);
-		return strtol(line + strlen(gauge->field), NULL, 10);
-	}
+	const char *line = strstr(file_text(text("/proc/%d/status", pid)), field);
+	verify(line != NULL, "process %d has no %s", pid, field);
+	return strtol(line + strlen(field), NULL, 10);
+}
+
+static long resident_kib(pid_t pid)
+{
+	return status_field(pid, "RssAnon:");
+}
+
+static long threads(pid_t pid)
+{
+	return status_field(pid, "Threads:");
+}
+
+static long descriptors(pid_t pid)
+{
 	glob_t found;
 	verify(glob(text("/proc/%d/fd/*", pid), GLOB_NOSORT, NULL, &found) == 0,
-	       "cannot count %s; run this as root", gauge->name);
+	       "cannot count the descriptors of process %d; run this as root", pid);
 	long count = (long)found.gl_pathc;
 	globfree(&found);
 	return count;
 }
 
+static long heap_kib(pid_t pid)
+{
+	static const char name[] = "\nsandbar_heap_bytes ";
+	const char *line = strstr(api_get("/metrics")->text, name);
+	verify(line != NULL, "the server does not report its heap");
+	return (long)(strtod(line + strlen(name), NULL) / KIB);
+}
+
+/* The server's allocator keeps up to 8 MiB of freed memory resident. */
+static struct gauge {
+	const char *name;
+	long (*measure)(pid_t pid);
+	long slack; /* by how much it may grow */
+	bool of_guest;
+	long samples[SAMPLES];
+} gauges[] = {
+	{"KiB of heap", heap_kib, .slack = 512},
+	{"KiB resident", resident_kib, .slack = 8192},
+	{"descriptors", descriptors, .slack = 2},
+	{"threads", threads, .slack = 1},
+	{"KiB in the guest", resident_kib, .slack = 128, .of_guest = true},
+	{"descriptors in the guest", descriptors, .slack = 1, .of_guest = true},
+};
+
 static void take_sample(size_t index, pid_t guest)
 {
 	fprintf(stderr, "%7llu tasks", (unsigned long long)crowd_progress());
 	for (struct gauge *gauge = gauges; gauge < gauges + COUNT(gauges); gauge++) {
-		gauge->samples[index] = measure(gauge, gauge->of_guest ? guest : server.pid);
+		gauge->samples[index] = gauge->measure(gauge->of_guest ? guest : server.pid);
 		fprintf(stderr, ", %ld %s", gauge->samples[index], gauge->name);
 	}
 	fputc('\n', stderr);

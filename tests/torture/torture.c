@@ -12,7 +12,7 @@
 /* A server lives for up to this many of the workers' tasks. */
 #define LIFE_TASKS 8
 /* An outcome that has not come by then never will. */
-#define EXTRA_KILLS_MAX 200
+#define EXTRA_KILLS_MAX 400
 #define STALLED_READERS 12
 
 static void check_memory(void)
