@@ -62,7 +62,7 @@ static void *work(void *context)
 	struct worker *worker = context;
 	struct random *random = &worker->client.random;
 	for (; !stopping; progress++) {
-		if (one_in(random, 30))
+		if (one_in(random, 20))
 			worker_fork_sandbox(worker);
 		else if (one_in(random, 3))
 			worker_change_file(worker);

@@ -19,6 +19,7 @@ struct job {
 	struct feed feed;
 	struct mark begun;
 	uint64_t kills_at_start;
+	bool was_left; /* by its reader, while it ran */
 };
 
 static void start(struct job *job, json_t *body)
@@ -132,10 +133,23 @@ static void send_signal(struct job *job)
 		succeeded(answer);
 }
 
+static void leave_midway(struct job *job)
+{
+	follow_to(job, random_below(&job->client->random, job->plan.sizes[BOTH] + 1));
+	size_t shown = job->transcript.shown[BOTH];
+	const json_t *status =
+		succeeded(client_call(job->client, "GET", job->transcript.path))->json;
+	verify(json_get_int(status, "output_bytes", -1) >= (int64_t)shown,
+	       "%s shrank from %zu bytes", job->transcript.path, shown);
+	saw_status(&job->transcript, status);
+	job->was_left = job->reader.offset > 0 &&
+			strcmp(json_get_text(status, "state", ""), "running") == 0;
+}
+
 static void follow_to_end(struct job *job)
 {
 	size_t size = job->plan.sizes[BOTH];
-	follow_to(job, random_below(&job->client->random, size + 1));
+	leave_midway(job);
 	if (job->plan.on_terminal && size < LOG_BYTES && one_in(&job->client->random, 4))
 		succeeded(client_call(job->client, "GET",
 				      path_of("%s/screen", job->transcript.path)));
@@ -202,7 +216,7 @@ static void count_exit(const struct job *job, const json_t *status)
 	tally(EXITED);
 	if (tally_of(SERVER_KILLED) > job->kills_at_start)
 		tally(EXITED_ACROSS_KILL);
-	if (job->reader.has_left)
+	if (job->was_left)
 		tally(EXITED_AFTER_LEAVING);
 	if (plan->on_terminal)
 		tally(EXITED_ON_TERMINAL);

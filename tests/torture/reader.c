@@ -83,7 +83,6 @@ static bool read_raw(struct reader *reader, const char *query, long leave_after_
 		path_of("%s/output?offset=%zu&%s", reader->transcript->path, reader->offset, query),
 		.leave_after_ms = leave_after_ms, .take = take_raw,
 		.context = &(struct raw_read){reader, reader->offset});
-	reader->has_left |= answer->broken && answer->has_head && leave_after_ms > 0;
 	if (answer->broken || answer->status == 503)
 		return false;
 	if (answer->status == 410) {

@@ -19,7 +19,6 @@ struct reader {
 	size_t goal;   /* it stops here, or where the log ends */
 	struct feed *feed;
 	bool has_ended; /* the log has */
-	bool has_left;  /* it gave up a connection on purpose */
 };
 
 /* Follows to the goal, in a new way after each broken connection. */
