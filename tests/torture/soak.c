@@ -107,6 +107,8 @@ static void work_until(int64_t end)
 void soak_run(uint64_t seed, uint64_t seconds)
 {
 	struct random random = {seed};
+	/* What glibc caches for each thread counts as allocated, and takes long to fill. */
+	setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 1);
 	crowd_prepare(&random, REST_MS);
 	server_stop();
 	arenas_tap_links(&random);
