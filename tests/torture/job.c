@@ -150,7 +150,8 @@ static void follow_to_end(struct job *job)
 {
 	size_t size = job->plan.sizes[BOTH];
 	leave_midway(job);
-	if (job->plan.on_terminal && size < LOG_BYTES && one_in(&job->client->random, 4))
+	/* Of each, so that the server's cache of screens is full early in a soak. */
+	if (job->plan.on_terminal && size < LOG_BYTES)
 		succeeded(client_call(job->client, "GET",
 				      path_of("%s/screen", job->transcript.path)));
 	if (job->plan.awaits_signal) {
