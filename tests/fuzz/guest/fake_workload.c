@@ -47,7 +47,7 @@ int process_acknowledge(uint32_t channel, uint64_t sequence, struct error *err)
 }
 
 /* clang-format off */
-int door_answer(int fd) { return -1; }
+int door_answer(int door) { return -1; }
 void processes_announce(void) {}
 void processes_stop(void) {}
 void keeper_pool_prepare(void) {}

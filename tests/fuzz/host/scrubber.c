@@ -55,8 +55,9 @@ static void build(sqlite3 *db, struct input input)
 		if (step[0] & DAMAGE)
 			continue;
 		char text[8 * (UINT8_MAX + 2)];
-		for (size_t i = 0; i < sizeof text; i += 8)
-			memcpy(text + i, step[0] % 2 == 0 ? "retained" : DOOMED, 8);
+		const char *word = step[0] % 2 == 0 ? "retained" : DOOMED;
+		for (size_t i = 0; i < sizeof text; i++)
+			text[i] = word[i % 8];
 		sqlite3_bind_text(insert, 1, text, 8 + step[1] * (step[0] / 2 % 4),
 				  SQLITE_TRANSIENT);
 		sqlite3_bind_text(insert, 2, text, step[2] * 8 + step[0] / 8 % 8, SQLITE_TRANSIENT);
