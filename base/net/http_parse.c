@@ -16,6 +16,8 @@ typedef http_parser_settings engine_callbacks;
 #define ENGINE_LEAVES_LAST_BYTE_OF_HEAD true
 #endif
 
+#define TRANSFER_ENCODING "transfer-encoding"
+
 struct http_reader {
 	engine engine;
 	enum http_message_kind kind;
@@ -212,6 +214,10 @@ static int finish_header(struct http_reader *reader)
 		value->length--;
 	if (strpbrk(buf_text(&reader->name), " \t") != NULL)
 		return malformed(reader, "a header's name must not contain a space");
+	/* http-parser takes it for the real one, and would fail only after the head. */
+	if (reader->name.length > strlen(TRANSFER_ENCODING) &&
+	    strncasecmp(buf_text(&reader->name), TRANSFER_ENCODING, strlen(TRANSFER_ENCODING)) == 0)
+		return malformed(reader, "a header's name must not extend Transfer-Encoding");
 	if (memchr(buf_text(value), '\0', value->length) != NULL)
 		return malformed(reader, "a header's value must not contain a NUL");
 	if (http_headers_add(&reader->head.headers, buf_text(&reader->name), buf_text(value),
@@ -253,7 +259,7 @@ static int on_header_value(engine *parser, const char *data, size_t length)
 
 static int check_body_headers(struct http_reader *reader)
 {
-	const char *encoding = http_headers_get(&reader->head.headers, "transfer-encoding");
+	const char *encoding = http_headers_get(&reader->head.headers, TRANSFER_ENCODING);
 	const char *length = http_headers_get(&reader->head.headers, "content-length");
 	if (length != NULL && (*length == '\0' || length[strspn(length, "0123456789")] != '\0'))
 		return malformed(reader, "Content-Length must be one decimal number");

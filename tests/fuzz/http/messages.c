@@ -134,6 +134,7 @@ static const struct input proxy_seeds[] = {
 	     "A: 1\r\nProxy-Authorization: x\r\nContent-Length: 2\r\n\r\nabGET / HTTP/1.1\r\n\r\n"),
 	SEED("GET http://example.test/ HTTP/1.1\r\n\r?"),
 	SEED("GET http://example.test/ HTTP/1.1\r\n\n"),
+	SEED("GET http://example.test/ HTTP/1.1\r\nTransfer-Encoding-X: a\r\n\r\n"),
 	SEED("PUT http://[2001:db8::1]/p HTTP/1.1\r\n" CHUNKED),
 	{0},
 };
