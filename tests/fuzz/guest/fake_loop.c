@@ -23,6 +23,12 @@ void watch_close(struct watch *watch)
 	fd_close(&watch->fd);
 }
 
+/* Only a listener has one. */
+void timer_start(struct timer *timer, int64_t delay_ms)
+{
+	abort();
+}
+
 bool watches_run(void)
 {
 	bool any = false;
