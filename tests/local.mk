@@ -38,6 +38,8 @@ tests_libsupport_a_SOURCES = \
 	tests/support/random.h \
 	tests/support/raw.c \
 	tests/support/raw.h \
+	tests/support/proxy_port.c \
+	tests/support/proxy_port.h \
 	tests/support/scratch.c \
 	tests/support/scratch.h \
 	tests/support/server.c \

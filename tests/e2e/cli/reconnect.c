@@ -1,20 +1,17 @@
 #include "base/fd.h"
-#include "base/net/tcp_connect.h"
 #include "base/state_dir.h"
 #include "tests/support/cli.h"
+#include "tests/support/proxy_port.h"
 
-#include <fcntl.h>
-#include <netinet/in.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* A relay to the test's server that misbehaves. */
 static struct {
-	int listener;
 	size_t cut_within;       /* bytes, on each connection; 0 for never */
-	atomic_int connections;  /* so far */
 	atomic_int silent_below; /* connections before this one stay open and carry nothing */
 	atomic_bool drop_reply;  /* cuts the next connection that has a 201 to deliver */
 } proxy;
@@ -46,50 +43,20 @@ static void *pump(void *context)
 	return NULL;
 }
 
-static void *relay(void *context)
+static void serve(const struct proxied *proxied)
 {
-	auto_free struct flow *outward = context;
-	struct flow inward = {outward->to, outward->from, outward->number};
+	struct flow inward = {proxied->upstream, proxied->client, proxied->number};
 	pthread_t other;
 	pthread_create(&other, NULL, pump, &inward);
-	pump(outward);
+	pump(&(struct flow){proxied->client, proxied->upstream, proxied->number});
 	pthread_join(other, NULL);
-	close(outward->from);
-	close(outward->to);
-	return NULL;
-}
-
-static void *accept_connections(void *port)
-{
-	for (int client; (client = accept4(proxy.listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-		struct error err;
-		struct flow *flow = mem_alloc(sizeof *flow);
-		*flow = (struct flow){client, tcp_connect("127.0.0.1", port, PATIENCE_MS, &err),
-				      proxy.connections++};
-		fcntl(flow->to, F_SETFL, 0);
-		pthread_t thread;
-		pthread_create(&thread, NULL, relay, flow);
-		pthread_detach(thread);
-	}
-	return NULL;
 }
 
 static void start_box_behind_proxy(void)
 {
 	server_start();
 	box_create();
-	struct sockaddr_in address = {.sin_family = AF_INET,
-				      .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-	socklen_t size = sizeof address;
-	proxy.listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	require(bind(proxy.listener, (struct sockaddr *)&address, size) == 0 &&
-		listen(proxy.listener, 16) == 0 &&
-		getsockname(proxy.listener, (struct sockaddr *)&address, &size) == 0);
-	pthread_t thread;
-	const char *port = text("%d", server.port);
-	require(pthread_create(&thread, NULL, accept_connections, (void *)port) == 0);
-	pthread_detach(thread);
-	use_port(ntohs(address.sin_port));
+	use_port(proxy_port_open(server.port, NULL, serve));
 }
 
 /* Sends seeded bytes through cat, calling `disturb` while some are on their way. */
@@ -142,7 +109,7 @@ E2E(cli_reconnect, input_and_output_are_exact_across_cut_connections)
 		program_start(.argv = SANDBAR("exec", "box", "--id", "p", "--", "cat"),
 			      .input = bytes, .input_length = length);
 	assert_bytes(assert_exit(program_wait(exec), 0)->out_bytes, bytes, length);
-	cr_assert_gt(proxy.connections, 5);
+	cr_assert_gt(proxy_port_connections(), 5);
 	assert_bytes(sandbar_ok("logs", "box", "p")->out_bytes, bytes, length);
 	assert_bytes(sandbar_ok("logs", "--stream", "stdout", "box", "p")->out_bytes, bytes,
 		     length);
@@ -167,7 +134,7 @@ E2E(cli_reconnect, notices_a_connection_that_has_gone_silent)
 		program_start(.argv = SANDBAR("exec", "box", "--", "cat"), .open_input = true);
 	program_write(exec, "a", 1);
 	wait_for_output(exec, "a");
-	proxy.silent_below = proxy.connections;
+	proxy.silent_below = proxy_port_connections();
 	program_write(exec, "b", 1);
 	program_close_input(exec);
 	assert_text(assert_exit(program_wait(exec), 0)->out, "ab");
@@ -182,7 +149,7 @@ E2E(cli_reconnect, reconnects_while_the_process_leaves_its_input_unread)
 		program_start(.argv = SANDBAR("exec", "box", "-c", script),
 			      .input = scratch_alloc(length), .input_length = length);
 	wait_for_output(exec, "a\n");
-	proxy.silent_below = proxy.connections;
+	proxy.silent_below = proxy_port_connections();
 	box_open_gate("one");
 	wait_for_output(exec, "b\n");
 	box_open_gate("two");
