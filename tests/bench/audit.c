@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #define WAITED_TRUE "{\"argv\": [\"true\"], \"wait_ms\": 60000}"
-#define WRITER "{\"argv\": [\"head\", \"-c\", \"256M\", \"/dev/zero\"]}"
+#define MAKE_NOISE "{\"command\": \"head -c 32M /dev/urandom > n\", \"wait_ms\": 60000}"
+#define WRITER "{\"command\": \"cat n n n n n n n n\"}"
 #define WRITER_BYTES (256 * MIB)
 
 static int audited_port;
@@ -93,7 +94,9 @@ static double unaudited_output(void)
 
 void measure_hashing(void)
 {
+	rig_run(BOX "/processes", MAKE_NOISE);
 	start_both();
+	rig_run(BOX "/processes", MAKE_NOISE);
 	compare(&(struct comparison){.sandbar = audited_output,
 				     .baseline = unaudited_output,
 				     .baseline_name = "--no-audit",

@@ -41,7 +41,7 @@ static void press(struct terminal *terminal, char key)
 }
 
 /* Takes exactly so much output, and insists on its last byte. */
-static void await_output(struct terminal *terminal, size_t bytes, char last)
+static void await_output(struct terminal *terminal, size_t bytes, uint8_t last)
 {
 	while (bytes > 0) {
 		struct websocket_frame message = wire_receive(&terminal->wire);
