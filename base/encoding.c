@@ -116,10 +116,10 @@ bool append_utf8_or_latin1(struct buf *out, const uint8_t *bytes, size_t length)
 {
 	bool has_latin1 = false;
 	for (size_t done = 0; done < length;) {
-		size_t size = utf8_char_length(bytes + done, length - done);
+		size_t size = utf8_valid_prefix(bytes + done, length - done);
 		buf_append(out, bytes + done, size);
 		done += size;
-		if (size == 0) {
+		if (done < length) {
 			append_character(out, from_latin1(bytes[done++]));
 			has_latin1 = true;
 		}

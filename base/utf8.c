@@ -39,11 +39,12 @@ size_t utf8_char_length(const uint8_t *bytes, size_t length)
 	return overlong || surrogate || beyond_unicode ? 0 : needed;
 }
 
-static size_t valid_prefix(const uint8_t *bytes, size_t length)
+size_t utf8_valid_prefix(const uint8_t *bytes, size_t length)
 {
 	size_t valid = 0;
 	while (valid < length) {
-		size_t step = utf8_char_length(bytes + valid, length - valid);
+		size_t step =
+			bytes[valid] < 0x80 ? 1 : utf8_char_length(bytes + valid, length - valid);
 		if (step == 0)
 			break;
 		valid += step;
@@ -53,14 +54,14 @@ static size_t valid_prefix(const uint8_t *bytes, size_t length)
 
 bool utf8_is_valid(const void *bytes, size_t length)
 {
-	return valid_prefix(bytes, length) == length;
+	return utf8_valid_prefix(bytes, length) == length;
 }
 
 void utf8_append_valid(struct buf *out, const void *bytes, size_t length)
 {
 	for (size_t done = 0; done < length; done++) {
 		const uint8_t *rest = (const uint8_t *)bytes + done;
-		size_t valid = valid_prefix(rest, length - done);
+		size_t valid = utf8_valid_prefix(rest, length - done);
 		buf_append(out, rest, valid);
 		done += valid;
 		if (done < length)

@@ -7,6 +7,8 @@
 
 /* The length of the valid character at the start of `bytes`, or 0 if there is none. */
 size_t utf8_char_length(const uint8_t *bytes, size_t length);
+/* How many bytes at the start are valid characters. */
+size_t utf8_valid_prefix(const uint8_t *bytes, size_t length);
 bool utf8_is_valid(const void *bytes, size_t length);
 /* Appends the bytes, with U+FFFD for each one that is not part of a valid character. */
 void utf8_append_valid(struct buf *out, const void *bytes, size_t length);
