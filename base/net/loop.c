@@ -24,28 +24,42 @@ struct timer {
 	void *context;
 };
 
-static STAILQ_HEAD(, deferred) deferred_queue = STAILQ_HEAD_INITIALIZER(deferred_queue);
+STAILQ_HEAD(deferred_queue, deferred);
+
+static struct deferred_queue sooner = STAILQ_HEAD_INITIALIZER(sooner);
+static struct deferred_queue last = STAILQ_HEAD_INITIALIZER(last);
 static uv_prepare_t before_sleep;
 
 static void run_deferred(uv_prepare_t *handle)
 {
-	while (!STAILQ_EMPTY(&deferred_queue)) {
-		struct deferred *next = STAILQ_FIRST(&deferred_queue);
-		STAILQ_REMOVE_HEAD(&deferred_queue, entry);
+	while (!STAILQ_EMPTY(&sooner) || !STAILQ_EMPTY(&last)) {
+		struct deferred_queue *queue = STAILQ_EMPTY(&sooner) ? &last : &sooner;
+		struct deferred *next = STAILQ_FIRST(queue);
+		STAILQ_REMOVE_HEAD(queue, entry);
 		next->fn(next->context);
 		free(next);
 	}
 	uv_prepare_stop(handle);
 }
 
-void loop_defer(loop_fn *fn, void *context)
+static void defer(struct deferred_queue *queue, loop_fn *fn, void *context)
 {
 	struct deferred *deferred = mem_alloc(sizeof *deferred);
 	*deferred = (struct deferred){.fn = fn, .context = context};
-	STAILQ_INSERT_TAIL(&deferred_queue, deferred, entry);
+	STAILQ_INSERT_TAIL(queue, deferred, entry);
 	if (before_sleep.loop == NULL)
 		uv_prepare_init(uv_default_loop(), &before_sleep);
 	uv_prepare_start(&before_sleep, run_deferred);
+}
+
+void loop_defer(loop_fn *fn, void *context)
+{
+	defer(&sooner, fn, context);
+}
+
+void loop_defer_last(loop_fn *fn, void *context)
+{
+	defer(&last, fn, context);
 }
 
 static void run_work(uv_work_t *request)

@@ -8,6 +8,8 @@ typedef void loop_fn(void *context);
 
 /* Runs `fn` after the current callback has returned and before the loop next sleeps, in order. */
 void loop_defer(loop_fn *fn, void *context);
+/* The same, but after all of those, so after this turn's replies have been sent. */
+void loop_defer_last(loop_fn *fn, void *context);
 /* Runs `work`, which may block, on a pool thread, and then `done` on the loop. */
 void loop_offload(loop_fn *work, loop_fn *done, void *context);
 

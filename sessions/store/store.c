@@ -103,7 +103,8 @@ static void on_loop_signal(uv_async_t *handle)
 		failure_watcher();
 }
 
-/* Deferred, so that the writes of one turn of the loop share a commit. */
+/* Deferred, so that the writes of one turn of the loop share a commit, and so that the thread
+ * does not take the loop's core while replies are still to be sent. */
 static void wake_writer(void *unused)
 {
 	is_writer_wake_due = false;
@@ -125,7 +126,7 @@ static void submit(struct job_queue *queue, struct job description)
 		pthread_cond_signal(&shared.reader_signal);
 	} else if (!is_writer_wake_due) {
 		is_writer_wake_due = true;
-		loop_defer(wake_writer, NULL);
+		loop_defer_last(wake_writer, NULL);
 	}
 }
 
