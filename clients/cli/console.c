@@ -6,16 +6,22 @@
 #include "clients/cli/wait.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <uv.h>
 
 #define QUEUE_BYTES_MAX MIB
 #define READ_BYTES (256 * KIB)
+#define DIRECT_BYTES_MAX (32 * KIB)
 #define RECORD_HEADER_SIZE 5
 
 /* Records of a descriptor (1 byte), a length (4 bytes) and that many bytes. */
@@ -29,6 +35,7 @@ static struct {
 	struct batch queued;
 	struct batch writing; /* the thread's, while `busy` */
 	bool busy;
+	bool is_claimed;
 	int error;
 } output;
 
@@ -36,6 +43,8 @@ static struct {
 	console_input_fn *fn;
 	void *context;
 	bool busy;
+	bool is_claimed;
+	uv_poll_t poll; /* if it is claimed */
 	uint8_t data[READ_BYTES];
 	size_t length;
 	int error;
@@ -112,8 +121,31 @@ static void enqueue(int fd, const void *data, size_t length)
 		wait_wake();
 }
 
+/* A pipe that is ready takes PIPE_BUF bytes without blocking. Any failure is left for the thread
+ * to find. */
+static size_t write_while_ready(const uint8_t *data, size_t length)
+{
+	size_t done = 0;
+	struct pollfd ready = {.fd = STDOUT_FILENO, .events = POLLOUT};
+	while (done < length && poll(&ready, 1, 0) > 0 && ready.revents == POLLOUT) {
+		ssize_t written = write(STDOUT_FILENO, data + done, MIN(length - done, PIPE_BUF));
+		if (written <= 0)
+			break;
+		done += (size_t)written;
+	}
+	return done;
+}
+
 void console_write(int fd, const void *data, size_t length)
 {
+	if (output.is_claimed && fd == STDOUT_FILENO && !output.busy && output.error == 0 &&
+	    length <= DIRECT_BYTES_MAX) {
+		size_t done = write_while_ready(data, length);
+		if (done == length)
+			return;
+		data = (const uint8_t *)data + done;
+		length -= done;
+	}
 	output.queued.output_bytes += length;
 	enqueue(fd, data, length);
 }
@@ -182,12 +214,40 @@ static void on_input_read(void *context)
 	wait_wake();
 }
 
+static void on_readable(uv_poll_t *handle, int status, int events)
+{
+	uv_poll_stop(handle);
+	read_input(NULL);
+	on_input_read(NULL);
+}
+
 void console_read(console_input_fn *fn, void *context)
 {
 	input.fn = fn;
 	input.context = context;
-	if (fn != NULL && !input.busy) {
-		input.busy = true;
+	if (fn == NULL || input.busy)
+		return;
+	input.busy = true;
+	if (input.is_claimed)
+		uv_poll_start(&input.poll, UV_READABLE, on_readable);
+	else
 		blocking_run(read_input, on_input_read, NULL);
-	}
+}
+
+static bool is_pipe_or_socket(int fd)
+{
+	struct stat status;
+	return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+void console_claim(void)
+{
+	signal(SIGPIPE, SIG_IGN);
+	output.is_claimed = is_pipe_or_socket(STDOUT_FILENO);
+	/* libuv makes it non-blocking, which is undone. */
+	int flags = fcntl(STDIN_FILENO, F_GETFL);
+	input.is_claimed = is_pipe_or_socket(STDIN_FILENO) &&
+			   uv_poll_init(uv_default_loop(), &input.poll, STDIN_FILENO) == 0;
+	if (input.is_claimed)
+		fcntl(STDIN_FILENO, F_SETFL, flags);
 }

@@ -6,6 +6,10 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+/* Promises that no other program reads our input or writes our output. Where those are pipes or
+ * sockets, the loop then uses them itself while they are ready, which is quicker. */
+void console_claim(void);
+
 /* Queues bytes for descriptor 1 or 2, keeping the order between the two. */
 void console_write(int fd, const void *data, size_t length);
 /* Queues a line of our own for standard error. */

@@ -225,6 +225,7 @@ int relay_run(struct destination *destination, struct error *err)
 			      .parting = timer_new(part, &relay),
 			      .reminder = timer_new(remind, &relay)};
 	TAILQ_INIT(&relay.pending);
+	console_claim();
 	if (destination->preparation != NULL)
 		preparation_start(destination->preparation);
 	while (!relay.has_parted && console_failure(err) == 0) {
