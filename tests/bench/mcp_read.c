@@ -4,6 +4,7 @@
 #include "tests/bench/measurements.h"
 #include "tests/bench/programs.h"
 #include "tests/bench/rig.h"
+#include "tests/bench/wire.h"
 #include "tests/support/paths.h"
 
 #include <fcntl.h>
@@ -11,18 +12,25 @@
 #include <string.h>
 #include <unistd.h>
 
-#define REFERENCE "tests/bench/peers/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
+#define REFERENCE                                                                                  \
+	"tests/bench/peers/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 #define LINES 64 /* of 64 bytes */
 #define LINE "\tcall_number_%02d(context, \"any text that a source file has\", 0);"
 #define READ_BYTES (64 * KIB)
 #define INITIALIZE                                                                                 \
 	"{\"jsonrpc\":\"2.0\",\"id\":0,\"method\":\"initialize\",\"params\":{\"protocolVersion\":" \
-	"\"2025-06-18\",\"capabilities\":{},\"clientInfo\":{\"name\":\"bench\",\"version\":\"1\"}}}"
+	"\"2025-06-18\",\"capabilities\":{},\"clientInfo\":{\"name\":\"bench\",\"version\":\"1\"}" \
+	"}}"
 #define INITIALIZED "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}"
 #define CALL                                                                                       \
 	"{\"jsonrpc\":\"2.0\",\"id\":%zu,\"method\":\"tools/call\",\"params\":{\"name\":\"%s\","   \
 	"\"arguments\":{\"path\":\"%s\"}}}"
+#define POST                                                                                       \
+	"POST " BOX "/mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer %s\r\n"             \
+	"Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n"        \
+	"Content-Length: %zu\r\n\r\n%s"
 
+static struct wire http;
 static struct piped relay;
 static struct piped reference;
 static const char *path_on_host;
@@ -34,10 +42,8 @@ static void send_line(const struct piped *server, const char *message)
 		die("an MCP server takes no more: %s", piped_errors());
 }
 
-/* Like rig_call's, the reply is parsed, and valid until the next call. */
-static json_t *ask(const struct piped *server, const char *request)
+static json_t *ask_on_stdio(const struct piped *server, const char *request)
 {
-	static json_t *reply;
 	send_line(server, request);
 	auto_buf struct buf line = {0};
 	do {
@@ -46,15 +52,34 @@ static json_t *ask(const struct piped *server, const char *request)
 			die("an MCP server ended: %s", piped_errors());
 		line.length += (size_t)got;
 	} while (line.data[line.length - 1] != '\n');
-	json_decref(reply);
-	reply = json_loads(buf_text(&line), JSON_ALLOW_NUL, NULL);
+	return json_loads(buf_text(&line), 0, NULL);
+}
+
+/* As bare as the other, so not through libcurl. */
+static json_t *ask_over_http(const char *request)
+{
+	auto_free char *post = mem_printf(POST, rig.token, strlen(request), request);
+	if (fd_write_all(http.fd, post, strlen(post)) < 0)
+		die("the server takes no more");
+	const char *end;
+	while ((end = strstr(buf_text(&http.input), "\r\n\r\n")) == NULL)
+		wire_fill(&http);
+	const char *header = strstr(buf_text(&http.input), "Content-Length:");
+	if (header == NULL)
+		die("the reply has no length: %s", buf_text(&http.input));
+	size_t length = strtoul(strchr(header, ':') + 1, NULL, 10);
+	buf_consume(&http.input, (size_t)(end - buf_text(&http.input)) + strlen("\r\n\r\n"));
+	while (http.input.length < length)
+		wire_fill(&http);
+	json_t *reply = json_loads(buf_text(&http.input), 0, NULL);
+	buf_consume(&http.input, length);
 	return reply;
 }
 
 static struct piped start_server(const char *const *argv)
 {
 	struct piped server = piped_start(argv, true);
-	ask(&server, INITIALIZE);
+	json_decref(ask_on_stdio(&server, INITIALIZE));
 	send_line(&server, INITIALIZED);
 	return server;
 }
@@ -65,7 +90,8 @@ static double read_file(const struct piped *server, const char *tool, const char
 	static size_t id;
 	auto_free char *request = mem_printf(CALL, ++id, tool, path);
 	double start = now();
-	json_t *reply = server != NULL ? ask(server, request) : rig_call("POST", BOX "/mcp", request);
+	auto_json json_t *reply =
+		server != NULL ? ask_on_stdio(server, request) : ask_over_http(request);
 	double seconds = now() - start;
 	const json_t *content = json_object_get(json_object_get(reply, "result"), "content");
 	const char *text = json_get_text(json_array_get(content, 0), "text", "");
@@ -124,7 +150,9 @@ void measure_read_file(void)
 	path_on_host = path;
 	reference = start_server(ARGV("node", script, rig.workspace));
 	relay = start_server(ARGV(sandbar, "mcp", "--sandbox", "box"));
+	http = wire_connect(rig.port);
 	compare_with_reference("Sandbar over HTTP", over_http);
+	wire_close(&http);
 	compare_with_reference("Sandbar on stdio, through `sandbar mcp`", over_stdio);
 	piped_finish(&relay);
 	piped_finish(&reference);
