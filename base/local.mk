@@ -52,6 +52,8 @@ libbase_a_SOURCES = \
 	base/utf8.h
 
 libnet_a_SOURCES = \
+	base/crypto/openssl.c \
+	base/crypto/openssl.h \
 	base/net/base64.c \
 	base/net/base64.h \
 	base/net/blocking.c \
@@ -74,4 +76,6 @@ libnet_a_SOURCES = \
 	base/net/websocket_client.c \
 	base/net/websocket_client.h \
 	base/net/websocket_frame.c \
-	base/net/websocket_frame.h
+	base/net/websocket_frame.h \
+	base/net/websocket_key.c \
+	base/net/websocket_key.h

@@ -1,7 +1,7 @@
 #include "base/net/tls.h"
 
-#include <openssl/err.h>
-#include <openssl/x509v3.h>
+#include "base/crypto/openssl.h"
+
 #include <string.h>
 #include <sys/param.h>
 

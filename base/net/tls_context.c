@@ -1,6 +1,8 @@
 /* What TLS connections share: versions, ciphers, certificates and whom to trust. */
 #include "base/net/tls.h"
 
+#include "base/crypto/openssl.h"
+
 #include <glob.h>
 #include <string.h>
 

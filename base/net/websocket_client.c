@@ -2,16 +2,10 @@
 
 #include "base/net/loop.h"
 #include "base/net/websocket_frame.h"
+#include "base/net/websocket_key.h"
 
 #include <string.h>
 #include <sys/param.h>
-#include <sys/random.h>
-#include <unistd.h>
-
-/* SHA1_Init is deprecated, but its replacement takes milliseconds to set up. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 
 #define PING_INTERVAL_MS 2000
 /* Longer than the server's own ping interval, since our pings can wait behind unread input. */
@@ -20,8 +14,6 @@
 #define REFUSAL_BYTES_MAX (64 * KIB)
 /* With more than this unsent, a ping or a pong would tell the server nothing. */
 #define CONTROL_BACKLOG_MAX (64 * KIB)
-#define HANDSHAKE_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
-#define BASE64_SIZE(length) (((length) + 2) / 3 * 4 + 1)
 
 struct websocket_client {
 	const struct websocket_client_events *events;
@@ -29,7 +21,7 @@ struct websocket_client {
 
 	/* The handshake. */
 	struct http_call *call;
-	char accept[BASE64_SIZE(SHA_DIGEST_LENGTH)];
+	struct websocket_key key;
 	bool accepted;
 	int status;
 	struct buf refusal;
@@ -160,7 +152,7 @@ static void on_head(void *context, const struct http_head *head)
 	struct websocket_client *client = context;
 	const char *accept = http_headers_get(&head->headers, "sec-websocket-accept");
 	client->status = head->status;
-	client->accepted = accept != NULL && strcmp(accept, client->accept) == 0;
+	client->accepted = accept != NULL && strcmp(accept, client->key.accept) == 0;
 }
 
 static void on_refusal_body(void *context, const uint8_t *data, size_t length)
@@ -200,22 +192,10 @@ static void on_not_upgraded(void *context, const struct error *err)
 /* Returns the request's headers, and notes the answer that they call for. */
 static char *begin_handshake(struct websocket_client *client, const char *headers)
 {
-	uint8_t nonce[16];
-	uint8_t key[BASE64_SIZE(sizeof nonce)];
-	if (getentropy(nonce, sizeof nonce) < 0)
-		abort();
-	EVP_EncodeBlock(key, nonce, sizeof nonce);
-
-	uint8_t digest[SHA_DIGEST_LENGTH];
-	SHA_CTX hash;
-	SHA1_Init(&hash);
-	SHA1_Update(&hash, key, sizeof key - 1);
-	SHA1_Update(&hash, HANDSHAKE_GUID, strlen(HANDSHAKE_GUID));
-	SHA1_Final(digest, &hash);
-	EVP_EncodeBlock((uint8_t *)client->accept, digest, sizeof digest);
+	client->key = websocket_key_new();
 	return mem_printf("%sUpgrade: websocket\r\nConnection: Upgrade\r\n"
 			  "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n",
-			  headers, (char *)key);
+			  headers, client->key.key);
 }
 
 struct websocket_client *websocket_client_open(struct http_client *http, const char *target,

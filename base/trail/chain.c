@@ -1,13 +1,10 @@
 #include "base/trail/chain.h"
 
+#include "base/crypto/openssl.h"
 #include "base/json.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* EVP looks the algorithm up on each use, which costs more than hashing an event. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/sha.h>
 
 struct missing_payload {
 	int64_t seq;

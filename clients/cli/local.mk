@@ -58,7 +58,11 @@ sandbar_SOURCES = \
 	clients/cli/terminal_modes.h \
 	clients/cli/wait.c \
 	clients/cli/wait.h
-sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS) $(CRYPTO_LIBS)
+sandbar_LDADD = libnet.a libbase.a $(UV_LIBS) $(HTTP_PARSER_LIBS) $(JANSSON_LIBS)
+# See base/crypto/openssl.h.
+if !SERVER
+sandbar_LDADD += $(CRYPTO_LIBS)
+endif
 
 include clients/cli/audit/local.mk
 include clients/cli/copy/local.mk

@@ -1,5 +1,6 @@
 #include "clients/cli/project/identity.h"
 
+#include "base/crypto/openssl.h"
 #include "base/fd.h"
 #include "base/state_dir.h"
 #include "clients/cli/project/git.h"
@@ -7,7 +8,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <openssl/sha.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>

@@ -1,5 +1,6 @@
 #include "clients/cli/project/local_files.h"
 
+#include "base/crypto/openssl.h"
 #include "base/fd.h"
 #include "base/id.h"
 #include "base/tree.h"
@@ -8,7 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <openssl/evp.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
