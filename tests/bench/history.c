@@ -3,13 +3,16 @@
 #include "tests/bench/measurements.h"
 #include "tests/bench/past.h"
 #include "tests/bench/rig.h"
+#include "tests/bench/wire.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define LONG_PAST 1000000
 #define SHORT_PAST 1000
 #define PAGE 100
+#define NEIGHBOUR_ROUNDS 300
 #define COMMAND "{\"argv\": [\"echo\", \"a line of output\"], \"wait_ms\": 60000}"
 #define QUOTA "{\"quotas\": {\"log_bytes\": 1000000000000}}"
 
@@ -108,6 +111,36 @@ static void compare_pasts(const char *title, double (*chosen)(size_t past), size
 				     .goal = 1.5});
 }
 
+static void time_neighbour(double *seconds, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		double start = now();
+		rig_run("/v1/sandboxes/neighbour/processes", COMMAND);
+		seconds[i] = now() - start;
+	}
+}
+
+static void compare_during_delete(void)
+{
+	double idle[NEIGHBOUR_ROUNDS];
+	double deleting[NEIGHBOUR_ROUNDS];
+	size_t count = scaled(NEIGHBOUR_ROUNDS);
+	rig_call("POST", "/v1/sandboxes", "{\"id\": \"neighbour\"}");
+	time_neighbour(idle, count);
+	/* Its answer is not waited for. */
+	struct wire wire = wire_connect(rig.port);
+	dprintf(wire.fd,
+		"DELETE " BOX " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer %s\r\n\r\n",
+		rig.token);
+	time_neighbour(deleting, count);
+	const char *state = json_get_text(rig_call("GET", BOX, NULL), "state", "");
+	if (strcmp(state, "deleting") != 0)
+		die("the sandbox is %s, and not being deleted", state);
+	wire_close(&wire);
+	puts("  a neighbour's waited `echo`, while that sandbox is deleted:");
+	compare_tails("while deleting", deleting, "before", idle, count, 20);
+}
+
 static void give_past(const char *state_name, size_t count)
 {
 	rig_call("PUT", "/v1/tenants/default", QUOTA);
@@ -135,4 +168,6 @@ void measure_history(void)
 	compare_pasts("listing the active ones", list_active, 500);
 	compare_pasts("the tenant's usage", read_usage, 500);
 	compare_pasts("a waited `echo`, under a quota on logs", start_process, 500);
+	if (long_past() >= LONG_PAST / 10) /* or the delete would end too soon */
+		compare_during_delete();
 }
