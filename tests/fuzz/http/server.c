@@ -15,7 +15,6 @@
 static struct {
 	struct buf *seen;
 	size_t open_requests;
-	bool has_answered_early;
 	bool has_had_head; /* whose reply only a reader that knows of it can skip */
 } world;
 
@@ -55,7 +54,6 @@ static void handle(struct http_request *request)
 	CHECK(http_path(request)[0] == '/' && strpbrk(http_path(request), "?#\r\n ") == NULL);
 	struct error err;
 	if (strcmp(http_path(request), "/early") == 0 && websocket_check(request, &err) < 0) {
-		world.has_answered_early = true;
 		http_reply_error(request, &err);
 		return;
 	}
@@ -87,7 +85,6 @@ static void serve(struct pieces *pieces, struct buf *seen, const void *is_http2)
 						      .read_timeout_ms = 3600000,
 						      .idle_timeout_ms = 3600000};
 	world.seen = seen;
-	world.has_answered_early = false;
 	connection_open(&settings, -1, false);
 	auto_buf struct buf sent = {0};
 	for (struct input piece; pieces_next(pieces, &piece);) {
@@ -100,8 +97,8 @@ static void serve(struct pieces *pieces, struct buf *seen, const void *is_http2)
 	loop_run_deferred();
 	CHECK(world.open_requests == 0 && http_statistics.connections == 0);
 
-	/* What is served after a reset or an early answer depends on how much had come by then. */
-	if (*(const bool *)is_http2 || world.has_answered_early)
+	/* What is served after a reset or a refusal depends on how much had come by then. */
+	if (*(const bool *)is_http2 || memmem(buf_text(&sent), sent.length, "HTTP/1.1 4", 10))
 		seen->length = 0;
 	if (!*(const bool *)is_http2 && !world.has_had_head)
 		check_replies(&sent);
