@@ -74,23 +74,28 @@ static void take_sample(size_t index, pid_t guest)
 	fputc('\n', stderr);
 }
 
-/* A leak lifts the floor, which a busy moment does not. */
-static long floor_of_quarter(const struct gauge *gauge, size_t quarter)
+static int compare(const void *one, const void *other)
 {
-	long lowest = LONG_MAX;
-	for (size_t i = quarter * SAMPLES / 4; i < (quarter + 1) * SAMPLES / 4; i++)
-		lowest = MIN(lowest, gauge->samples[i]);
-	return lowest;
+	return (*(const long *)one > *(const long *)other) -
+	       (*(const long *)one < *(const long *)other);
+}
+
+static long median_of_quarter(struct gauge *gauge, size_t quarter)
+{
+	long *samples = gauge->samples + quarter * SAMPLES / 4;
+	qsort(samples, SAMPLES / 4, sizeof *samples, compare);
+	return samples[SAMPLES / 8];
 }
 
 /* The first quarter fills caches and pools. */
-static void judge(const struct gauge *gauge)
+static bool is_flat(struct gauge *gauge)
 {
-	long early = floor_of_quarter(gauge, 1);
-	long late = floor_of_quarter(gauge, 3);
-	fprintf(stderr, "%s: %ld in the second quarter, %ld in the last\n", gauge->name, early,
-		late);
-	verify(late <= early + gauge->slack, "%s grew by more than %ld", gauge->name, gauge->slack);
+	long early = median_of_quarter(gauge, 1);
+	long late = median_of_quarter(gauge, 3);
+	bool flat = late <= early + gauge->slack;
+	fprintf(stderr, "%s: from %ld to %ld %s, where %ld more are allowed\n",
+		flat ? "flat" : "GROWS", early, late, gauge->name, gauge->slack);
+	return flat;
 }
 
 static void work_until(int64_t end)
@@ -120,7 +125,9 @@ void soak_run(uint64_t seed, uint64_t seconds)
 		usleep(SETTLE_MS * 1000);
 		take_sample(i, guest);
 	}
+	bool all_flat = true;
 	for (size_t i = 0; i < COUNT(gauges); i++)
-		judge(&gauges[i]);
+		all_flat &= is_flat(&gauges[i]);
+	verify(all_flat, "something grows");
 	crowd_finish();
 }
