@@ -34,7 +34,9 @@ int proxy_request_read(struct proxy_request *request, struct buf *input, struct 
 	request->is_tunnel = strcmp(head->method, "CONNECT") == 0;
 	if (request->is_tunnel) {
 		auto_buf struct buf body = {0};
-		if (http_parse(request->reader, input, &body, err) != HTTP_PARSED_END)
+		if (http_headers_get(&head->headers, "transfer-encoding") != NULL ||
+		    http_parse(request->reader, input, &body, err) != HTTP_PARSED_END ||
+		    body.length > 0)
 			return fail(err, E_INVALID, "CONNECT takes no body");
 		return target_parse(buf_text(&head->target), -1, &request->target, err) < 0 ? -1
 											    : 1;

@@ -135,6 +135,7 @@ static const struct input proxy_seeds[] = {
 	SEED("GET http://example.test/ HTTP/1.1\r\n\r?"),
 	SEED("GET http://example.test/ HTTP/1.1\r\n\n"),
 	SEED("GET http://example.test/ HTTP/1.1\r\nTransfer-Encoding-X: a\r\n\r\n"),
+	SEED("CONNECT example.test:443 HTTP/1.1\r\n" CHUNKED),
 	SEED("PUT http://[2001:db8::1]/p HTTP/1.1\r\n" CHUNKED),
 	{0},
 };
