@@ -35,6 +35,9 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	base/net/http_parse.c \
 	base/net/websocket_client.c \
 	base/net/websocket_frame.c \
+	base/crypto/openssl.c \
+	base/net/base64.c \
+	base/net/websocket_key.c \
 	base/trail/chain.c \
 	clients/cli/audit/exported.c \
 	clients/cli/export/order.c \
