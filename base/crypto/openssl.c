@@ -17,6 +17,7 @@ void *openssl_function(const char *name, void *_Atomic *known)
 	void *function = library != NULL ? dlsym(library, name) : NULL;
 	if (function == NULL)
 		errx(EXIT_NOT_LOADED, "%s; install OpenSSL's libraries", dlerror());
-	return *known = function;
+	*known = function;
+	return function;
 }
 #endif
