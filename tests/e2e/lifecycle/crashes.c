@@ -1,7 +1,9 @@
 /* The server is killed before each step of a change in turn, until the change has no more. */
+#include "tests/support/janitor.h"
 #include "tests/support/journal.h"
 #include "tests/support/lifecycle.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #define STEPS_MAX 300
@@ -85,15 +87,27 @@ E2E(crash, in_a_suspend_to_disk_ends_a_process_or_leaves_it_running)
 E2E(crash, in_a_boot_leaves_no_keyed_change_in_doubt)
 {
 	begin();
+	const char *directory = state_path(text("boxes/%s", text_of(api_get(BOX), "uid")));
+	const json_t *edit =
+		pack("{s:s, s:s, s:s}", "path", "marks", "old_string", "|", "new_string", "+|");
+	int interrupted = 0;
 	for (int step = 1, crashed = true; crashed; step++) {
 		session_output("box", "echo '|' >marks");
 		box_suspend("disk");
-		const json_t *edit = pack("{s:s, s:s, s:s}", "path", "marks", "old_string", "|",
-					  "new_string", "+|");
-		crashed = crash_in(BOX "/files/edit", edit, step);
+		require(step < STEPS_MAX && symlink(text("%d", step), "crash-point") == 0);
+		crashed = post(BOX "/files/edit", edit, step)->broken;
+		require(unlink("crash-point") == 0);
+		server_kill();
+		/* A sandbox that is still being put together dies with its server. */
+		if (journal_query("SELECT state = 'starting' FROM sandboxes")) {
+			wait_until(signal_processes_of(directory, SIGKILL) == 0);
+			interrupted++;
+		}
+		server_start_again();
 		assert_status(post(BOX "/files/edit", edit, step), 200);
 		assert_text(box_output("cat marks"), "+|\n");
 	}
+	require(interrupted > 0);
 }
 
 E2E(crash, in_a_snapshot_leaves_a_whole_one_or_none)
