@@ -49,6 +49,16 @@ void buf_printf(struct buf *buf, const char *format, ...)
 	buf->length += length;
 }
 
+void buf_append_quoted(struct buf *buf, const char *text)
+{
+	buf_append_u8(buf, '\'');
+	for (const char *quote; (quote = strchr(text, '\'')) != NULL; text = quote + 1) {
+		buf_append(buf, text, (size_t)(quote - text));
+		buf_append_text(buf, "'\\''");
+	}
+	buf_printf(buf, "%s'", text);
+}
+
 void buf_append_u8(struct buf *buf, uint8_t value)
 {
 	buf_append(buf, &value, sizeof value);

@@ -16,6 +16,8 @@ struct buf {
 void buf_append(struct buf *buf, const void *data, size_t length);
 void buf_append_text(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);
+/* As one word of shell text, in single quotes. */
+void buf_append_quoted(struct buf *buf, const char *text);
 
 /* Integers are big-endian. */
 void buf_append_u8(struct buf *buf, uint8_t value);

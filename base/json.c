@@ -51,6 +51,11 @@ json_t *json_from_text(const char *text)
 	return json_from_bytes(text, strlen(text));
 }
 
+json_t *json_text_or_null(const char *text)
+{
+	return text[0] != '\0' ? json_from_text(text) : json_null();
+}
+
 static int append_piece(const char *piece, size_t length, void *out)
 {
 	buf_append(out, piece, length);

@@ -18,6 +18,8 @@ bool json_array_has_text(const json_t *array, const char *text);
 /* A string from any bytes; those that are not UTF-8 become U+FFFD. */
 json_t *json_from_bytes(const void *bytes, size_t length);
 json_t *json_from_text(const char *text);
+/* The same, but null for empty text. */
+json_t *json_text_or_null(const char *text);
 /* Appends compact JSON, on one line. */
 void json_append(struct buf *out, const json_t *value);
 /* The same with each object's members in order, so that equal values give equal text. */

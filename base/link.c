@@ -14,6 +14,13 @@ void link_append(struct buf *out, enum link_type type, uint32_t channel, const v
 	buf_append(out, payload, length);
 }
 
+void link_append_json(struct buf *out, enum link_type type, uint32_t channel, const json_t *payload)
+{
+	auto_buf struct buf text = {0};
+	json_append(&text, payload);
+	link_append(out, type, channel, text.data, text.length);
+}
+
 void link_append_event(struct buf *out, uint32_t channel, const struct link_event *event)
 {
 	link_append_header(out, LINK_EVENT, channel, LINK_EVENT_HEADER_SIZE + event->length);

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/json.h"
 
 #define LINK_VERSION 1
 
@@ -85,6 +86,8 @@ struct link_event {
 void link_append_header(struct buf *out, enum link_type type, uint32_t channel, size_t length);
 void link_append(struct buf *out, enum link_type type, uint32_t channel, const void *payload,
 		 size_t length);
+void link_append_json(struct buf *out, enum link_type type, uint32_t channel,
+		      const json_t *payload);
 void link_append_event(struct buf *out, uint32_t channel, const struct link_event *event);
 
 /* Reads the frame at the start of `data`; its payload points into `data`. Returns 1, or 0 if more

@@ -126,13 +126,6 @@ struct buf *connection_outgoing(void)
 	return &outgoing;
 }
 
-void connection_send_json(enum link_type type, uint32_t channel, const json_t *payload)
-{
-	auto_buf struct buf text = {0};
-	json_append(&text, payload);
-	link_append(&outgoing, type, channel, text.data, text.length);
-}
-
 void connection_flush(void)
 {
 	if (outgoing.length > 0) {

@@ -25,7 +25,6 @@ int connection_listen(const struct guest_options *options, const struct connecti
 
 /* Frames appended here go out at the next flush. Only for use while there is a connection. */
 struct buf *connection_outgoing(void);
-void connection_send_json(enum link_type type, uint32_t channel, const json_t *payload);
 void connection_flush(void);
 
 /* Bulk data must ask first, which keeps the queue short for everything else. After a no, `resume`

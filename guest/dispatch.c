@@ -23,7 +23,7 @@ static int greet(uint32_t channel, json_t *hello, struct error *err)
 		freeze_end();
 	auto_json json_t *welcome =
 		json_pack("{s:i, s:s}", "version", LINK_VERSION, "epoch", epoch);
-	connection_send_json(LINK_WELCOME, 0, welcome);
+	link_append_json(connection_outgoing(), LINK_WELCOME, 0, welcome);
 	processes_announce();
 	keeper_pool_prepare();
 	link_append(connection_outgoing(), LINK_READY, 0, NULL, 0);

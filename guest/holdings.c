@@ -25,7 +25,7 @@ static void note_if_deleted(json_t *holdings, const char *path)
 	static const char *const in_memory[] = {"/dev/", "/memfd:", "/SYSV", "/[aio]"};
 	const char *mark = path != NULL && path[0] == '/' ? strstr(path, DELETED) : NULL;
 	for (size_t i = 0; mark != NULL && i < COUNT(in_memory); i++)
-		if (strncmp(path, in_memory[i], strlen(in_memory[i])) == 0)
+		if (text_starts_with(path, in_memory[i]))
 			return;
 	if (mark == NULL)
 		return;

@@ -28,7 +28,7 @@ static int note_workload(const struct task *task, void *found)
 
 static bool is_below(const char *path, const char *directory)
 {
-	return strncmp(path, directory, strlen(directory)) == 0 && path[strlen(directory)] == '/';
+	return text_starts_with(path, directory) && path[strlen(directory)] == '/';
 }
 
 /* Stops at what a boot would not put there. */

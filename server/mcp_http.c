@@ -193,7 +193,7 @@ static char *copy_header(const struct http_request *request, const char *name)
 		return NULL;
 	size_t length = strlen(value);
 	size_t wrapping = strlen(BASE64_START BASE64_END);
-	if (length >= wrapping && strncmp(value, BASE64_START, strlen(BASE64_START)) == 0 &&
+	if (length >= wrapping && text_starts_with(value, BASE64_START) &&
 	    strcmp(value + length - strlen(BASE64_END), BASE64_END) == 0)
 		return decode_base64(value + strlen(BASE64_START), length - wrapping);
 	return mem_strdup(value);

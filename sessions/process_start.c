@@ -46,21 +46,14 @@ static json_t *definition_of(const struct call *call)
 	return definition;
 }
 
-static void append_quoted(struct buf *out, const char *word)
+static void append_word(struct buf *out, const char *word)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-	if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
+	if (word[0] != '\0' && word[strspn(word, plain)] == '\0')
 		buf_append_text(out, word);
-		return;
-	}
-	buf_append_u8(out, '\'');
-	for (; *word != '\0'; word++)
-		if (*word == '\'')
-			buf_append_text(out, "'\\''");
-		else
-			buf_append_u8(out, (uint8_t)*word);
-	buf_append_u8(out, '\'');
+	else
+		buf_append_quoted(out, word);
 }
 
 static json_t *display_command(const json_t *definition)
@@ -71,7 +64,7 @@ static json_t *display_command(const json_t *definition)
 	for (size_t i = 0; i < json_array_size(argv) && text.length < DISPLAY_BYTES_MAX; i++) {
 		if (i > 0)
 			buf_append_u8(&text, ' ');
-		append_quoted(&text, json_string_value(json_array_get(argv, i)));
+		append_word(&text, json_string_value(json_array_get(argv, i)));
 	}
 	size_t length = MIN(text.length, DISPLAY_BYTES_MAX);
 	return json_from_bytes(text.data, length - utf8_unfinished_tail(text.data, length));

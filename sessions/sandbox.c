@@ -333,7 +333,7 @@ json_t *sandbox_to_json(const struct sandbox *sandbox)
 		"state", sandbox_state_name(sandbox_shown_state(sandbox)),
 		"suspend_mode", has_mode ? suspend_mode_name(row->mode) : NULL,
 		"suspend_modes", suspend_modes(sandbox),
-		"reason", row->reason[0] == '\0' ? json_null() : json_from_bytes(row->reason, strlen(row->reason)),
+		"reason", json_text_or_null(row->reason),
 		"progress", box_progress(&sandbox->box),
 		"template", json_get_text(row->settings, "template", "default"),
 		"backend", row->backend,

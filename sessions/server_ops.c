@@ -41,8 +41,7 @@ static void on_probed(void *context, int fd, const struct error *err)
 		json_array_append_new(capabilities, json_string(*name));
 	json_t *modes = json_pack("[s, s, s*]", "disk", "freeze",
 				  backend->hibernate != NULL ? "memory" : NULL);
-	json_t *reason =
-		err == NULL ? json_null() : json_from_bytes(err->message, strlen(err->message));
+	json_t *reason = err == NULL ? json_null() : json_from_text(err->message);
 	json_array_append_new(survey->items,
 			      json_pack("{s:s, s:b, s:o, s:o, s:o, s:O*}", "name", backend->name,
 					"available", err == NULL, "reason", reason, "capabilities",

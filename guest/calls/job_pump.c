@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define JOB_FD 3
@@ -130,11 +129,10 @@ static int fork_job(struct pump *pump, struct error *err)
 	static int locks = -1;
 	if (locks < 0)
 		locks = memfd_create("locks", MFD_CLOEXEC);
-	int ends[2];
-	if (locks < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+	auto_fd int ours = -1;
+	auto_fd int theirs = -1;
+	if (locks < 0 || fd_socket_pair(&ours, &theirs) < 0)
 		return fail_errno(err, "cannot start the operation");
-	auto_fd int ours = ends[0];
-	auto_fd int theirs = ends[1];
 	int fds[] = {-1, -1, -1, [JOB_FD] = theirs, [LOCKS_FD] = locks};
 	pid_t pid = fd_set_nonblocking(ours) < 0 ? -1 : child_fork(&pump->job, fds, COUNT(fds));
 	if (pid == 0)

@@ -119,7 +119,7 @@ json_t *file_glob(struct job *job, const json_t *args, struct error *err)
 	auto_free char *path = path_from_args(args, "path", err);
 	auto_free char *pattern = name_from_args(args, "pattern");
 	__attribute__((cleanup(search_free))) struct search search = {
-		.newest_first = strcmp(json_get_text(args, "sort", ""), "modified") == 0,
+		.newest_first = json_text_is(args, "sort", "modified"),
 		.limit = (size_t)json_get_int(args, "limit", LIMIT_DEFAULT)};
 	search.found = mem_alloc(2 * search.limit * sizeof *search.found);
 	if (path == NULL || check_directory(path, err) < 0 ||

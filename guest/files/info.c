@@ -71,7 +71,7 @@ int mode_from_args(const json_t *args)
 
 bool items_add(struct items *items, json_t *item)
 {
-	items->bytes += json_dumpb(item, NULL, 0, JSON_COMPACT) + 1;
+	items->bytes += json_text_length(item) + 1;
 	if (items->bytes <= ITEMS_BYTES_MAX)
 		return json_array_append_new(items->array, item) == 0;
 	json_decref(item);

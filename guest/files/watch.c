@@ -137,7 +137,7 @@ static bool is_temporary(const char *path, uint32_t mask)
 	const char *name = path_name(path);
 	if (name[0] == '#' && name[1 + strspn(name + 1, "0123456789")] == '\0')
 		return (mask & CHANGES) && access(path, F_OK) < 0;
-	return strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) == 0;
+	return text_starts_with(name, TEMPORARY_PREFIX);
 }
 
 static bool is_wanted(struct watcher *watcher, const char *path, bool is_directory)

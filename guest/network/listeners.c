@@ -65,7 +65,7 @@ static struct listener *listen_on(int port, struct error *err)
 {
 	struct sockaddr_in address = {
 		AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
-	auto_fd int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	auto_fd int fd = fd_socket(AF_INET);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
 	    bind(fd, (struct sockaddr *)&address, sizeof address) < 0 ||
 	    listen(fd, SOMAXCONN) < 0) {

@@ -28,7 +28,7 @@ static bool is_granted(int proxy)
 	for (uint8_t byte; head.length < HEAD_BYTES_MAX && read(proxy, &byte, 1) == 1;) {
 		buf_append_u8(&head, byte);
 		if (head.length >= 4 && memcmp(head.data + head.length - 4, "\r\n\r\n", 4) == 0)
-			return strncmp(buf_text(&head), "HTTP/1.1 200", 12) == 0;
+			return text_starts_with(buf_text(&head), "HTTP/1.1 200");
 	}
 	return false;
 }

@@ -133,7 +133,7 @@ static int dial(struct tunnel *tunnel, int family)
 	struct sockaddr_in6 v6 = {AF_INET6, port, 0, IN6ADDR_LOOPBACK_INIT, 0};
 	watch_close(&tunnel->socket);
 	tunnel->family = family;
-	int fd = tunnel->socket.fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int fd = tunnel->socket.fd = fd_socket(family);
 	int result = family == AF_INET ? connect(fd, (struct sockaddr *)&v4, sizeof v4)
 				       : connect(fd, (struct sockaddr *)&v6, sizeof v6);
 	if (result < 0 && errno != EINPROGRESS)

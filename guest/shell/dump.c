@@ -41,19 +41,14 @@ static bool is_listed(const char *list, const char *name, size_t length)
 	return false;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 const char *state_name(const char *key, const char *kind)
 {
-	return starts_with(key, kind) ? key + strlen(kind) : NULL;
+	return text_starts_with(key, kind) ? key + strlen(kind) : NULL;
 }
 
 static bool has_flag(const char *declaration, char flag)
 {
-	if (!starts_with(declaration, DECLARE))
+	if (!text_starts_with(declaration, DECLARE))
 		return false;
 	const char *flags = declaration + strlen(DECLARE);
 	return memchr(flags, flag, strcspn(flags, " ")) != NULL;
@@ -61,10 +56,10 @@ static bool has_flag(const char *declaration, char flag)
 
 bool state_is_exported(const char *key, const char *text)
 {
-	if (starts_with(key, STATE_VARIABLE))
-		return starts_with(text, "export ") || has_flag(text, 'x');
+	if (text_starts_with(key, STATE_VARIABLE))
+		return text_starts_with(text, "export ") || has_flag(text, 'x');
 	const char *last_line = strrchr(text, '\n');
-	return starts_with(key, STATE_FUNCTION) && last_line != NULL &&
+	return text_starts_with(key, STATE_FUNCTION) && last_line != NULL &&
 	       has_flag(last_line + 1, 'x');
 }
 
@@ -133,7 +128,7 @@ static const char *copy_flags(struct buf *out, const char *declaration)
 static void read_variable(json_t *state, const char *text, size_t length)
 {
 	auto_buf struct buf declaration = {0};
-	const char *rest = starts_with(text, DECLARE) ? copy_flags(&declaration, text) : text;
+	const char *rest = text_starts_with(text, DECLARE) ? copy_flags(&declaration, text) : text;
 	buf_append(&declaration, rest, length - (size_t)(rest - text));
 	const char *name = memchr(rest, ' ', length - (size_t)(rest - text));
 	if (name == NULL)
@@ -142,7 +137,7 @@ static void read_variable(json_t *state, const char *text, size_t length)
 	size_t name_length = strcspn(name, "=\n");
 	const char *clean = buf_text(&declaration);
 	bool says_nothing = name[name_length] != '=' && has_flag(clean, '-');
-	if (says_nothing || starts_with(name, OWN_PREFIX) ||
+	if (says_nothing || text_starts_with(name, OWN_PREFIX) ||
 	    is_listed(bash_variables, name, name_length) ||
 	    (is_listed(window_variables, name, name_length) && !has_flag(clean, 'x')))
 		return;
@@ -151,8 +146,8 @@ static void read_variable(json_t *state, const char *text, size_t length)
 
 static void read_alias(json_t *state, const char *text, size_t length)
 {
-	const char *name = text + (starts_with(text, "alias ") ? strlen("alias ") : 0);
-	name += starts_with(name, "-- ") ? strlen("-- ") : 0;
+	const char *name = text + (text_starts_with(text, "alias ") ? strlen("alias ") : 0);
+	name += text_starts_with(name, "-- ") ? strlen("-- ") : 0;
 	put(state, STATE_ALIAS, name, strcspn(name, "=\n"), name, length - (size_t)(name - text));
 }
 
@@ -192,13 +187,13 @@ static const char *find_function(const char *text, const char *name)
 
 static void read_function(json_t *state, const char *name, const char *text, size_t length)
 {
-	if (length == 0 || starts_with(name, OWN_PREFIX))
+	if (length == 0 || text_starts_with(name, OWN_PREFIX))
 		return;
 	/* Its attributes, if it has any, are a last line of their own. */
 	const char *newline = memrchr(text, '\n', length - 1);
 	const char *rest = text;
 	auto_buf struct buf definition = {0};
-	if (newline != NULL && starts_with(newline + 1, DECLARE "f")) {
+	if (newline != NULL && text_starts_with(newline + 1, DECLARE "f")) {
 		buf_append(&definition, text, (size_t)(newline - text));
 		rest = text + length - 1;
 		if (has_flag(newline + 1, 'x'))

@@ -20,20 +20,10 @@ static const char sh_dump[] = "\\command pwd; \\command printf '\\0\\0\\0\\0\\0'
 /* Set in the environment, it would keep bash from reading BASH_ENV. */
 #define POSIX_VARIABLE "POSIXLY_CORRECT"
 
-static void append_quoted(struct buf *script, const char *text)
-{
-	buf_append_u8(script, '\'');
-	for (const char *quote; (quote = strchr(text, '\'')) != NULL; text = quote + 1) {
-		buf_append(script, text, (size_t)(quote - text));
-		buf_append_text(script, "'\\''");
-	}
-	buf_printf(script, "%s'", text);
-}
-
 static void add_command(struct buf *script, const char *command, const char *argument)
 {
 	buf_append_text(script, command);
-	append_quoted(script, argument);
+	buf_append_quoted(script, argument);
 	buf_append_u8(script, '\n');
 }
 
@@ -53,15 +43,15 @@ static void add_loading(struct buf *script, const char *command, const char *esc
 static void enter_deleted_directory(struct buf *script, const char *directory)
 {
 	buf_append_text(script, "command -p mkdir -p -- ");
-	append_quoted(script, directory);
+	buf_append_quoted(script, directory);
 	buf_append_text(script, " && cd -- ");
-	append_quoted(script, directory);
+	buf_append_quoted(script, directory);
 	buf_append_text(script, " && command -p rmdir --");
 	auto_free char *missing = mem_strdup(directory);
 	for (char *slash; (slash = strrchr(missing, '/')) != NULL && access(missing, F_OK) < 0;
 	     *slash = '\0') {
 		buf_append_u8(script, ' ');
-		append_quoted(script, missing);
+		buf_append_quoted(script, missing);
 	}
 }
 
@@ -73,7 +63,7 @@ static void load_directory(struct buf *script, const json_t *request, const json
 	auto_buf struct buf directory = {0};
 	utf8_unescape_name(&directory, escaped);
 	buf_append_text(script, "cd -- ");
-	append_quoted(script, buf_text(&directory));
+	buf_append_quoted(script, buf_text(&directory));
 	buf_printf(script, " 2>/dev/null || { printf %c >&%d; { ", SCRIPT_DIRECTORY_GONE,
 		   SCRIPT_BASELINE_FD);
 	if (access(buf_text(&directory), F_OK) < 0)
@@ -124,7 +114,7 @@ static void load_options(struct buf *script, json_t *state, const char *kind, co
 	const char *key;
 	json_t *value;
 	json_object_foreach (state, key, value)
-		add_loading(script, strcmp(json_get_text(state, key, ""), "on") == 0 ? on : off,
+		add_loading(script, json_text_is(state, key, "on") ? on : off,
 			    state_name(key, kind));
 }
 
@@ -249,7 +239,7 @@ void script_for_bash(struct buf *script, json_t *request, const char *save_path,
 		buf_printf(script, "} >&%d\n", SCRIPT_BASELINE_FD);
 	}
 	buf_append_text(script, "builtin trap -- ");
-	append_quoted(script, save);
+	buf_append_quoted(script, save);
 	buf_printf(script, " EXIT\n} 2>/dev/null; command exec %d>&-; builtin : \"$BASH\"\n",
 		   SCRIPT_BASELINE_FD);
 }
@@ -262,6 +252,6 @@ void script_for_sh(struct buf *script, json_t *request, const char *save_path)
 	load_directory(script, request, state);
 	load_variables(script, state);
 	buf_printf(script, "{ { %s; } >&%d\ntrap ", sh_dump, SCRIPT_BASELINE_FD);
-	append_quoted(script, save);
+	buf_append_quoted(script, save);
 	buf_printf(script, " EXIT\n} 2>/dev/null; exec %d>&-\n", SCRIPT_BASELINE_FD);
 }

@@ -44,7 +44,7 @@ static void obey(const char *order)
 		kill(guest.pid, SIGKILL);
 		/* Already now, in case a process is stuck in the kernel. */
 		sync();
-	} else if (strncmp(order, "time ", strlen("time ")) == 0) {
+	} else if (text_starts_with(order, "time ")) {
 		vm_clock_set(strtoll(order + strlen("time "), NULL, 10));
 	}
 }

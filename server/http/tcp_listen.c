@@ -35,7 +35,7 @@ static struct addrinfo *resolve(const char *address, struct error *err)
 static int listen_at(const struct addrinfo *place)
 {
 	int on = 1;
-	auto_fd int fd = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	auto_fd int fd = fd_socket(place->ai_family);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
 	    bind(fd, place->ai_addr, place->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
 		return -1;

@@ -1,3 +1,4 @@
+#include "base/net/http_forward.h"
 #include "server/http/exchange.h"
 #include "server/http/websocket.h"
 #include "server/http/websocket_library.h"
@@ -9,14 +10,7 @@
 
 static bool header_lists(const struct http_request *request, const char *name, const char *word)
 {
-	const char *list = http_header(request, name);
-	while (list != NULL && *list != '\0') {
-		size_t length = strcspn(list, ", \t");
-		if (length == strlen(word) && strncasecmp(list, word, length) == 0)
-			return true;
-		list += length + strspn(list + length, ", \t");
-	}
-	return false;
+	return http_list_has(http_header(request, name), word);
 }
 
 static bool is_key(const char *key)

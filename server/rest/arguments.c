@@ -15,8 +15,8 @@ static const json_t *find_parameter(const struct api_route *route, const char *p
 	json_t *parameter;
 	json_array_foreach (route->parameters, index, parameter)
 		if (place == NULL ? strcmp(api_argument_name(parameter), name) == 0
-				  : strcmp(json_get_text(parameter, "in", ""), place) == 0 &&
-					    strcmp(json_get_text(parameter, "name", ""), name) == 0)
+				  : json_text_is(parameter, "in", place) &&
+					    json_text_is(parameter, "name", name))
 			return parameter;
 	return NULL;
 }

@@ -8,8 +8,7 @@
 /* As opposed to the server's own, which may be any word. */
 static bool looks_issued(const char *text)
 {
-	static const char start[] = TOKEN_PREFIX TOKEN_ID_PREFIX;
-	return strncmp(text, start, strlen(start)) == 0;
+	return text_starts_with(text, TOKEN_PREFIX TOKEN_ID_PREFIX);
 }
 
 /* Only the id, which is no secret, takes part in the look-up. */

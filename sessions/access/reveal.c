@@ -50,8 +50,7 @@ static json_t *conceal_sandbox(const struct caller *caller, json_t *sandbox)
 		json_object_set_new(result, "image", json_null());
 	if (has_path(sandbox, "progress"))
 		json_object_set_new(result, "progress", json_null());
-	if (has_path(sandbox, "reason") ||
-	    strcmp(json_get_text(sandbox, "state", ""), "failed") == 0)
+	if (has_path(sandbox, "reason") || json_text_is(sandbox, "state", "failed"))
 		json_object_set_new(result, "reason", json_string(ASK_OPERATOR));
 	return result;
 }

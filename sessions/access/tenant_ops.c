@@ -131,15 +131,12 @@ static int complete_templates(json_t *settings, struct error *err)
 	if (json_object_get(settings, "default_template") == NULL && fallback != NULL)
 		json_object_set(settings, "default_template", fallback);
 	const char *chosen = json_get_text(settings, "default_template", NULL);
-	bool is_listed = listed == NULL;
 	size_t index;
 	const json_t *each;
-	json_array_foreach (listed, index, each) {
+	json_array_foreach (listed, index, each)
 		if (template_find(json_string_value(each), err) == NULL)
 			return -1;
-		is_listed = is_listed || strcmp(json_string_value(each), chosen) == 0;
-	}
-	if (!is_listed)
+	if (listed != NULL && !json_array_has_text(listed, chosen))
 		return fail(err, E_INVALID, "default_template must be one of templates");
 	return chosen != NULL && template_find(chosen, err) == NULL ? -1 : 0;
 }

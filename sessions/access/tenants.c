@@ -66,12 +66,8 @@ const char *tenant_default_template(const char *name)
 
 bool tenant_has_template(const char *name, const char *template)
 {
-	size_t index;
-	const json_t *each;
-	json_array_foreach (json_object_get(settings_of(name), "templates"), index, each)
-		if (strcmp(json_string_value(each), template) == 0)
-			return true;
-	return strcmp(tenant_default_template(name), template) == 0;
+	return json_array_has_text(json_object_get(settings_of(name), "templates"), template) ||
+	       strcmp(tenant_default_template(name), template) == 0;
 }
 
 int64_t tenant_quota(const char *name, const char *quota)

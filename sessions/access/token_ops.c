@@ -9,11 +9,6 @@
 
 #define TENANT_TOKENS_MAX 10000
 
-static json_t *text_or_null(const char *text)
-{
-	return text[0] != '\0' ? json_string(text) : json_null();
-}
-
 static json_t *time_or_null(int64_t time)
 {
 	char text[TIME_TEXT_SIZE];
@@ -24,13 +19,13 @@ static json_t *token_to_json(const struct token_row *row)
 {
 	/* clang-format off */
 	return json_pack("{so ss ss so so so so so so}",
-		"id", text_or_null(row->caller.token),
+		"id", json_text_or_null(row->caller.token),
 		"tenant", row->caller.tenant,
 		"role", role_name(row->caller.role),
-		"name", text_or_null(row->name),
-		"sandbox", text_or_null(row->caller.sandbox),
-		"sandbox_uid", text_or_null(row->caller.sandbox_uid),
-		"created_by", text_or_null(row->created_by),
+		"name", json_text_or_null(row->name),
+		"sandbox", json_text_or_null(row->caller.sandbox),
+		"sandbox_uid", json_text_or_null(row->caller.sandbox_uid),
+		"created_by", json_text_or_null(row->created_by),
 		"created_at", time_or_null(row->created_at),
 		"expires_at", time_or_null(row->expires_at));
 	/* clang-format on */

@@ -136,7 +136,7 @@ void audit_sandbox_state(struct db *db, const struct sandbox_row *row)
 	/* As in the API, what may tell of the host is left to the server's log. */
 	bool is_shown = row->reason[0] != '\0' && row->state != SANDBOX_FAILED &&
 			strchr(row->reason, '/') == NULL;
-	json_t *reason = !is_shown ? NULL : json_from_bytes(row->reason, strlen(row->reason));
+	json_t *reason = !is_shown ? NULL : json_from_text(row->reason);
 	event_append(db, &origin, type, json_pack("{s:o*}", "reason", reason));
 }
 

@@ -1,8 +1,8 @@
 /* What the trail keeps of a request and of its result. */
+#include "base/net/base64.h"
 #include "base/utf8.h"
 #include "sessions/audit/recording.h"
 
-#include <openssl/evp.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -99,7 +99,7 @@ void describe_bytes(json_t *payload, const char *name, const uint8_t *bytes, siz
 		return;
 	}
 	auto_free char *member = mem_printf("%s_base64", name);
-	auto_free uint8_t *encoded = mem_alloc(length / 3 * 4 + 5);
-	EVP_EncodeBlock(encoded, bytes, (int)length);
-	json_object_set_new(payload, member, json_string_nocheck((const char *)encoded));
+	auto_buf struct buf encoded = {0};
+	base64_append(&encoded, bytes, length);
+	json_object_set_new(payload, member, json_string_nocheck(buf_text(&encoded)));
 }

@@ -25,16 +25,6 @@ struct reader {
 	size_t bytes;
 };
 
-static json_t *text_of(const char *text)
-{
-	return json_from_bytes(text, strlen(text));
-}
-
-static json_t *text_or_null(const char *text)
-{
-	return text[0] != '\0' ? text_of(text) : json_null();
-}
-
 /* The payload is last, where a verifier finds its text. */
 static json_t *event_to_json(const struct chain_event *event)
 {
@@ -46,15 +36,15 @@ static json_t *event_to_json(const struct chain_event *event)
 		"seq", (json_int_t)event->seq,
 		"time", event->time,
 		"tenant", event->tenant,
-		"type", text_of(event->type),
-		"sandbox", text_or_null(event->sandbox),
-		"sandbox_uid", text_or_null(event->sandbox_uid),
-		"role", text_or_null(event->role),
-		"token", text_or_null(event->token),
-		"digest", text_of(event->digest),
-		"prev", text_of(event->prev),
-		"hash", text_of(event->hash),
-		"salt", text_or_null(event->salt),
+		"type", json_from_text(event->type),
+		"sandbox", json_text_or_null(event->sandbox),
+		"sandbox_uid", json_text_or_null(event->sandbox_uid),
+		"role", json_text_or_null(event->role),
+		"token", json_text_or_null(event->token),
+		"digest", json_from_text(event->digest),
+		"prev", json_from_text(event->prev),
+		"hash", json_from_text(event->hash),
+		"salt", json_text_or_null(event->salt),
 		"payload", payload);
 	/* clang-format on */
 }
@@ -189,8 +179,8 @@ void list_events(struct call *call)
 	}
 	reader->sandbox = json_get_text(call->args, "of", NULL);
 	reader->type = json_get_text(call->args, "type", NULL);
-	reader->streams = json_get_bool(call->args, "follow") ||
-			  strcmp(json_get_text(call->args, "format", ""), "jsonl") == 0;
+	reader->streams =
+		json_get_bool(call->args, "follow") || json_text_is(call->args, "format", "jsonl");
 	reader->limit = reader->streams ? (size_t)json_get_int(call->args, "limit", INT64_MAX)
 					: call_page_size(call);
 	reader->after = call_cursor(call, 0);
@@ -213,7 +203,7 @@ static void reply_head(void *context)
 	struct call *call = context;
 	const struct trail *trail = call->state;
 	call_succeed(call, json_pack("{s:s, s:I, s:o}", "tenant", trail->tenant, "seq",
-				     (json_int_t)trail->seq, "hash", text_of(trail->hash)));
+				     (json_int_t)trail->seq, "hash", json_from_text(trail->hash)));
 }
 
 /* A head that a power loss could take back would later look like tampering. */

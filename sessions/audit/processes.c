@@ -152,7 +152,7 @@ bool audit_allows_gap(struct db *db, const struct trail *trail, const struct aud
 	const json_t *gap = json_object_get(json_object_get(payload, "output"), "gap");
 	uint64_t keeps_newest = (uint64_t)json_get_int(gap, "keeps_newest", 0);
 	uint64_t to = (uint64_t)json_get_int(gap, "to", 0);
-	return strcmp(json_get_text(payload, "process", ""), log->id) == 0 &&
+	return json_text_is(payload, "process", log->id) &&
 	       json_get_int(gap, "from", -1) == (int64_t)log->gap.from &&
 	       (log->gap.to == to ||
 		(keeps_newest > 0 && log->gap.to > to &&

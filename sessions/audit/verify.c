@@ -204,24 +204,19 @@ static void run_slice(struct db *db, void *context)
 	db_run(db, "COMMIT");
 }
 
-static json_t *text_or_null(const char *text)
-{
-	return text[0] != '\0' ? json_from_bytes(text, strlen(text)) : json_null();
-}
-
 static json_t *report(const struct verification *check)
 {
 	const struct chain_check *chain = &check->chain;
 	json_t *fault = NULL;
 	if (check->fault.code != E_NONE)
 		fault = json_pack("{s:o, s:o?, s:o, s:o}", "message",
-				  text_or_null(check->fault.message), "seq",
+				  json_text_or_null(check->fault.message), "seq",
 				  chain->fault_seq != 0 ? json_integer(chain->fault_seq) : NULL,
-				  "sandbox", text_or_null(check->sandbox), "process",
-				  text_or_null(check->process));
+				  "sandbox", json_text_or_null(check->sandbox), "process",
+				  json_text_or_null(check->process));
 	return json_pack("{s:b, s:I, s:I, s:o, s:I, s:I, s:o?}", "ok", fault == NULL, "first_seq",
 			 (json_int_t)chain->first_seq, "last_seq", (json_int_t)chain->last_seq,
-			 "head", text_or_null(chain->last_hash), "erased",
+			 "head", json_text_or_null(chain->last_hash), "erased",
 			 (json_int_t)chain->erased, "logs", (json_int_t)check->log_count, "fault",
 			 fault);
 }

@@ -41,7 +41,7 @@ struct channel *channel_open(struct link *link, struct call *call, const json_t 
 		timer_start(channel->deadline, URGENT_ANSWER_MS);
 	}
 	map_put(&link->calls, NUMBER_KEY(channel->number), channel);
-	link_send_json(link, LINK_CALL, channel->number, request);
+	link_append_json(stream_output(link->stream), LINK_CALL, channel->number, request);
 	return channel;
 }
 

@@ -39,8 +39,6 @@ struct link {
 void link_release(struct link *link);
 uint32_t link_new_channel(struct link *link);
 void link_bind_process(struct link *link, struct process *process, uint32_t channel);
-void link_send_json(struct link *link, enum link_type type, uint32_t channel,
-		    const json_t *payload);
 /* NULL unless the payload is a JSON object. */
 json_t *link_parse_object(const struct link_frame *frame, struct error *err);
 

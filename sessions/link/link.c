@@ -39,13 +39,6 @@ bool link_has_lasted(const struct link *link)
 
 /* Sending */
 
-void link_send_json(struct link *link, enum link_type type, uint32_t channel, const json_t *payload)
-{
-	auto_buf struct buf text = {0};
-	json_append(&text, payload);
-	link_append(stream_output(link->stream), type, channel, text.data, text.length);
-}
-
 static void send_number(struct link *link, enum link_type type, uint32_t channel, uint64_t number)
 {
 	link_append_header(stream_output(link->stream), type, channel, sizeof number);
@@ -80,7 +73,7 @@ void link_start_process(struct link *link, struct process *process, const json_t
 {
 	link_bind_process(link, process, link_new_channel(link));
 	auto_json json_t *message = process_start_message(process, definition);
-	link_send_json(link, LINK_START, process->channel, message);
+	link_append_json(stream_output(link->stream), LINK_START, process->channel, message);
 }
 
 void link_open_window(struct link *link, size_t stored)
@@ -212,7 +205,7 @@ struct link *link_open(struct sandbox *sandbox, int fd)
 	};
 	timer_start(link->handshake_deadline, HANDSHAKE_MS);
 	auto_json json_t *hello = json_pack("{s:i}", "version", LINK_VERSION);
-	link_send_json(link, LINK_HELLO, 0, hello);
+	link_append_json(stream_output(link->stream), LINK_HELLO, 0, hello);
 	return link;
 }
 

@@ -41,11 +41,7 @@ static const json_t *known_reasons(void)
 
 static const char *reason_label(const char *reason)
 {
-	const json_t *known = known_reasons();
-	for (size_t i = 0; i < json_array_size(known); i++)
-		if (strcmp(json_string_value(json_array_get(known, i)), reason) == 0)
-			return reason;
-	return "other";
+	return json_array_has_text(known_reasons(), reason) ? reason : "other";
 }
 
 double metrics_now(void)

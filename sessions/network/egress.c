@@ -61,7 +61,7 @@ static void add_refusal(struct sandbox *sandbox, const char *target, const char 
 	json_t *refusals = sandbox->row.refusals;
 	int64_t count = 1;
 	for (size_t i = 0; i < json_array_size(refusals) && count == 1; i++)
-		if (strcmp(json_get_text(json_array_get(refusals, i), "target", ""), target) == 0) {
+		if (json_text_is(json_array_get(refusals, i), "target", target)) {
 			count += json_get_int(json_array_get(refusals, i), "count", 1);
 			json_array_remove(refusals, i);
 		}
@@ -69,8 +69,8 @@ static void add_refusal(struct sandbox *sandbox, const char *target, const char 
 		json_array_remove(refusals, 0);
 	json_array_append_new(refusals,
 			      json_pack("{s:s, s:o, s:I, s:I}", "target", target, "reason",
-					json_from_bytes(reason, strlen(reason)), "count",
-					(json_int_t)count, "time", (json_int_t)clock_wall_ms()));
+					json_from_text(reason), "count", (json_int_t)count, "time",
+					(json_int_t)clock_wall_ms()));
 	log_debug("egress_refused", "sandbox", sandbox->row.id, "target", target, "reason", reason);
 	save_refusals(sandbox);
 }
@@ -85,7 +85,7 @@ void egress_record_refusal(const char *uid, const struct target *target, const c
 	add_refusal(sandbox, target_format(target, text), reason);
 	audit_count(.type = "egress.refused", .sandbox = sandbox,
 		    .payload = json_pack("{s:s, s:o}", "target", text, "reason",
-					 json_from_bytes(reason, strlen(reason))));
+					 json_from_text(reason)));
 }
 
 void egress_record_connection(const char *uid, const struct target *target)

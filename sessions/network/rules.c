@@ -75,7 +75,7 @@ static bool parse_rule(const char *text, struct target *rule)
 	const char *host = rule->host;
 	return split(text, ANY_PORT, rule) &&
 	       (strcmp(host, "*") == 0 || is_address(host) ||
-		is_name(strncmp(host, "*.", 2) == 0 ? host + 2 : host));
+		is_name(text_starts_with(host, "*.") ? host + 2 : host));
 }
 
 /* The allowed hosts and then the forwards' destinations. False past the last. */
@@ -135,7 +135,7 @@ static bool is_below(const char *host, const char *rule)
 {
 	size_t length = strlen(host);
 	size_t suffix = strlen(rule) - 1;
-	return strncmp(rule, "*.", 2) == 0 && !is_address(host) && length > suffix &&
+	return text_starts_with(rule, "*.") && !is_address(host) && length > suffix &&
 	       strcmp(host + length - suffix, rule + 1) == 0;
 }
 

@@ -1,5 +1,6 @@
 #include "sessions/screen/grid.h"
 
+#include "base/encoding.h"
 #include "base/utf8.h"
 
 #include <stdarg.h>
@@ -193,7 +194,7 @@ static int measure(struct grid *ruler, uint32_t code)
 {
 	auto_buf struct buf text = {0};
 	buf_append_text(&text, "\r.");
-	picture_write_char(code, &text);
+	append_character(&text, code);
 	grid_write_text(ruler, text.data, text.length);
 	return grid_cursor(ruler).col - 1;
 }

@@ -1,5 +1,7 @@
 #include "sessions/screen/picture.h"
 
+#include "base/encoding.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -70,21 +72,12 @@ void picture_resize(struct picture *picture, int rows, int cols)
 
 /* Text */
 
-void picture_write_char(uint32_t code, struct buf *out)
-{
-	static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	buf_append_u8(out, (uint8_t)(leads[more] | code >> (6 * more)));
-	while (more-- > 0)
-		buf_append_u8(out, (uint8_t)(0x80 | (code >> (6 * more) & 0x3f)));
-}
-
 static void write_chars(const struct cell *cell, struct buf *out)
 {
 	if (cell->chars[0] == 0)
 		buf_append_u8(out, ' ');
 	for (size_t i = 0; i < CELL_CHARS_MAX && cell->chars[i] != 0; i++)
-		picture_write_char(cell->chars[i], out);
+		append_character(out, cell->chars[i]);
 }
 
 json_t *picture_lines(const struct picture *picture)

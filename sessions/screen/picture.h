@@ -46,5 +46,3 @@ void picture_resize(struct picture *picture, int rows, int cols);
 json_t *picture_lines(const struct picture *picture);
 /* Escape sequences that put a terminal of this size, in any state, in this one. */
 void picture_repaint(const struct picture *picture, struct buf *out);
-/* Appends one character as UTF-8. */
-void picture_write_char(uint32_t code, struct buf *out);

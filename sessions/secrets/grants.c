@@ -30,12 +30,7 @@ struct grants grants_find(const char *sandbox_uid, const struct target *target)
 
 static bool names_secret(const json_t *policy, const char *name)
 {
-	size_t index;
-	json_t *each;
-	json_array_foreach (json_object_get(policy, "secrets"), index, each)
-		if (strcmp(json_string_value(each), name) == 0)
-			return true;
-	return false;
+	return json_array_has_text(json_object_get(policy, "secrets"), name);
 }
 
 int grants_check(const char *tenant, const json_t *policy, const json_t *earlier, struct error *err)

@@ -80,14 +80,6 @@ static bool hides_method(const struct scoped_request *request)
 	return request->hides_method;
 }
 
-static bool has_method(const json_t *methods, const char *method)
-{
-	for (size_t i = 0; i < json_array_size(methods); i++)
-		if (strcmp(json_string_value(json_array_get(methods, i)), method) == 0)
-			return true;
-	return false;
-}
-
 bool scope_has_request(const json_t *definition, const struct scoped_request *request)
 {
 	const json_t *rules = json_object_get(definition, "rules");
@@ -97,7 +89,7 @@ bool scope_has_request(const json_t *definition, const struct scoped_request *re
 		const json_t *methods = json_object_get(rule, "methods");
 		const char *prefix = json_get_text(rule, "path_prefix", NULL);
 		if ((methods == NULL ||
-		     (!hides_method(request) && has_method(methods, request->method))) &&
+		     (!hides_method(request) && json_array_has_text(methods, request->method))) &&
 		    (prefix == NULL || (!request->hides_path && has_prefix(request->path, prefix))))
 			return true;
 	}
@@ -118,7 +110,8 @@ static int check_hosts(json_t *hosts, struct error *err)
 	json_array_foreach (hosts, index, each) {
 		const char *host = json_string_value(each);
 		struct target target;
-		if (target_parse(host + (strncmp(host, "*.", 2) == 0 ? 2 : 0), 0, &target, err) < 0)
+		if (target_parse(host + (text_starts_with(host, "*.") ? 2 : 0), 0, &target, err) <
+		    0)
 			return fail(err, E_INVALID,
 				    "hosts[%zu] is not a host; write api.example.com, "
 				    "*.example.com, example.com:443 or one IP address",

@@ -44,8 +44,7 @@ static json_t *names_of(json_t *state, const char *kind, bool is_set)
 	const char *key;
 	json_t *value;
 	json_object_foreach (state, key, value)
-		if (strncmp(key, kind, strlen(kind)) == 0 &&
-		    (json_string_length(value) > 0) == is_set)
+		if (text_starts_with(key, kind) && (json_string_length(value) > 0) == is_set)
 			json_array_append_new(names, json_string(key + strlen(kind)));
 	return names;
 }

@@ -224,8 +224,7 @@ static bool expire_oldest(struct db *db, const struct trail *trail, int64_t expi
 	text_copy(origin.tenant, sizeof origin.tenant, trail->tenant);
 	event_append(db, &origin, EVENT_TYPE_TRIMMED,
 		     json_pack("{s:I, s:o, s:s}", "through", (json_int_t)through, "hash",
-			       json_from_bytes(hash, strlen(hash)), "reason",
-			       excess > 0 ? "size" : "age"));
+			       json_from_text(hash), "reason", excess > 0 ? "size" : "age"));
 	return true;
 }
 

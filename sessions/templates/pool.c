@@ -135,9 +135,7 @@ void pool_describe(const char *name, json_t *status)
 		ready += is_ready(pool->members[i]);
 	json_object_set_new(status, "warm_ready", json_integer(ready));
 	if (pool->failure.code != E_NONE)
-		json_object_set_new(
-			status, "warm_error",
-			json_from_bytes(pool->failure.message, strlen(pool->failure.message)));
+		json_object_set_new(status, "warm_error", json_from_text(pool->failure.message));
 }
 
 size_t pools_member_count(void)

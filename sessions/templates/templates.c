@@ -134,8 +134,7 @@ static json_t *status_of(const char *name, const json_t *template)
 	if (json_array_size(json_object_get(template, "setup")) > 0)
 		json_object_set_new(status, "setup", json_string(state_names[state]));
 	if (state == SETUP_FAILED)
-		json_object_set_new(status, "setup_error",
-				    json_from_bytes(err.message, strlen(err.message)));
+		json_object_set_new(status, "setup_error", json_from_text(err.message));
 	pool_describe(name, status);
 	return status;
 }

@@ -9,7 +9,6 @@
 
 #define PIECE_SIZE (128 * KIB)
 #define LINE_BYTES_MAX (16 * MIB)
-#define BOM "\xef\xbb\xbf"
 
 static void read_piece(struct lines *lines)
 {
@@ -47,8 +46,7 @@ void lines_start(struct lines *lines, int fd)
 	size_t length = lines->decoded.length;
 	bool only_returns = !memchr(start, '\n', length) && memchr(start, '\r', length);
 	lines->line_end = only_returns ? '\r' : '\n';
-	if (strncmp(start, BOM, strlen(BOM)) == 0)
-		buf_consume(&lines->decoded, strlen(BOM));
+	buf_consume(&lines->decoded, utf8_bom_length(start));
 }
 
 /* Reads on until a whole line is at hand, if there is one. Returns its length without its end. */

@@ -10,7 +10,6 @@
 #define QUOTE_BYTES_MAX 160
 #define PAIRS 65536
 #define BLANKS " \t\n"
-#define BOM "\xef\xbb\xbf"
 
 size_t line_number_at(const struct buf *text, size_t offset)
 {
@@ -31,8 +30,8 @@ static void quote_line(struct buf *out, const struct buf *text, size_t offset)
 {
 	const uint8_t *before = memrchr(text->data, '\n', offset);
 	size_t start = before != NULL ? (size_t)(before - text->data) + 1 : 0;
-	if (start == 0 && strncmp((const char *)text->data, BOM, strlen(BOM)) == 0)
-		start = strlen(BOM);
+	if (start == 0)
+		start = utf8_bom_length((const char *)text->data);
 	if (line_length(text, start) > QUOTE_BYTES_MAX && offset > start + QUOTE_BYTES_MAX / 2)
 		start = offset - QUOTE_BYTES_MAX / 2;
 	start += utf8_leftover_head(text->data + start, text->length - start);
