@@ -12,6 +12,7 @@
 #include "sessions/retention.h"
 #include "sessions/shell/state.h"
 #include "sessions/store/log_encoding.h"
+#include "sessions/store/resize_rows.h"
 #include "sessions/store/session_rows.h"
 #include "sessions/store/store.h"
 
@@ -114,7 +115,7 @@ static void write_batch(struct db *db, void *context)
 	log_append(db, key, (const struct log_chunk *)batch->chunks.data, chunk_count(batch),
 		   batch->data.data);
 	for (size_t i = 0; i < resize_count(batch); i++)
-		log_add_resize(db, key, (const struct log_resize *)batch->resizes.data + i);
+		resize_row_add(db, key, (const struct log_resize *)batch->resizes.data + i);
 	write_status(db, batch);
 	if (json_array_size(batch->blocked) > 0)
 		process_row_set_blocked(db, key, batch->blocked);

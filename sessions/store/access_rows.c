@@ -36,7 +36,7 @@ void token_rows_each(struct db *db, void (*visit)(const struct token_row *row))
 		db_column_copy(rows, 1, caller->token, sizeof caller->token);
 		db_column_copy(rows, 2, row.hash, sizeof row.hash);
 		db_column_copy(rows, 3, caller->tenant, sizeof caller->tenant);
-		caller->role = role_from_name((const char *)sqlite3_column_text(rows, 4));
+		caller->role = role_from_name(db_column_text(rows, 4));
 		db_column_copy(rows, 5, row.name, sizeof row.name);
 		db_column_copy(rows, 6, caller->sandbox, sizeof caller->sandbox);
 		db_column_copy(rows, 7, caller->sandbox_uid, sizeof caller->sandbox_uid);
@@ -65,7 +65,7 @@ void tenant_rows_each(struct db *db, void (*visit)(const char *name, json_t *set
 {
 	sqlite3_stmt *rows = db_query(db, "SELECT name, settings FROM tenants");
 	while (db_next(db, rows))
-		visit((const char *)sqlite3_column_text(rows, 0), db_column_json(rows, 1));
+		visit(db_column_text(rows, 0), db_column_json(rows, 1));
 }
 
 void tenant_row_set(struct db *db, const char *name, const char *settings)
@@ -104,10 +104,10 @@ uint64_t tenant_find_flood(struct db *db, struct stored_log *log)
 	*log = (struct stored_log){.process = sqlite3_column_int64(row, 0),
 				   .sandbox = sqlite3_column_int64(row, 1),
 				   .closed_at = sqlite3_column_int64(row, 3),
-				   .size = (uint64_t)sqlite3_column_int64(row, 4),
-				   .kept = (uint64_t)sqlite3_column_int64(row, 5)};
+				   .size = db_column_size(row, 4),
+				   .kept = db_column_size(row, 5)};
 	db_column_copy(row, 2, log->id, sizeof log->id);
-	uint64_t excess = (uint64_t)sqlite3_column_int64(row, 6);
+	uint64_t excess = db_column_size(row, 6);
 	sqlite3_reset(row);
 	return excess;
 }

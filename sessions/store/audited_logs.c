@@ -7,11 +7,6 @@
 	" p.gap_from, p.gap_to, p.closed_at, p.event FROM"
 #define JOINED " sandboxes s JOIN processes p ON p.sandbox = s.key"
 
-static uint64_t column_size(sqlite3_stmt *row, int column)
-{
-	return (uint64_t)sqlite3_column_int64(row, column);
-}
-
 static bool read_log(struct db *db, sqlite3_stmt *row, struct audited_log *log)
 {
 	if (!db_next(db, row))
@@ -19,8 +14,8 @@ static bool read_log(struct db *db, sqlite3_stmt *row, struct audited_log *log)
 	*log = (struct audited_log){
 		.process = sqlite3_column_int64(row, 0),
 		.sandbox = sqlite3_column_int64(row, 1),
-		.size = {column_size(row, 6), column_size(row, 7)},
-		.gap = {column_size(row, 8), column_size(row, 9)},
+		.size = {db_column_size(row, 6), db_column_size(row, 7)},
+		.gap = {db_column_size(row, 8), db_column_size(row, 9)},
 		.closed = sqlite3_column_int64(row, 10) != 0,
 		.event = sqlite3_column_int64(row, 11),
 	};

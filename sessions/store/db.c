@@ -139,16 +139,33 @@ int db_empty_wal(struct db *db, int mode)
 	return status;
 }
 
+sqlite3_file *db_wal_file(struct db *db)
+{
+	sqlite3_file *wal = NULL;
+	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
+	return wal != NULL && wal->pMethods != NULL ? wal : NULL;
+}
+
+uint64_t db_column_size(sqlite3_stmt *row, int column)
+{
+	return (uint64_t)sqlite3_column_int64(row, column);
+}
+
+const char *db_column_text(sqlite3_stmt *row, int column)
+{
+	const char *text = (const char *)sqlite3_column_text(row, column);
+	return text != NULL ? text : "";
+}
+
 void db_column_copy(sqlite3_stmt *row, int column, char *text, size_t size)
 {
-	const char *value = (const char *)sqlite3_column_text(row, column);
-	text_copy(text, size, value != NULL ? value : "");
+	text_copy(text, size, db_column_text(row, column));
 }
 
 size_t db_column_choice(sqlite3_stmt *row, int column, const char *const *names, size_t count)
 {
-	const char *value = (const char *)sqlite3_column_text(row, column);
-	for (size_t i = 0; value != NULL && i < count; i++)
+	const char *value = db_column_text(row, column);
+	for (size_t i = 0; i < count; i++)
 		if (strcmp(names[i], value) == 0)
 			return i;
 	return 0;

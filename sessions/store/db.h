@@ -51,7 +51,12 @@ void db_script(struct db *db, const char *sql);
 /* A checkpoint that restarts or truncates, and soon gives up on a reader such as a backup. Returns
  * SQLite's status. */
 int db_empty_wal(struct db *db, int mode);
+/* SQLite's own handle, or NULL if the WAL is not open. */
+sqlite3_file *db_wal_file(struct db *db);
 
+uint64_t db_column_size(sqlite3_stmt *row, int column);
+/* Empty for NULL. It lasts until the next row. */
+const char *db_column_text(sqlite3_stmt *row, int column);
 void db_column_copy(sqlite3_stmt *row, int column, char *text, size_t size);
 /* The index of the column's text in `names`, or 0. */
 size_t db_column_choice(sqlite3_stmt *row, int column, const char *const *names, size_t count);

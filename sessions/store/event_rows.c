@@ -114,12 +114,6 @@ sqlite3_stmt *event_rows_open(struct db *db, const struct trail *trail, int64_t 
 			DB_INT(key_of(trail, after)), DB_INT(key_of(trail, last)));
 }
 
-static const char *column_text(sqlite3_stmt *row, int column)
-{
-	const char *text = (const char *)sqlite3_column_text(row, column);
-	return text != NULL ? text : "";
-}
-
 bool event_rows_next(struct db *db, sqlite3_stmt *rows, const struct trail *trail,
 		     struct event_row *row)
 {
@@ -130,15 +124,15 @@ bool event_rows_next(struct db *db, sqlite3_stmt *rows, const struct trail *trai
 		.seq = sqlite3_column_int64(rows, 0) & SEQ_MAX,
 		.time = clock_format(row->time_ms, row->time),
 		.tenant = trail->tenant,
-		.type = column_text(rows, 2),
-		.sandbox = column_text(rows, 3),
-		.sandbox_uid = column_text(rows, 4),
-		.role = column_text(rows, 5),
-		.token = column_text(rows, 6),
-		.digest = column_text(rows, 7),
-		.prev = column_text(rows, 8),
-		.hash = column_text(rows, 9),
-		.salt = column_text(rows, 10),
+		.type = db_column_text(rows, 2),
+		.sandbox = db_column_text(rows, 3),
+		.sandbox_uid = db_column_text(rows, 4),
+		.role = db_column_text(rows, 5),
+		.token = db_column_text(rows, 6),
+		.digest = db_column_text(rows, 7),
+		.prev = db_column_text(rows, 8),
+		.hash = db_column_text(rows, 9),
+		.salt = db_column_text(rows, 10),
 		.payload = (const char *)sqlite3_column_text(rows, 11),
 	};
 	row->event.payload_length = (size_t)sqlite3_column_bytes(rows, 11);
@@ -153,7 +147,7 @@ json_t *event_payload(struct db *db, const struct trail *trail, int64_t seq,
 			 DB_INT(key_of(trail, seq)), DB_TEXT(sandbox_uid));
 	if (!db_next(db, row))
 		return NULL;
-	while (*types != NULL && strcmp(*types, column_text(row, 0)) != 0)
+	while (*types != NULL && strcmp(*types, db_column_text(row, 0)) != 0)
 		types++;
 	json_t *payload = *types == NULL ? NULL : db_column_json(row, 1);
 	sqlite3_reset(row);

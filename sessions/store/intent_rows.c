@@ -34,8 +34,7 @@ void intent_rows_record(struct db *db)
 		db_column_copy(rows, 3, origin.sandbox_uid, sizeof origin.sandbox_uid);
 		db_column_copy(rows, 4, origin.role, sizeof origin.role);
 		db_column_copy(rows, 5, origin.token, sizeof origin.token);
-		event_append_text(db, &origin, (const char *)sqlite3_column_text(rows, 6),
-				  (const char *)sqlite3_column_text(rows, 7));
+		event_append_text(db, &origin, db_column_text(rows, 6), db_column_text(rows, 7));
 	}
 	db_run(db, "DELETE FROM intents WHERE key > 0");
 }

@@ -13,8 +13,8 @@
 /* Where a chunk starts, from its log_offset, stream and stream_offset. */
 static struct log_position start_of(sqlite3_stmt *chunk)
 {
-	uint64_t own = (uint64_t)sqlite3_column_int64(chunk, 2);
-	uint64_t other = (uint64_t)sqlite3_column_int64(chunk, 0) - own;
+	uint64_t own = db_column_size(chunk, 2);
+	uint64_t other = db_column_size(chunk, 0) - own;
 	return sqlite3_column_int64(chunk, 1) == STREAM_STDOUT ? (struct log_position){own, other}
 							       : (struct log_position){other, own};
 }
@@ -24,7 +24,7 @@ static struct log_position end_of(sqlite3_stmt *chunk)
 	struct log_position end = start_of(chunk);
 	*(sqlite3_column_int64(chunk, 1) == STREAM_STDOUT ? &end.stdout_bytes
 							  : &end.stderr_bytes) +=
-		(uint64_t)sqlite3_column_int64(chunk, 3);
+		db_column_size(chunk, 3);
 	return end;
 }
 
@@ -66,7 +66,7 @@ static int check_run(struct db *db, const struct audited_log *log, uint64_t *off
 	struct log_position position = {0};
 	for (bool is_first = true; *offset<end && * budget> 0; is_first = false) {
 		bool found = db_next(db, chunks);
-		uint64_t start = found ? (uint64_t)sqlite3_column_int64(chunks, 0) : UINT64_MAX;
+		uint64_t start = found ? db_column_size(chunks, 0) : UINT64_MAX;
 		if (start > *offset)
 			return fail(err, E_CONFLICT, "lacks the bytes at offset %" PRIu64, *offset);
 		bool follows_gap = start > 0 && start == log->gap.to;
@@ -76,12 +76,12 @@ static int check_run(struct db *db, const struct audited_log *log, uint64_t *off
 				return fail(err, E_CONFLICT,
 					    "was changed in the %d bytes at offset %" PRIu64,
 					    sqlite3_column_int(chunks, 3), start);
-			*offset += (uint64_t)sqlite3_column_int64(chunks, 3);
+			*offset += db_column_size(chunks, 3);
 			*budget -= sqlite3_column_int64(chunks, 3) + ROW_COST;
 		}
 		position = end_of(chunks);
 	}
-	bool overlaps = db_next(db, chunks) && (uint64_t)sqlite3_column_int64(chunks, 0) < *offset;
+	bool overlaps = db_next(db, chunks) && db_column_size(chunks, 0) < *offset;
 	if (*offset > end || overlaps ||
 	    (*offset == log_offset(log->size, STREAM_BOTH) && !is_same(position, log->size)))
 		return fail(err, E_CONFLICT, "was changed before offset %" PRIu64, *offset);

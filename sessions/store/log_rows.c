@@ -47,12 +47,6 @@ void log_append(struct db *db, int64_t process, const struct log_chunk *chunks, 
 		db_run(db, "UPDATE totals SET log_bytes = log_bytes + ?", DB_INT(total));
 }
 
-void log_add_resize(struct db *db, int64_t process, const struct log_resize *resize)
-{
-	db_run(db, "INSERT OR REPLACE INTO resizes VALUES (?, ?, ?, ?)", DB_INT(process),
-	       DB_INT(resize->offset), DB_INT(resize->rows), DB_INT(resize->cols));
-}
-
 /* The chunks before `to`, beginning with the last one that starts at or before `from`. */
 static sqlite3_stmt *find_chunks(struct db *db, int64_t process, enum log_stream stream,
 				 uint64_t from, uint64_t to)
@@ -118,9 +112,9 @@ void log_read(struct db *db, int64_t process, enum log_stream stream, uint64_t f
 	sqlite3_stmt *rows = find_chunks(db, process, stream, from, to);
 	for (int count = 0; count < SLICE_ROWS && log_slice_has_room(slice) && db_next(db, rows);
 	     count++) {
-		uint64_t offset = (uint64_t)sqlite3_column_int64(rows, 0);
+		uint64_t offset = db_column_size(rows, 0);
 		uint64_t first = MAX(offset, from);
-		uint64_t size = (uint64_t)sqlite3_column_int64(rows, 2);
+		uint64_t size = db_column_size(rows, 2);
 		uint64_t end = MIN(offset + size, to);
 		/* The first chunk may end before `from`. One of no size is damaged. */
 		if (end <= first && size > 0)

@@ -24,16 +24,9 @@ struct log_chunk {
 	size_t size;
 };
 
-struct log_resize {
-	uint64_t offset;
-	int rows;
-	int cols;
-};
-
 /* `data` holds the chunks' bytes, one after another. */
 void log_append(struct db *db, int64_t process, const struct log_chunk *chunks, size_t count,
 		const uint8_t *data);
-void log_add_resize(struct db *db, int64_t process, const struct log_resize *resize);
 
 struct log_span {
 	enum log_stream stream;

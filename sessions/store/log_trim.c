@@ -10,8 +10,7 @@ static struct log_gap read_gap(struct db *db, int64_t process)
 				     DB_INT(process));
 	if (!db_next(db, row))
 		return (struct log_gap){0};
-	return (struct log_gap){(uint64_t)sqlite3_column_int64(row, 0),
-				(uint64_t)sqlite3_column_int64(row, 1)};
+	return (struct log_gap){db_column_size(row, 0), db_column_size(row, 1)};
 }
 
 /* Deletes chunks, each next to the gap or to the one before, that end at or before `until`. */
@@ -20,8 +19,8 @@ static struct log_gap widen_gap(struct db *db, int64_t process, struct log_gap g
 {
 	uint64_t dropped = 0;
 	while (*budget > 0 && db_next(db, chunks)) {
-		uint64_t offset = (uint64_t)sqlite3_column_int64(chunks, 0);
-		uint64_t size = (uint64_t)sqlite3_column_int64(chunks, 1);
+		uint64_t offset = db_column_size(chunks, 0);
+		uint64_t size = db_column_size(chunks, 1);
 		if (offset + size > until)
 			break;
 		gap.from = gap.from == gap.to ? offset : MIN(gap.from, offset);
@@ -73,10 +72,10 @@ static bool read_log(struct db *db, sqlite3_stmt *row, struct stored_log *log)
 		return false;
 	log->process = sqlite3_column_int64(row, 0);
 	log->closed_at = sqlite3_column_int64(row, 1);
-	log->size = (uint64_t)sqlite3_column_int64(row, 2);
+	log->size = db_column_size(row, 2);
 	log->sandbox = sqlite3_column_int64(row, 3);
 	db_column_copy(row, 4, log->id, sizeof log->id);
-	log->kept = log->size - (uint64_t)sqlite3_column_int64(row, 5);
+	log->kept = log->size - db_column_size(row, 5);
 	sqlite3_reset(row);
 	return true;
 }

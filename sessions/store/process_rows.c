@@ -92,25 +92,20 @@ void process_row_warn(struct db *db, int64_t key, const char *session_warning)
 	       DB_TEXT(session_warning), DB_INT(key));
 }
 
-static uint64_t column_size(sqlite3_stmt *row, int column)
-{
-	return (uint64_t)sqlite3_column_int64(row, column);
-}
-
 static bool next_row(struct db *db, sqlite3_stmt *rows, struct process_row *row)
 {
 	if (!db_next(db, rows))
 		return false;
 	struct process_status status = {
-		.sequence = column_size(rows, 6),
+		.sequence = db_column_size(rows, 6),
 		.state = (enum process_state)db_column_choice(rows, 7, state_names,
 							      COUNT(state_names)),
 		.active = sqlite3_column_int(rows, 8) != 0,
 		.pid = sqlite3_column_int(rows, 9),
-		.size = {column_size(rows, 10), column_size(rows, 11)},
+		.size = {db_column_size(rows, 10), db_column_size(rows, 11)},
 		.exit_code = sqlite3_column_int(rows, 12),
 		.signal = sqlite3_column_int(rows, 13),
-		.exit = {column_size(rows, 15), column_size(rows, 16)},
+		.exit = {db_column_size(rows, 15), db_column_size(rows, 16)},
 		.ended_at = sqlite3_column_int64(rows, 17),
 		.closed_at = sqlite3_column_int64(rows, 18),
 		.cut_short = sqlite3_column_int(rows, 23) != 0,
@@ -122,7 +117,7 @@ static bool next_row(struct db *db, sqlite3_stmt *rows, struct process_row *row)
 		.note = db_column_json(rows, 4),
 		.started_at = sqlite3_column_int64(rows, 5),
 		.status = status,
-		.gap = {column_size(rows, 19), column_size(rows, 20)},
+		.gap = {db_column_size(rows, 19), db_column_size(rows, 20)},
 		.writers = db_column_json(rows, 21),
 		.session_warning = json_string((const char *)sqlite3_column_text(rows, 22)),
 		.blocked = db_column_json(rows, 24),

@@ -24,8 +24,7 @@ void scrub_note_commit(struct db *db, int wal_frames)
 {
 	if (pass.next_page == 0)
 		return;
-	sqlite3_file *wal = NULL;
-	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
+	sqlite3_file *wal = db_wal_file(db);
 	for (int64_t frame = wal_frames - 1; frame >= 0; frame--) {
 		uint8_t header[8]; /* the page's number; then, but for a commit's last frame, 0 */
 		int64_t offset =
@@ -65,11 +64,9 @@ static int scrub_onward(struct scrubber *scrubber, struct error *err)
 
 static bool wal_is_empty(struct db *db)
 {
-	sqlite3_file *wal = NULL;
+	sqlite3_file *wal = db_wal_file(db);
 	sqlite3_int64 size = -1;
-	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
-	return wal != NULL && wal->pMethods != NULL &&
-	       wal->pMethods->xFileSize(wal, &size) == SQLITE_OK && size == 0;
+	return wal != NULL && wal->pMethods->xFileSize(wal, &size) == SQLITE_OK && size == 0;
 }
 
 /* With the WAL empty, the file is the database. The write lock keeps it so: another program could

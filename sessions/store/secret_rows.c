@@ -8,10 +8,10 @@ void secret_rows_each(struct db *db, void (*visit)(const struct secret_row *row)
 					  "FROM secrets ORDER BY name");
 	while (db_next(db, rows)) {
 		auto_json json_t *definition = db_column_json(rows, 2);
-		visit(&(struct secret_row){.tenant = (const char *)sqlite3_column_text(rows, 0),
-					   .name = (const char *)sqlite3_column_text(rows, 1),
+		visit(&(struct secret_row){.tenant = db_column_text(rows, 0),
+					   .name = db_column_text(rows, 1),
 					   .definition = definition,
-					   .sealed = (const char *)sqlite3_column_text(rows, 3),
+					   .sealed = db_column_text(rows, 3),
 					   .updated_at = sqlite3_column_int64(rows, 4)});
 	}
 }

@@ -20,10 +20,8 @@ struct syncer {
 
 static bool sync_wal(struct db *db)
 {
-	sqlite3_file *wal = NULL;
-	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
-	return wal != NULL && wal->pMethods != NULL &&
-	       wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL) == SQLITE_OK;
+	sqlite3_file *wal = db_wal_file(db);
+	return wal != NULL && wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL) == SQLITE_OK;
 }
 
 /* Returns whether all that was committed before the call is now on disk. */

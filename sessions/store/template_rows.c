@@ -6,8 +6,7 @@ void template_rows_read(struct db *db, json_t *templates)
 {
 	sqlite3_stmt *rows = db_query(db, "SELECT name, definition FROM templates ORDER BY name");
 	while (db_next(db, rows))
-		json_object_set_new(templates, (const char *)sqlite3_column_text(rows, 0),
-				    db_column_json(rows, 1));
+		json_object_set_new(templates, db_column_text(rows, 0), db_column_json(rows, 1));
 }
 
 void template_row_set(struct db *db, const char *name, const char *definition)

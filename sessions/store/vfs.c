@@ -132,9 +132,8 @@ void vfs_secure_wal(struct db *db)
 	db_script(db, "BEGIN IMMEDIATE");
 	if (db->failure.code != E_NONE)
 		return;
-	sqlite3_file *wal = NULL;
-	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
-	if (wal != NULL && wal->pMethods != NULL && write_again(wal) != SQLITE_OK) {
+	sqlite3_file *wal = db_wal_file(db);
+	if (wal != NULL && write_again(wal) != SQLITE_OK) {
 		fail(&db->failure, E_UNAVAILABLE,
 		     "cannot write and sync the journal (%s); check the disk", strerror(errno));
 		has_failed = true;

@@ -85,6 +85,7 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	sessions/store/log_rows.c \
 	sessions/store/migrate.c \
 	sessions/store/process_rows.c \
+	sessions/store/resize_rows.c \
 	sessions/store/scrub_page.c \
 	sessions/store/session_rows.c \
 	sessions/validate.c
