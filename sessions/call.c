@@ -93,6 +93,11 @@ void call_cancel(struct call *call)
 	call_wake(call);
 }
 
+bool call_is(const struct call *call, const char *operation)
+{
+	return strcmp(call->operation->name, operation) == 0;
+}
+
 void call_wait(struct call *call, struct waiters *waiters, call_step *step)
 {
 	call->step = step;

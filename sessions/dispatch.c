@@ -77,7 +77,7 @@ void operations_dispatch(struct call *call)
 		call_fail(call, &err);
 	else if (call->key[0] != '\0' && (call->operation->flags & OPERATION_CHANGES))
 		idempotency_claim(call, begin);
-	else if (strcmp(call->operation->name, "startProcess") == 0)
+	else if (call_is(call, "startProcess"))
 		quota_measure_logs(call, find_targets);
 	else
 		begin(call);

@@ -28,9 +28,9 @@ enum operation_flag {
 	/* It goes on until its caller leaves. */
 	OPERATION_ENDLESS = 1 << 4,
 	/* It only watches, and keeps no sandbox awake. */
-	OPERATION_PASSIVE = 1 << 7,
+	OPERATION_PASSIVE = 1 << 5,
 	/* The audit trail has each change and each call of a guest, unless it has this flag. */
-	OPERATION_UNAUDITED = 1 << 8,
+	OPERATION_UNAUDITED = 1 << 6,
 };
 
 struct operation {
@@ -89,6 +89,7 @@ void operations_dispatch(struct call *call);
 const struct operation *operations_find(const char *name);
 /* Fails if the table has an operation that the OpenAPI document lacks. */
 int operations_check(struct error *err);
+bool call_is(const struct call *call, const char *operation);
 
 /* Runs `step` once anything has happened: more body, a resume, a cancel, the deadline, call_wake,
  * or waiters_wake on `waiters` (which may be NULL). The step checks what it is waiting for. */

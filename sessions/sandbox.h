@@ -49,7 +49,7 @@ struct sandbox {
 	bool booted; /* by this server, and not by one before it */
 	bool boot_failed;
 	bool definition_refused; /* by the backend, so that trying again is of no use */
-	bool purged;
+	bool row_deleted;
 	bool removed;
 	bool counts_as_expired;
 	/* For the processes that are left when it has stopped. NULL while its guest is of use. */

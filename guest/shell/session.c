@@ -76,6 +76,18 @@ static void compare_with_last_dump(const struct shell_session *session, json_t *
 			    session->save_path);
 }
 
+static void close_session(struct shell_session *session)
+{
+	if (session->save_path != NULL)
+		unlink(session->save_path);
+	fd_close(&session->baseline_fd);
+	free(session->save_path);
+	free(session->cwd);
+	json_decref(session->inputs);
+	json_decref(session->known);
+	shell_session_init(session);
+}
+
 json_t *shell_session_finish(struct shell_session *session, bool exited_by_itself)
 {
 	if (session->baseline_fd < 0)
@@ -100,21 +112,9 @@ json_t *shell_session_finish(struct shell_session *session, bool exited_by_itsel
 	for (const char *const *key = (const char *const[]){LINK_DIRECTORY_KEYS, NULL};
 	     session->has_own_cwd && *key != NULL; key++)
 		json_object_del(changes, *key);
-	shell_session_close(session);
+	close_session(session);
 	if (json_object_size(changes) == 0 && warning.length == 0)
 		return NULL;
 	return json_pack("{s:O, s:o*}", "changes", changes, "warning",
 			 warning.length > 0 ? json_from_bytes(warning.data, warning.length) : NULL);
-}
-
-void shell_session_close(struct shell_session *session)
-{
-	if (session->save_path != NULL)
-		unlink(session->save_path);
-	fd_close(&session->baseline_fd);
-	free(session->save_path);
-	free(session->cwd);
-	json_decref(session->inputs);
-	json_decref(session->known);
-	shell_session_init(session);
 }

@@ -18,4 +18,3 @@ void shell_session_init(struct shell_session *session);
 int shell_session_open(struct shell_session *session, json_t *request, struct error *err);
 /* Once the shell has ended: {changes, warning?}, or NULL if there is nothing to tell. Closes it. */
 json_t *shell_session_finish(struct shell_session *session, bool exited_by_itself);
-void shell_session_close(struct shell_session *session);

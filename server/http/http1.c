@@ -1,6 +1,6 @@
 /* HTTP/1.1 and 1.0. Every connection starts here. Pipelined requests wait in the stream's input,
  * and are served one at a time. */
-#include "server/http/exchange.h"
+#include "server/http/request_state.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -162,7 +162,7 @@ static void send_head(struct http1 *http)
 		http->keep_alive = false;
 
 	buf_printf(out, "%s %d %s\r\n", &STATUS_LINE_START[http->sent_ahead], reply->status,
-		   reply_reason_phrase(reply->status));
+		   http_reason_phrase(reply->status));
 	for (struct reply_header header = {0}; reply_next_header(&reply->headers, &header);)
 		buf_printf(out, "%s: %s\r\n", header.name, header.value);
 	if (http->chunked)

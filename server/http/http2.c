@@ -3,7 +3,7 @@
  * The connection's window is given back as soon as data arrives, and a stream's only when its
  * handler has taken the data, so a paused stream holds up no other. What bounds memory is that
  * streams start with a narrow window, and only a few at a time are given a wide one. */
-#include "server/http/exchange.h"
+#include "server/http/request_state.h"
 
 #include <nghttp2/nghttp2.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * wait for their peers, and those streamed over HTTP/2, of which one connection can have thousands.
  */
 #include "base/log.h"
-#include "server/http/exchange.h"
+#include "server/http/request_state.h"
 
 #include <string.h>
 

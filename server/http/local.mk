@@ -5,7 +5,6 @@ libhttp_a_SOURCES = \
 	server/http/certificate.h \
 	server/http/connection.c \
 	server/http/connection.h \
-	server/http/exchange.h \
 	server/http/http1.c \
 	server/http/http2.c \
 	server/http/large_replies.c \
@@ -13,6 +12,7 @@ libhttp_a_SOURCES = \
 	server/http/reply.c \
 	server/http/request.c \
 	server/http/request.h \
+	server/http/request_state.h \
 	server/http/server.h \
 	server/http/tcp_listen.c \
 	server/http/tls_bridge.c \

@@ -1,7 +1,7 @@
 /* Queues a handler's reply, for the connection's protocol to send. */
 #include "base/clock.h"
 #include "base/json.h"
-#include "server/http/exchange.h"
+#include "server/http/request_state.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -42,7 +42,7 @@ static const struct {
 	{507, E_NO_SPACE, "Insufficient Storage"},
 };
 
-const char *reply_reason_phrase(int status)
+const char *http_reason_phrase(int status)
 {
 	for (size_t i = 0; i < COUNT(statuses); i++)
 		if (statuses[i].status == status)

@@ -1,7 +1,7 @@
 /* A request's head, and the way of its body and events to the handler. */
 #include "base/clock.h"
 #include "base/log.h"
-#include "server/http/exchange.h"
+#include "server/http/request_state.h"
 
 #include <inttypes.h>
 #include <netdb.h>

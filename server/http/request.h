@@ -52,6 +52,8 @@ void http_translate_errors(struct http_request *request, http_error_fn *reply);
 /* Adds `bytes` to `*account` for as long as the request lasts. At most once. */
 void http_charge(struct http_request *request, size_t *account, size_t bytes);
 
+/* Empty for a status that we never send ourselves. */
+const char *http_reason_phrase(int status);
 /* Before http_begin. Control characters in the value are replaced. */
 void http_set_header(struct http_request *request, const char *name, const char *format, ...)
 	PRINTF(3, 4);

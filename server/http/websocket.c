@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/utf8.h"
-#include "server/http/exchange.h"
+#include "server/http/request_state.h"
 #include "server/http/tls_bridge.h"
 #include "server/http/websocket_library.h"
 

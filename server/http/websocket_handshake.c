@@ -1,5 +1,5 @@
 #include "base/net/http_forward.h"
-#include "server/http/exchange.h"
+#include "server/http/request_state.h"
 #include "server/http/websocket.h"
 #include "server/http/websocket_library.h"
 

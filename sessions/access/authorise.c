@@ -24,11 +24,6 @@ bool access_sees(const struct caller *caller, const char *tenant, const char *sa
 	       (caller->sandbox_uid[0] == '\0' || strcmp(caller->sandbox_uid, sandbox_uid) == 0);
 }
 
-static bool is(const struct call *call, const char *operation)
-{
-	return strcmp(call->operation->name, operation) == 0;
-}
-
 /* An operation that names no sandbox is closed to such a token, unless it is listed here as one
  * that heeds access_sees or has nothing to hide. */
 static bool suits_one_sandbox(const struct call *call)
@@ -37,9 +32,9 @@ static bool suits_one_sandbox(const struct call *call)
 					   "listSandboxes",  "getSnapshot", "listSnapshots",
 					   "deleteSnapshot", "createLogin", "redeemLogin"};
 	for (size_t i = 0; i < COUNT(open); i++)
-		if (is(call, open[i]))
+		if (call_is(call, open[i]))
 			return true;
-	return json_object_get(call->args, "sandbox") != NULL && !is(call, "forkSandbox");
+	return json_object_get(call->args, "sandbox") != NULL && !call_is(call, "forkSandbox");
 }
 
 static void on_token_ended(struct access_watch *watch, const struct error *err)
@@ -90,8 +85,8 @@ int authorise_arguments(struct call *call, struct error *err)
 	if (call->caller.role >= ROLE_OPERATOR)
 		return 0;
 	const char *name = json_get_text(call->args, "name", "");
-	if (is(call, "getTemplate") && !tenant_has_template(call->caller.tenant, name))
+	if (call_is(call, "getTemplate") && !tenant_has_template(call->caller.tenant, name))
 		return fail(err, E_NOT_FOUND,
 			    "there is no template \"%s\"; `sandbar template` lists them", name);
-	return is(call, "createSandbox") ? check_creation(call, err) : 0;
+	return call_is(call, "createSandbox") ? check_creation(call, err) : 0;
 }

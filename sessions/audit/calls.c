@@ -53,14 +53,9 @@ static bool is_change(const struct call *call)
 	return (call->operation->flags & (OPERATION_CHANGES | OPERATION_REPEATABLE)) != 0;
 }
 
-static bool is(const struct call *call, const char *operation)
-{
-	return strcmp(call->operation->name, operation) == 0;
-}
-
 static bool is_export(const struct call *call)
 {
-	return is(call, "getSandbox") && json_get_bool(call->args, "export");
+	return call_is(call, "getSandbox") && json_get_bool(call->args, "export");
 }
 
 static bool is_audited(const struct call *call)
@@ -68,7 +63,7 @@ static bool is_audited(const struct call *call)
 	const struct operation *operation = call->operation;
 	return operation->role != ROLE_SERVER && !(operation->flags & OPERATION_UNAUDITED) &&
 	       (operation->guest_method != NULL || is_change(call) || is_export(call) ||
-		(is(call, "getSession") && json_get_bool(call->args, "values")));
+		(call_is(call, "getSession") && json_get_bool(call->args, "values")));
 }
 
 /* `sandbox` may be NULL. */
@@ -113,7 +108,7 @@ static void on_intent_written(void *context, const struct error *err)
 static json_t *describe_intent(const struct call *call)
 {
 	char time[TIME_TEXT_SIZE];
-	json_t *args = is(call, "createSandbox") || is(call, "forkSandbox")
+	json_t *args = call_is(call, "createSandbox") || call_is(call, "forkSandbox")
 			       ? json_pack("{s:O*}", "id", json_object_get(call->args, "id"))
 			       : describe_arguments(call->args, 4 * KIB);
 	return json_pack("{s:o, s:s, s:s}", "args", args, "error", "interrupted", "began",
@@ -127,7 +122,7 @@ void audit_call_begin(struct call *call, call_step *next)
 	/* A signal must not be overtaken by the input that follows it, and leaves an exit anyway.
 	 */
 	if (!is_covered(call) || !is_audited(call) || !is_change(call) ||
-	    (id != NULL && sandbox == NULL) || is(call, "signalProcess")) {
+	    (id != NULL && sandbox == NULL) || call_is(call, "signalProcess")) {
 		next(call);
 		return;
 	}
@@ -139,7 +134,7 @@ void audit_call_begin(struct call *call, call_step *next)
 	call->audit->writing = true;
 	store_write_data(intent->payload.length, true, write_intent, on_intent_written, intent);
 	/* A create begins with a write of its own, which cannot overtake this one. */
-	if (is(call, "createSandbox")) {
+	if (call_is(call, "createSandbox")) {
 		intent->next = NULL;
 		next(call);
 	}
@@ -203,7 +198,7 @@ static void record(struct call *call, const json_t *result, const struct error *
 		call->sandbox != NULL ? conceal_mounts(call) : json_incref(call->args);
 	json_t *payload = json_pack("{s:o}", "args", describe_arguments(args, ARGUMENT_BYTES_MAX));
 	/* Its event is about the new sandbox. */
-	if (is(call, "forkSandbox"))
+	if (call_is(call, "forkSandbox"))
 		json_object_set(payload, "from", json_object_get(args, "sandbox"));
 	if (err != NULL)
 		json_object_set_new(payload, "error", json_string(error_name(err->code)));

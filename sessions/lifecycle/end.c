@@ -34,28 +34,28 @@ void sandbox_expire(struct sandbox *sandbox)
 	sandbox_stop(sandbox, "its ttl_s ran out");
 }
 
-static void purge_slice(struct db *db, void *context)
+static void delete_slice(struct db *db, void *context)
 {
 	struct sandbox *sandbox = context;
 	/* Again, in case there was no room for it before the files were removed. */
 	sandbox_row_update(db, &sandbox->row);
 	audit_sandbox_dropped(db, &sandbox->row);
-	sandbox->purged = sandbox_row_purge(db, sandbox->row.key);
+	sandbox->row_deleted = sandbox_row_delete_slice(db, sandbox->row.key);
 }
 
 static void on_delete_step(void *context, const struct error *err)
 {
 	struct sandbox *sandbox = context;
 	if (err != NULL) {
-		sandbox->purged = false;
+		sandbox->row_deleted = false;
 		note_failure(sandbox, err);
 		back_off(sandbox);
 		step_done(sandbox);
 	} else if (sessions_are_stopping()) {
 		step_done(sandbox);
-	} else if (!sandbox->purged) {
+	} else if (!sandbox->row_deleted) {
 		/* As a bulk write, it comes after any output that was on its way. */
-		store_write_bulk(MIB, purge_slice, on_delete_step, sandbox);
+		store_write_bulk(MIB, delete_slice, on_delete_step, sandbox);
 	} else {
 		log_info("sandbox_deleted", "sandbox", sandbox->row.id);
 		restore_end(sandbox);

@@ -24,8 +24,8 @@ void shell_state_join(struct db *db, const struct process_row *row)
 	if (fnmatch(MADE_UP_NAME, name, 0) != 0)
 		return;
 	if (is_new)
-		sessions_expire(db, row->sandbox, MADE_UP_NAME,
-				row->started_at - (int64_t)sessions_settings->log_age_ms);
+		session_rows_expire(db, row->sandbox, MADE_UP_NAME,
+				    row->started_at - (int64_t)sessions_settings->log_age_ms);
 	else
 		session_touch(db, row->sandbox, name, row->started_at);
 }

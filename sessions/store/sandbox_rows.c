@@ -114,7 +114,7 @@ void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals)
 	       DB_INT(key));
 }
 
-bool sandbox_row_purge(struct db *db, int64_t key)
+bool sandbox_row_delete_slice(struct db *db, int64_t key)
 {
 	for (int64_t budget = TRIM_SLICE_BYTES; budget > 0; budget -= TRIM_ROW_COST) {
 		int64_t process =

@@ -60,4 +60,4 @@ void sandbox_row_set_times(struct db *db, int64_t key, const char *uid, int64_t 
 			   int64_t expires_at);
 void sandbox_row_set_refusals(struct db *db, int64_t key, const char *refusals);
 /* Deletes one slice of what the sandbox has in the journal. Returns true once nothing is left. */
-bool sandbox_row_purge(struct db *db, int64_t key);
+bool sandbox_row_delete_slice(struct db *db, int64_t key);

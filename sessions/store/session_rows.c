@@ -30,7 +30,7 @@ void session_touch(struct db *db, int64_t sandbox, const char *name, int64_t now
 	       DB_INT(sandbox), DB_TEXT(name));
 }
 
-void sessions_expire(struct db *db, int64_t sandbox, const char *pattern, int64_t before)
+void session_rows_expire(struct db *db, int64_t sandbox, const char *pattern, int64_t before)
 {
 	db_run(db,
 	       "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE sandbox = ?1"

@@ -21,7 +21,7 @@ bool session_join(struct db *db, int64_t sandbox, const char *name, int64_t proc
 /* Sets its updated_at. */
 void session_touch(struct db *db, int64_t sandbox, const char *name, int64_t now);
 /* Deletes some that match the GLOB `pattern`, were updated before then, and run no command. */
-void sessions_expire(struct db *db, int64_t sandbox, const char *pattern, int64_t before);
+void session_rows_expire(struct db *db, int64_t sandbox, const char *pattern, int64_t before);
 /* These return false if there is none, or none any more. */
 bool session_of_process(struct db *db, int64_t process, struct session_row *row);
 bool session_find(struct db *db, int64_t sandbox, const char *name, struct session_row *row);

@@ -18,5 +18,3 @@ struct glob {
 int glob_compile(struct glob *glob, const char *pattern, struct error *err);
 bool glob_matches(const struct glob *glob, const char *path);
 void glob_free(struct glob *glob);
-
-#define auto_glob __attribute__((cleanup(glob_free)))

@@ -1,6 +1,6 @@
 #include "base/net/http_forward.h"
 #include "server/egress/intercept/round_trip.h"
-#include "server/http/exchange.h"
+#include "server/http/request.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -80,7 +80,7 @@ static int pass_head(struct round_trip *trip, struct buf *out, struct error *err
 	else if (!trip->is_interim)
 		write_framing(trip, head, &fields);
 	if (!trip->is_interim || !trip->is_old)
-		buf_printf(out, "HTTP/1.1 %03d %s\r\n%s\r\n", status, reply_reason_phrase(status),
+		buf_printf(out, "HTTP/1.1 %03d %s\r\n%s\r\n", status, http_reason_phrase(status),
 			   buf_text(&fields));
 	trip->reply_stage = trip->is_interim ? STAGE_HEAD : STAGE_BODY;
 	return 0;

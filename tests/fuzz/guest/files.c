@@ -23,7 +23,7 @@ static void run_glob(struct input input)
 	auto_free char *path = take_text(&input);
 	/* The operations take no longer ones. */
 	pattern[strnlen(pattern, KIB)] = '\0';
-	auto_glob struct glob glob;
+	__attribute__((cleanup(glob_free))) struct glob glob;
 	struct error err;
 	if (glob_compile(&glob, pattern, &err) < 0)
 		return;

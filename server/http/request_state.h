@@ -83,7 +83,6 @@ void large_reply_forget(struct http_request *request);
 
 void reply_free(struct reply *reply);
 void reply_error_as(struct http_request *request, int status, const struct error *err);
-const char *reply_reason_phrase(int status);
 
 struct reply_header {
 	const char *name;
