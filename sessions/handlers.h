@@ -4,21 +4,19 @@
 #include "sessions/operation.h"
 
 /* server_ops.c */
-call_step get_health, get_openapi, list_backends, shut_down;
+call_step get_health, get_openapi, list_backends, list_tools, shut_down;
 /* access/ */
 call_step who_am_i, create_token, list_tokens, revoke_token, rotate_server_token, create_ticket;
 call_step list_tenants, get_tenant, put_tenant, delete_tenant;
 call_step create_login, redeem_login;
 /* metrics/metrics.c */
 call_step get_metrics;
-/* tools_op.c */
-call_step list_tools;
 /* templates/templates.c */
 call_step list_templates, get_template, put_template, delete_template;
 /* templates/setup.c */
 call_step read_setup_output;
 /* sandbox_ops.c */
-call_step list_sandboxes, get_sandbox, delete_sandbox, delete_sandboxes;
+call_step list_sandboxes, get_sandbox, get_usage, delete_sandbox, delete_sandboxes;
 /* sandbox_create.c */
 call_step create_sandbox, fork_sandbox;
 /* lifecycle/suspend.c */
@@ -43,8 +41,6 @@ call_step write_input, signal_process, resize_process;
 call_step read_output;
 /* output_search.c */
 call_step search_output;
-/* usage_op.c */
-call_step get_usage;
 /* screen/get_screen.c */
 call_step get_screen;
 /* audit/ */

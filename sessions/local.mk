@@ -43,6 +43,8 @@ libsessions_a_SOURCES = \
 	sessions/sandbox.h \
 	sessions/sandbox_create.c \
 	sessions/sandbox_ops.c \
+	sessions/sandbox_settings.c \
+	sessions/sandbox_state.c \
 	sessions/sandbox_update.c \
 	sessions/server_ops.c \
 	sessions/sessions.c \
@@ -74,8 +76,6 @@ libsessions_a_SOURCES = \
 	sessions/store/vfs.c \
 	sessions/store/vfs.h \
 	sessions/store/writer.c \
-	sessions/tools_op.c \
-	sessions/usage_op.c \
 	sessions/validate.c \
 	sessions/validate.h \
 	sessions/wall_clock.c \

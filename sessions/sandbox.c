@@ -1,17 +1,13 @@
+/* The sandboxes in memory: making, finding and letting go of them. */
 #include "sessions/sandbox.h"
 
 #include "base/clock.h"
 #include "base/net/loop.h"
-#include "sessions/network/rules.h"
-#include "sessions/process.h"
 #include "sessions/sessions.h"
 #include "sessions/wall_clock.h"
 
-#include <string.h>
-#include <sys/param.h>
+#include <stdio.h>
 
-#define SETTINGS_BYTES_MAX MIB
-#define IDLE_SUSPEND_DEFAULT_S 300
 /* More than a guest holds without its spool file. */
 #define URGENT_BYTES (8 * MIB)
 
@@ -206,148 +202,7 @@ struct call *sandbox_call(const struct sandbox *sandbox, const char *operation, 
 	return call_start(&request, events != NULL ? events : &unheard, context);
 }
 
-enum sandbox_state sandbox_shown_state(const struct sandbox *sandbox)
-{
-	enum sandbox_state state = sandbox->row.state;
-	bool in_passing =
-		(state == SANDBOX_RUNNING && sandbox->parking) ||
-		(state != SANDBOX_EXPIRED && sandbox_is_stopped(sandbox) && sandbox->expiring);
-	return in_passing ? SANDBOX_SUSPENDING : state;
-}
-
-bool sandbox_is_stopped(const struct sandbox *sandbox)
-{
-	const struct sandbox_row *row = &sandbox->row;
-	return (row->state == SANDBOX_SUSPENDED && row->mode == SUSPEND_DISK) ||
-	       row->state == SANDBOX_FAILED || row->state == SANDBOX_EXPIRED;
-}
-
-bool sandbox_is_parked(const struct sandbox *sandbox)
-{
-	return sandbox->row.state == SANDBOX_SUSPENDED && sandbox->row.mode != SUSPEND_DISK;
-}
-
-bool sandbox_can_suspend(const struct sandbox *sandbox, enum suspend_mode mode)
-{
-	const struct backend *backend = sandbox->backend;
-	return mode != SUSPEND_MEMORY ||
-	       (backend->saves_memory != NULL && backend->saves_memory(sandbox->row.settings));
-}
-
-int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err)
-{
-	if (sandbox != NULL && sandbox->row.state == SANDBOX_DELETING)
-		return fail(err, E_NOT_FOUND, "sandbox \"%s\" was deleted", sandbox->row.id);
-	if (sessions_are_stopping())
-		return fail(err, E_UNAVAILABLE, "the server is shutting down; try again");
-	return 0;
-}
-
-int sandbox_check_alive(const struct sandbox *sandbox, struct error *err)
-{
-	if (sandbox_check_reachable(sandbox, err) < 0)
-		return -1;
-	if (sandbox->expiring || sandbox->row.state == SANDBOX_EXPIRED)
-		return fail(
-			err, E_GONE,
-			"sandbox \"%s\" has expired, and only its logs are left; create another, "
-			"or delete it to use its id again",
-			sandbox->row.id);
-	return 0;
-}
-
 void sandbox_let_exits_through(struct sandbox *sandbox)
 {
 	sandbox->urgent_bytes = URGENT_BYTES;
-}
-
-json_t *sandbox_setting(const struct sandbox *sandbox, const char *name)
-{
-	json_t *changed = json_object_get(sandbox->row.changes, name);
-	return changed != NULL ? changed : json_object_get(sandbox->row.settings, name);
-}
-
-int sandbox_check_settings(const json_t *settings, struct error *err)
-{
-	if (json_text_length(settings) > SETTINGS_BYTES_MAX)
-		return fail(err, E_TOO_LARGE,
-			    "a sandbox's env and labels may take 1 MiB; put more in a file");
-	int64_t longest = json_get_int(settings, "max_ttl_s", 0);
-	int64_t ttl = json_get_int(settings, "ttl_s", longest);
-	if (longest != 0 && (ttl == 0 || ttl > longest))
-		return fail(err, E_INVALID,
-			    "ttl_s must be from 1 to %lld, the template's max_ttl_s",
-			    (long long)longest);
-	if (policy_check(json_object_get(settings, "egress"), err) < 0)
-		return -1;
-	return process_check_env(settings, err);
-}
-
-int64_t sandbox_expiry(const json_t *settings, int64_t created_at, int64_t now)
-{
-	int64_t ttl = json_get_int(settings, "ttl_s", 0);
-	int64_t longest = json_get_int(settings, "max_ttl_s", 0);
-	int64_t expiry = MIN(ttl == 0 ? INT64_MAX : now + ttl * 1000,
-			     longest == 0 ? INT64_MAX : created_at + longest * 1000);
-	return expiry == INT64_MAX ? 0 : expiry;
-}
-
-int64_t sandbox_idle_seconds(const struct sandbox *sandbox)
-{
-	const json_t *seconds = sandbox_setting(sandbox, "idle_suspend_s");
-	return seconds != NULL ? json_integer_value(seconds) : IDLE_SUSPEND_DEFAULT_S;
-}
-
-json_t *sandbox_present_settings(const struct sandbox *sandbox)
-{
-	json_t *settings = json_copy(sandbox->row.settings);
-	json_object_update(settings, sandbox->row.changes);
-	return settings;
-}
-
-static json_t *suspend_modes(const struct sandbox *sandbox)
-{
-	json_t *modes = json_array();
-	for (enum suspend_mode mode = SUSPEND_DISK; mode <= SUSPEND_MEMORY; mode++)
-		if (sandbox_can_suspend(sandbox, mode))
-			json_array_append_new(modes, json_string(suspend_mode_name(mode)));
-	return modes;
-}
-
-static json_t *setting_or(const struct sandbox *sandbox, const char *name, json_t *(*empty)(void))
-{
-	json_t *value = sandbox_setting(sandbox, name);
-	return value != NULL ? json_incref(value) : empty();
-}
-
-json_t *sandbox_to_json(const struct sandbox *sandbox)
-{
-	const struct sandbox_row *row = &sandbox->row;
-	char created_at[TIME_TEXT_SIZE];
-	char expires_at[TIME_TEXT_SIZE];
-	bool has_mode = row->state == SANDBOX_SUSPENDING || row->state == SANDBOX_SUSPENDED;
-	/* clang-format off */
-	return json_pack("{ss ss ss ss? so so so? ss ss so so so so so so so sI so so ss? ss}",
-		"id", row->id,
-		"uid", row->uid,
-		"state", sandbox_state_name(sandbox_shown_state(sandbox)),
-		"suspend_mode", has_mode ? suspend_mode_name(row->mode) : NULL,
-		"suspend_modes", suspend_modes(sandbox),
-		"reason", json_text_or_null(row->reason),
-		"progress", box_progress(&sandbox->box),
-		"template", json_get_text(row->settings, "template", "default"),
-		"backend", row->backend,
-		"image", setting_or(sandbox, "image", json_null),
-		"limits", setting_or(sandbox, "limits", json_object),
-		"env", setting_or(sandbox, "env", json_object),
-		"labels", setting_or(sandbox, "labels", json_object),
-		"egress", policy_complete(sandbox_setting(sandbox, "egress")),
-		"mounts", setting_or(sandbox, "mounts", json_array),
-		"tools", setting_or(sandbox, "tools", json_null),
-		"idle_suspend_s", (json_int_t)sandbox_idle_seconds(sandbox),
-		"max_ttl_s", setting_or(sandbox, "max_ttl_s", json_null),
-		"max_timeout_ms", setting_or(sandbox, "max_timeout_ms", json_null),
-		"expires_at", row->expires_at != 0 ? clock_format(row->expires_at, expires_at) : NULL,
-		"created_at", clock_format(row->created_at, created_at));
-	/* clang-format on */
 }

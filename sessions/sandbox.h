@@ -6,6 +6,8 @@
 #include "sessions/operation.h"
 #include "sessions/store/sandbox_rows.h"
 
+#define TEMPLATE_DEFAULT "default"
+
 struct sandbox {
 	struct sandbox_row row;
 	const struct backend *backend;
@@ -62,6 +64,8 @@ struct sandbox {
 	struct error failure; /* the last of them, or of a connect */
 };
 
+/* sandbox.c */
+
 /* An id together with its tenant, as a map's key. */
 struct scoped_id {
 	char text[2 * ID_SIZE];
@@ -104,6 +108,12 @@ void sandbox_release(struct sandbox *sandbox);
 struct call *sandbox_call(const struct sandbox *sandbox, const char *operation, json_t *args,
 			  const struct call_events *events, void *context);
 
+/* An exit comes after the output that the guest holds, so once something is killed, that much is
+ * stored even on a nearly full disk. */
+void sandbox_let_exits_through(struct sandbox *sandbox);
+
+/* sandbox_state.c */
+
 /* As callers see it. */
 enum sandbox_state sandbox_shown_state(const struct sandbox *sandbox);
 /* Whether it is known that it has no guest, running or saved. */
@@ -115,9 +125,11 @@ bool sandbox_can_suspend(const struct sandbox *sandbox, enum suspend_mode mode);
 int sandbox_check_reachable(const struct sandbox *sandbox, struct error *err);
 /* The same, and also once it has expired. */
 int sandbox_check_alive(const struct sandbox *sandbox, struct error *err);
-/* An exit comes after the output that the guest holds, so once something is killed, that much is
- * stored even on a nearly full disk. */
-void sandbox_let_exits_through(struct sandbox *sandbox);
+
+/* sandbox_settings.c */
+
+/* The name of the template that they come from. */
+const char *settings_template(const json_t *settings);
 /* One of its settings, as last changed. NULL if it has none. */
 json_t *sandbox_setting(const struct sandbox *sandbox, const char *name);
 /* Checks a definition or a change, as far as the schema cannot. */
@@ -128,4 +140,7 @@ int64_t sandbox_expiry(const json_t *settings, int64_t created_at, int64_t now);
 int64_t sandbox_idle_seconds(const struct sandbox *sandbox);
 /* Its settings with its changes, as a new object. */
 json_t *sandbox_present_settings(const struct sandbox *sandbox);
+
+/* sandbox_ops.c */
+
 json_t *sandbox_to_json(const struct sandbox *sandbox);

@@ -115,7 +115,7 @@ static void create(struct call *call, const char *id, json_t *definition, json_t
 /* Returns false if the call has failed, or waits to begin again. */
 static bool use_setup(struct call *call, const json_t *settings)
 {
-	const char *template = json_get_text(settings, "template", "default");
+	const char *template = settings_template(settings);
 	bool has_waited = call->state != NULL;
 	if (!has_waited)
 		setup_retry(template);
@@ -142,7 +142,7 @@ static json_t *settings_from_snapshot(struct call *call, const json_t *definitio
 	struct snapshot *snapshot = snapshot_named_by(call, "from_snapshot", err);
 	if (snapshot == NULL)
 		return NULL;
-	const char *template = json_get_text(snapshot->row.settings, "template", "default");
+	const char *template = settings_template(snapshot->row.settings);
 	if (strcmp(json_get_text(definition, "template", template), template) != 0) {
 		fail(err, E_INVALID, "snapshot \"%s\" has the template \"%s\"; leave template out",
 		     snapshot->row.id, template);

@@ -1,15 +1,75 @@
-/* Getting, listing and deleting sandboxes. */
+/* Describing, listing and deleting sandboxes. */
+#include "base/clock.h"
 #include "sessions/access/authorise.h"
 #include "sessions/handlers.h"
 #include "sessions/labels.h"
 #include "sessions/lifecycle/lifecycle.h"
+#include "sessions/network/rules.h"
 #include "sessions/sessions.h"
 
 #include <string.h>
 
+static json_t *suspend_modes(const struct sandbox *sandbox)
+{
+	json_t *modes = json_array();
+	for (enum suspend_mode mode = SUSPEND_DISK; mode <= SUSPEND_MEMORY; mode++)
+		if (sandbox_can_suspend(sandbox, mode))
+			json_array_append_new(modes, json_string(suspend_mode_name(mode)));
+	return modes;
+}
+
+static json_t *setting_or(const struct sandbox *sandbox, const char *name, json_t *(*empty)(void))
+{
+	json_t *value = sandbox_setting(sandbox, name);
+	return value != NULL ? json_incref(value) : empty();
+}
+
+json_t *sandbox_to_json(const struct sandbox *sandbox)
+{
+	const struct sandbox_row *row = &sandbox->row;
+	char created_at[TIME_TEXT_SIZE];
+	char expires_at[TIME_TEXT_SIZE];
+	bool has_mode = row->state == SANDBOX_SUSPENDING || row->state == SANDBOX_SUSPENDED;
+	/* clang-format off */
+	return json_pack("{ss ss ss ss? so so so? ss ss so so so so so so so sI so so ss? ss}",
+		"id", row->id,
+		"uid", row->uid,
+		"state", sandbox_state_name(sandbox_shown_state(sandbox)),
+		"suspend_mode", has_mode ? suspend_mode_name(row->mode) : NULL,
+		"suspend_modes", suspend_modes(sandbox),
+		"reason", json_text_or_null(row->reason),
+		"progress", box_progress(&sandbox->box),
+		"template", settings_template(row->settings),
+		"backend", row->backend,
+		"image", setting_or(sandbox, "image", json_null),
+		"limits", setting_or(sandbox, "limits", json_object),
+		"env", setting_or(sandbox, "env", json_object),
+		"labels", setting_or(sandbox, "labels", json_object),
+		"egress", policy_complete(sandbox_setting(sandbox, "egress")),
+		"mounts", setting_or(sandbox, "mounts", json_array),
+		"tools", setting_or(sandbox, "tools", json_null),
+		"idle_suspend_s", (json_int_t)sandbox_idle_seconds(sandbox),
+		"max_ttl_s", setting_or(sandbox, "max_ttl_s", json_null),
+		"max_timeout_ms", setting_or(sandbox, "max_timeout_ms", json_null),
+		"expires_at", row->expires_at != 0 ? clock_format(row->expires_at, expires_at) : NULL,
+		"created_at", clock_format(row->created_at, created_at));
+	/* clang-format on */
+}
+
 void get_sandbox(struct call *call)
 {
 	call_succeed(call, sandbox_to_json(call->sandbox));
+}
+
+void get_usage(struct call *call)
+{
+	if (sandbox_takes_work(call->sandbox))
+		running_guest_operation(call);
+	else
+		call_refuse(
+			call, E_CONFLICT,
+			"sandbox \"%s\" is not running, and asking for its usage does not wake it",
+			call->sandbox->row.id);
 }
 
 static bool is_selected(const struct sandbox *sandbox, const struct call *call)

@@ -1,7 +1,9 @@
 /* Operations on the server as a whole. */
 #include "backends/limits/limits.h"
+#include "backends/mounts/toolchains.h"
 #include "backends/run.h"
 #include "base/net/blocking.h"
+#include "base/net/loop.h"
 #include "sessions/api.h"
 #include "sessions/handlers.h"
 #include "sessions/lifecycle/lifecycle.h"
@@ -85,6 +87,34 @@ void list_backends(struct call *call)
 	struct survey *survey = call_new_state(call, sizeof *survey);
 	survey->items = json_array();
 	blocking_run(survey_limits, on_limits_surveyed, call);
+}
+
+struct tools {
+	json_t *items;
+	struct error err;
+};
+
+static void find_tools(void *context)
+{
+	struct tools *tools = ((struct call *)context)->state;
+	tools->items =
+		toolchains_list(&sessions_settings->backend, backends[0]->interior, &tools->err);
+}
+
+static void on_tools_found(void *context)
+{
+	struct call *call = context;
+	struct tools *tools = call->state;
+	if (tools->items != NULL)
+		call_succeed_page(call, tools->items, 0);
+	else
+		call_fail(call, &tools->err);
+}
+
+void list_tools(struct call *call)
+{
+	call_new_state(call, sizeof(struct tools));
+	loop_offload(find_tools, on_tools_found, call);
 }
 
 /* Each turn stops them all again, since another caller may have woken one. */

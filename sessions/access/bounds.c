@@ -118,7 +118,7 @@ static int check_egress(const json_t *policy, const json_t *present, const json_
 
 static const json_t *template_of(const json_t *settings, struct error *err)
 {
-	return template_find(json_get_text(settings, "template", "default"), err);
+	return template_find(settings_template(settings), err);
 }
 
 static bool is_empty(const json_t *value)
@@ -151,7 +151,7 @@ int bounds_apply_to_new(const struct caller *caller, json_t *settings, struct er
 	static const char *const controls[] = {"max_ttl_s", "max_timeout_ms", "record_input"};
 	if (caller->role >= ROLE_OPERATOR)
 		return 0;
-	const char *name = json_get_text(settings, "template", "default");
+	const char *name = settings_template(settings);
 	if (!tenant_has_template(caller->tenant, name))
 		return fail(err, E_FORBIDDEN,
 			    "the original has the template \"%s\", which tenant \"%s\" may not use",

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define DEFAULT_TEMPLATE "default"
-
 static struct map tenants;
 static json_t *set_up; /* their names, as keys */
 
@@ -61,7 +59,7 @@ static const json_t *settings_of(const char *name)
 
 const char *tenant_default_template(const char *name)
 {
-	return json_get_text(settings_of(name), "default_template", DEFAULT_TEMPLATE);
+	return json_get_text(settings_of(name), "default_template", TEMPLATE_DEFAULT);
 }
 
 bool tenant_has_template(const char *name, const char *template)

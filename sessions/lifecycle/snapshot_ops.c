@@ -17,7 +17,7 @@ static json_t *snapshot_to_json(const struct snapshot *snapshot)
 		"id", row->id,
 		"sandbox", row->sandbox_id,
 		"sandbox_uid", row->sandbox_uid,
-		"template", json_get_text(row->settings, "template", "default"),
+		"template", settings_template(row->settings),
 		"backend", snapshot->backend->name,
 		"created_at", clock_format(row->created_at, created_at));
 	/* clang-format on */

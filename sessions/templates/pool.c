@@ -182,7 +182,7 @@ static bool fits(const struct sandbox *member, const json_t *settings)
 
 struct sandbox *pool_take(const json_t *settings)
 {
-	const char *name = json_get_text(settings, "template", "default");
+	const char *name = settings_template(settings);
 	struct pool *pool = map_get(&pools, TEXT_KEY(name));
 	for (size_t i = 0; pool != NULL && i < pool->count; i++) {
 		if (!is_ready(pool->members[i]) || !fits(pool->members[i], settings))

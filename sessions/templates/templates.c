@@ -12,7 +12,6 @@
 
 #include <string.h>
 
-#define DEFAULT "default"
 #define TEMPLATES_MAX 1000
 
 /* By name. It always has the default, which can be replaced. */
@@ -25,7 +24,7 @@ static json_t *built_in(void)
 
 void templates_load(struct db *db)
 {
-	templates = json_pack("{s:o}", DEFAULT, built_in());
+	templates = json_pack("{s:o}", TEMPLATE_DEFAULT, built_in());
 	template_rows_read(db, templates);
 }
 
@@ -119,7 +118,7 @@ json_t *settings_merge(const json_t *defaults, const json_t *definition, struct 
 
 json_t *template_apply(const json_t *definition, struct error *err)
 {
-	const json_t *template = template_find(json_get_text(definition, "template", DEFAULT), err);
+	const json_t *template = template_find(settings_template(definition), err);
 	return template == NULL ? NULL : settings_merge(template, definition, err);
 }
 
@@ -196,8 +195,8 @@ static void on_change_written(void *context, const struct error *err)
 		review(change->name, true);
 		call_succeed_created(call, template_to_json(change->name, template), is_new);
 	} else {
-		if (strcmp(change->name, DEFAULT) == 0)
-			json_object_set_new(templates, DEFAULT, built_in());
+		if (strcmp(change->name, TEMPLATE_DEFAULT) == 0)
+			json_object_set_new(templates, TEMPLATE_DEFAULT, built_in());
 		else
 			json_object_del(templates, change->name);
 		review(change->name, true);
