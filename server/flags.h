@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "sessions/sessions.h"
 
 struct text_list {
 	const char **items;
@@ -9,14 +10,15 @@ struct text_list {
 };
 
 struct flags {
+	/* Those members that are a flag as it is given. */
+	struct sessions_settings sessions;
+
 	const char *listen;
 	const char *state;
 	const char *sync;
 	const char *log_level;
 	const char *guest;
-	const char *cgroup_parent;
 	const char *upstream_proxy;
-	const char *secrets_key;
 	struct text_list egress_authorities;
 	const char *tls_cert;
 	const char *tls_key;
@@ -35,17 +37,6 @@ struct flags {
 	uint64_t json_depth_max;
 	uint64_t json_values_max;
 	uint64_t json_total_bytes_max;
-	uint64_t sandboxes_max;
-	uint64_t snapshots_max;
-	uint64_t processes_max;
-	uint64_t log_bytes;
-	uint64_t log_head_bytes;
-	uint64_t log_total_bytes;
-	uint64_t log_age_ms;
-	bool no_audit;
-	uint64_t audit_age_ms;
-	uint64_t audit_bytes;
-	uint64_t spool_bytes;
 	uint64_t read_timeout_ms;
 	uint64_t idle_timeout_ms;
 	uint64_t ping_interval_ms;

@@ -114,29 +114,15 @@ static const char *find_guest(void)
 static int open_sessions(const char *state, struct error *err)
 {
 	static struct sessions_settings settings;
-	settings = (struct sessions_settings){
-		.backend.state_dir = state,
-		.backend.guest_path = find_guest(),
-		.backend.spool_bytes = flags.spool_bytes,
-		.backend.first_uid = (uint32_t)flags.first_uid,
-		.backend.uid_count = (uint32_t)flags.uid_count,
-		.backend.cgroup_parent = flags.cgroup_parent,
-		.secrets_key = flags.secrets_key,
-		.sync_full = strcmp(flags.sync, "full") == 0,
-		.sandboxes_max = flags.sandboxes_max,
-		.snapshots_max = flags.snapshots_max,
-		.processes_max = flags.processes_max,
-		.log_bytes = flags.log_bytes,
-		.log_head_bytes = flags.log_head_bytes,
-		.log_total_bytes = flags.log_total_bytes,
-		.log_age_ms = flags.log_age_ms,
-		.no_audit = flags.no_audit,
-		.audit_age_ms = flags.audit_age_ms,
-		.audit_bytes = flags.audit_bytes,
-		.shutdown = begin_leaving,
-		.write_metrics = server_metrics_write,
-		.egress_changed = gateway_set_policy,
-	};
+	settings = flags.sessions;
+	settings.backend.state_dir = state;
+	settings.backend.guest_path = find_guest();
+	settings.backend.first_uid = (uint32_t)flags.first_uid;
+	settings.backend.uid_count = (uint32_t)flags.uid_count;
+	settings.sync_full = strcmp(flags.sync, "full") == 0;
+	settings.shutdown = begin_leaving;
+	settings.write_metrics = server_metrics_write;
+	settings.egress_changed = gateway_set_policy;
 	return sessions_open(&settings, err);
 }
 

@@ -24,7 +24,7 @@ static long double unit_of(const char *text, const char *units)
 static void run(struct input input)
 {
 	auto_free char *text = input_text(input);
-	check_amount("--spool-bytes", &flags.spool_bytes, text,
+	check_amount("--spool-bytes", &flags.sessions.backend.spool_bytes, text,
 		     unit_of(text, " =1 K=1024 M=1048576 G=1073741824"));
 	check_amount("--idle-timeout", &flags.idle_timeout_ms, text,
 		     unit_of(text, " ms=1 s=1e3 m=6e4 h=36e5 d=864e5"));
