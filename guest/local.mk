@@ -7,8 +7,6 @@ sandbar_guest_SOURCES = \
 	guest/calls/job.h \
 	guest/calls/job_pump.c \
 	guest/calls/job_pump.h \
-	guest/calls/job_spare.c \
-	guest/calls/job_spare.h \
 	guest/calls/methods.c \
 	guest/calls/methods.h \
 	guest/calls/results.c \
@@ -31,6 +29,8 @@ sandbar_guest_SOURCES = \
 	guest/main.c \
 	guest/options.c \
 	guest/options.h \
+	guest/spare.c \
+	guest/spare.h \
 	guest/processes/descendants.c \
 	guest/processes/descendants.h \
 	guest/processes/filter.c \

@@ -108,7 +108,7 @@ static void begin(struct call *call)
 
 static void progress(struct call *call)
 {
-	if (call->handler != NULL)
+	if (call->handler != NULL && call->handler->progress != NULL)
 		call->handler->progress(call);
 }
 

@@ -7,7 +7,7 @@ struct call;
 
 /* For a method that does not end its call at once. */
 struct call_handler {
-	/* There may be more of the body, its end, or room to send. */
+	/* Optional: there may be more of the body, its end, or room to send. */
 	void (*progress)(struct call *call);
 	/* The call is over, whether it ended or was abandoned. */
 	void (*release)(struct call *call);

@@ -1,9 +1,9 @@
 #include "guest/calls/job_pump.h"
 
 #include "base/fd.h"
-#include "guest/calls/job_spare.h"
 #include "guest/children.h"
 #include "guest/loop.h"
+#include "guest/spare.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -13,6 +13,8 @@
 #define JOB_FD 3
 #define LOCKS_FD 4
 #define READ_SIZE (128 * KIB)
+/* Long enough for an agent's next turn. An idle sandbox should not hold its memory. */
+#define SPARE_MS 30000
 
 struct pump {
 	struct call *call;
@@ -31,6 +33,10 @@ enum flow {
 	FLOW_BLOCKED,
 	FLOW_ENDED
 };
+
+/* The last job to finish, of the kinds that stay. */
+static struct spare spare;
+static const struct job_kind *spare_kind;
 
 static void frame_body(struct pump *pump)
 {
@@ -80,6 +86,16 @@ static void end_call(struct call *call, const struct link_frame *frame)
 	call_fail(call, &err);
 }
 
+static void keep_as_spare(struct pump *pump)
+{
+	/* It may have been killed since it answered. */
+	if (!pump->kind->stays || pump->job.pid == 0)
+		return;
+	watch_set(&pump->socket, 0);
+	spare_keep(&spare, &pump->job, fd_take(&pump->socket.fd), SPARE_MS);
+	spare_kind = pump->kind;
+}
+
 static enum flow forward_frames(struct pump *pump)
 {
 	for (;;) {
@@ -94,8 +110,7 @@ static enum flow forward_frames(struct pump *pump)
 			return FLOW_ENDED;
 		}
 		if (frame.type == LINK_RESULT) {
-			if (pump->kind->stays)
-				job_spare_keep(pump->kind, &pump->job, &pump->socket);
+			keep_as_spare(pump);
 			end_call(pump->call, &frame);
 			return FLOW_ENDED;
 		}
@@ -186,13 +201,13 @@ static void pump_release(struct call *call)
 
 static bool give_to_spare(struct pump *pump)
 {
-	if (!pump->kind->stays || pump->call->args == NULL)
+	if (pump->kind != spare_kind || pump->call->args == NULL)
 		return false;
 	auto_buf struct buf args = {0};
 	json_append(&args, pump->call->args);
 	if (args.length > LINK_DATA_MAX)
 		return false;
-	pump->socket.fd = job_spare_take(pump->kind, &pump->job);
+	pump->socket.fd = spare_take(&spare, &pump->job);
 	pump->spare_is_silent = pump->socket.fd >= 0;
 	if (pump->spare_is_silent)
 		link_append(&pump->to_job, LINK_CALL, 0, args.data, args.length);

@@ -132,13 +132,9 @@ int listeners_set(struct call *call, struct error *err)
 	return 0;
 }
 
-static void keep_waiting(struct call *call)
-{
-}
-
 int listeners_accept(struct call *call, struct error *err)
 {
-	static const struct call_handler handler = {keep_waiting, release_acceptor};
+	static const struct call_handler handler = {.release = release_acceptor};
 	struct acceptor *acceptor = mem_alloc(sizeof *acceptor);
 	acceptor->call = call;
 	TAILQ_INSERT_TAIL(&acceptors, acceptor, entry);

@@ -164,13 +164,9 @@ static void dial_ended(struct watch *watch)
 		dial_failed(tunnel);
 }
 
-static void keep_waiting(struct call *call)
-{
-}
-
 int tunnel_connect(struct call *call, struct error *err)
 {
-	static const struct call_handler handler = {keep_waiting, release};
+	static const struct call_handler handler = {.release = release};
 	struct tunnel *tunnel = mem_alloc(sizeof *tunnel);
 	*tunnel = (struct tunnel){.call = call,
 				  .socket = {.fd = -1, .ready = dial_ended},

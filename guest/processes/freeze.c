@@ -62,10 +62,6 @@ static void run_round(struct timer *timer)
 		processes_drain();
 }
 
-static void keep_waiting(struct call *call)
-{
-}
-
 static void release_waiter(struct call *call)
 {
 	struct waiter *waiter = call->state;
@@ -75,7 +71,7 @@ static void release_waiter(struct call *call)
 
 int freeze_start(struct call *call, struct error *err)
 {
-	static const struct call_handler handler = {keep_waiting, release_waiter};
+	static const struct call_handler handler = {.release = release_waiter};
 	is_kept |= json_get_bool(call->args, "keep");
 	began_ms = clock_steady_ms();
 	still_rounds = 0;

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "guest/connection.h"
 #include "guest/loop.h"
+#include "guest/spare.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -10,33 +11,16 @@
 
 #define SPARE_MS 60000
 
-static void spare_ended(struct child *child, const siginfo_t *status)
-{
-	keeper_pool_clear();
-}
-
-static void spare_expired(struct timer *timer)
-{
-	keeper_pool_clear();
-}
-
-static struct child spare = {.ended = spare_ended, .is_helper = true};
-static int spare_socket = -1;
-static struct timer expiry = {.fire = spare_expired};
+static struct spare spare;
 
 void keeper_pool_clear(void)
 {
-	child_dismiss(&spare, SIGKILL);
-	fd_close(&spare_socket);
-	timer_stop(&expiry);
+	spare_dismiss(&spare);
 }
 
 void keeper_pool_return(struct child *self, int socket)
 {
-	keeper_pool_clear();
-	spare_socket = socket;
-	child_move_helper(self, &spare);
-	timer_start(&expiry, SPARE_MS);
+	spare_keep(&spare, self, socket, SPARE_MS);
 }
 
 static int fork_spare(struct error *err)
@@ -47,13 +31,14 @@ static int fork_spare(struct error *err)
 	auto_fd int near_end = ends[0];
 	auto_fd int far_end = ends[1];
 	int fds[] = {-1, -1, -1, [KEEPER_SOCKET_FD] = far_end};
-	pid_t pid = child_fork(&spare, fds, COUNT(fds));
+	struct child keeper = {0};
+	pid_t pid = child_fork(&keeper, fds, COUNT(fds));
 	if (pid < 0)
 		return fail_errno(err, "cannot start a process");
 	if (pid == 0)
 		keeper_main();
 	fd_set_nonblocking(near_end);
-	spare_socket = fd_take(&near_end);
+	spare_keep(&spare, &keeper, fd_take(&near_end), SPARE_MS);
 	return 0;
 }
 
@@ -62,8 +47,8 @@ static void fork_ahead(struct timer *timer)
 	/* The server goes on with the handshake meanwhile. */
 	connection_flush();
 	struct error ignored;
-	if (spare_socket < 0 && fork_spare(&ignored) == 0)
-		timer_start(&expiry, SPARE_MS);
+	if (!spare.is_kept)
+		fork_spare(&ignored);
 }
 
 void keeper_pool_prepare(void)
@@ -89,7 +74,7 @@ static int send_assignment(int request_fd, const int fds[KEEPER_FDS])
 				 .msg_iovlen = 1,
 				 .msg_control = &control,
 				 .msg_controllen = CMSG_SPACE(count * sizeof(int))};
-	return sendmsg(spare_socket, &message, MSG_NOSIGNAL) < 0 ? -1 : 0;
+	return sendmsg(spare.socket, &message, MSG_NOSIGNAL) < 0 ? -1 : 0;
 }
 
 int keeper_pool_assign(struct child *self, const json_t *request, const int fds[KEEPER_FDS],
@@ -101,14 +86,12 @@ int keeper_pool_assign(struct child *self, const json_t *request, const int fds[
 	if (request_fd < 0 || fd_write_all(request_fd, text.data, text.length) < 0)
 		return fail_errno(err, "cannot store the request");
 	/* The workload may have killed the spare. */
-	if (spare_socket < 0 || send_assignment(request_fd, fds) < 0) {
+	if (!spare.is_kept || send_assignment(request_fd, fds) < 0) {
 		keeper_pool_clear();
 		if (fork_spare(err) < 0)
 			return -1;
 		if (send_assignment(request_fd, fds) < 0)
 			return fail_errno(err, "cannot start a process");
 	}
-	timer_stop(&expiry);
-	child_move_helper(&spare, self);
-	return fd_take(&spare_socket);
+	return spare_take(&spare, self);
 }
