@@ -4,6 +4,8 @@ libsessions_a_SOURCES += \
 	sessions/access/authorise.h \
 	sessions/access/bounds.c \
 	sessions/access/bounds.h \
+	sessions/access/codes.c \
+	sessions/access/codes.h \
 	sessions/access/identify.c \
 	sessions/access/logins.c \
 	sessions/access/quotas.c \

@@ -113,6 +113,30 @@ E2E(console, a_login_works_once_and_is_on_no_record)
 		     "unused");
 }
 
+static struct reply *login_as(const char *token)
+{
+	return api("POST", "/v1/logins", .json = pack("{s:s}", "token", "unused"), .no_token = true,
+		   .headers = LIST(text("Authorization: Bearer %s", token)));
+}
+
+static const char *viewer_of(const char *tenant)
+{
+	return text_of(api_post("/v1/tokens", "{s:s, s:s}", "tenant", tenant, "role", "viewer"),
+		       "token");
+}
+
+E2E(console, one_tenant_cannot_use_up_the_logins)
+{
+	server_start();
+	for (int tokens = 0; tokens < 4; tokens++) {
+		const char *token = viewer_of("greedy");
+		for (int i = 0; i < 16; i++)
+			assert_status(login_as(token), 201);
+	}
+	assert_error(login_as(viewer_of("greedy")), 429, "limit_reached", "unused");
+	assert_status(login_as(viewer_of("other")), 201);
+}
+
 /* An empty folder beside the server hides a console that is installed on this machine. */
 E2E(console, a_server_without_it_says_so)
 {
