@@ -12,6 +12,7 @@
 #include "sessions/sessions.h"
 #include "sessions/shell/state.h"
 #include "sessions/store/store.h"
+#include "sessions/wall_clock.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -33,6 +34,7 @@ struct start {
 	struct buf definition_text;
 	struct buf note_text;
 	struct audited_start event;
+	int64_t session_cutoff;
 	bool inserted;
 };
 
@@ -127,7 +129,7 @@ static void insert_row(struct db *db, void *context)
 					     (const char *)start->definition_text.data);
 	if (start->inserted) {
 		audit_process_started(db, start->row.key, &start->event);
-		shell_state_join(db, &start->row);
+		shell_state_join(db, &start->row, start->session_cutoff);
 		shell_state_load(db, start->row.key, start->definition);
 	}
 }
@@ -194,6 +196,7 @@ static void record_start(struct call *call)
 
 	struct start *start = mem_alloc(sizeof *start);
 	start->call = call;
+	start->session_cutoff = wall_clock_cutoff((int64_t)sessions_settings->log_age_ms);
 	start->definition = definition_of(call);
 	start->row = (struct process_row){
 		.sandbox = sandbox->row.key,

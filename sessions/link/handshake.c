@@ -45,7 +45,7 @@ static void consult_journal(struct db *db, void *context)
 		struct process_row *row = &work->strangers[i].row;
 		auto_free char *note = json_dumps(row->note, JSON_COMPACT);
 		if (process_row_insert(db, row, note, NULL)) {
-			shell_state_join(db, row);
+			shell_state_join(db, row, 0);
 			audit_process_adopted(db, row);
 		}
 		process_row_free(&work->found[i]);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/link.h"
-#include "sessions/sessions.h"
 #include "sessions/store/session_rows.h"
 
 #include <fnmatch.h>
@@ -15,7 +14,7 @@
 #define FOUR_DIGITS "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define MADE_UP_NAME "mcp-" FOUR_DIGITS FOUR_DIGITS FOUR_DIGITS
 
-void shell_state_join(struct db *db, const struct process_row *row)
+void shell_state_join(struct db *db, const struct process_row *row, int64_t cutoff)
 {
 	const char *name = json_get_text(row->note, "session", "");
 	if (!id_is_valid(name))
@@ -24,8 +23,7 @@ void shell_state_join(struct db *db, const struct process_row *row)
 	if (fnmatch(MADE_UP_NAME, name, 0) != 0)
 		return;
 	if (is_new)
-		session_rows_expire(db, row->sandbox, MADE_UP_NAME,
-				    row->started_at - (int64_t)sessions_settings->log_age_ms);
+		session_rows_expire(db, row->sandbox, MADE_UP_NAME, cutoff);
 	else
 		session_touch(db, row->sandbox, name, row->started_at);
 }

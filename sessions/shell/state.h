@@ -4,8 +4,9 @@
 
 #include "sessions/store/process_rows.h"
 
-/* For a row that was just inserted. Does nothing unless its note names a session. */
-void shell_state_join(struct db *db, const struct process_row *row);
+/* For a row that was just inserted. Does nothing unless its note names a session. A new session of
+ * `sandbar mcp` replaces those of its kind that were last used before `cutoff`. */
+void shell_state_join(struct db *db, const struct process_row *row, int64_t cutoff);
 /* If the definition names a session, adds the "state" that its command starts from. */
 void shell_state_load(struct db *db, int64_t process, json_t *definition);
 /* Merges what an ended process reported into its session. Returns its warning, or NULL. */

@@ -225,6 +225,20 @@ E2E(clock, nor_does_putting_right_one_that_was_behind)
 	check_nothing_ages(-YEAR_S, 0);
 }
 
+E2E(clock, a_jump_ahead_ages_no_session_of_an_mcp_relay_away)
+{
+	fake_the_clock();
+	server_start();
+	box_create();
+	box_start_with("{s:s, s:s, s:s}", "id", "old", "command", ":", "session",
+		       "mcp-00000000000a");
+	wait_until(journal_query("SELECT count(*) FROM processes WHERE active") == 0);
+	set_clock(YEAR_S);
+	box_start_with("{s:s, s:s, s:s}", "id", "new", "command", ":", "session",
+		       "mcp-00000000000b");
+	assert_status(api_get(BOX "/sessions/mcp-00000000000a"), 200);
+}
+
 static struct reply *append_with_key(void)
 {
 	return api("PUT", BOX "/files?path=file&append=true", .body = "once",

@@ -6,7 +6,6 @@
 #include "sessions/metrics/metrics.h"
 #include "sessions/network/egress.h"
 #include "sessions/retention.h"
-#include "sessions/sessions.h"
 #include "sessions/store/migrate.h"
 #include "sessions/store/store.h"
 #include "tests/fuzz/fuzz.h"
@@ -17,8 +16,6 @@ struct job {
 	loop_fn *synced; /* in place of those two */
 	void *context;
 };
-
-const struct sessions_settings *sessions_settings = &(const struct sessions_settings){0};
 
 static struct db journal;
 static struct buf jobs;

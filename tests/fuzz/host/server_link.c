@@ -86,7 +86,7 @@ static void start_process(struct world *world, bool in_session)
 	    !process_row_insert(core_journal(), &row, definition, definition))
 		return;
 	row.note = json_loads(definition, 0, NULL);
-	shell_state_join(core_journal(), &row);
+	shell_state_join(core_journal(), &row, 0);
 	struct process *process = process_adopt_row(sandbox, &row);
 	link_start_process(sandbox->link, process, process->row.note);
 	process_release(process);
