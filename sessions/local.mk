@@ -31,6 +31,8 @@ libsessions_a_SOURCES = \
 	sessions/output_search.c \
 	sessions/process.c \
 	sessions/process.h \
+	sessions/process_batch.c \
+	sessions/process_batch.h \
 	sessions/process_control.c \
 	sessions/process_events.c \
 	sessions/process_get.c \

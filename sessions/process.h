@@ -21,7 +21,7 @@ struct process {
 	/* On the sandbox's present link, or 0. */
 	uint32_t channel;
 
-	/* The rest is process_events.c's. */
+	/* The rest is process_events.c's and process_batch.c's. */
 	struct process_status received;
 	TAILQ_HEAD(batches, batch) batches;
 	bool start_is_awaited;
@@ -51,12 +51,15 @@ json_t *process_to_json(const struct sandbox *sandbox, const struct process_row 
 int process_receive(struct process *process, const struct link_event *event, struct error *err);
 /* Has the start committed as soon as it is reported, without waiting for a quick exit. */
 void process_hasten_start(struct process *process);
-/* Tells the guest what is committed, once that is synced. */
-void process_acknowledge(struct process *process);
 /* Records that no more will come of it. `reason` counts only if it had not exited. */
 void process_lose(struct process *process, const char *reason);
 /* Loses those of any epoch but the sandbox's present one. */
 void processes_lose_others(struct sandbox *sandbox, const char *reason);
+
+/* process_batch.c */
+
+/* Tells the guest what is committed, once that is synced. */
+void process_acknowledge(struct process *process);
 /* Forgets the active processes, and what is not yet committed of them. */
 void processes_discard(struct sandbox *sandbox);
 

@@ -71,6 +71,7 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	sessions/network/address.c \
 	sessions/network/rules.c \
 	sessions/process.c \
+	sessions/process_batch.c \
 	sessions/process_events.c \
 	sessions/recent_output.c \
 	sessions/screen/emulator.c \
