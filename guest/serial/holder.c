@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "guest/children.h"
-#include "guest/loop.h"
+#include "guest/serial/acceptor.h"
 #include "guest/serial/bridge.h"
 #include "guest/serial/enclosure.h"
 #include "guest/serial/saver.h"
@@ -52,7 +52,7 @@ static void copy_last_errors(void)
 
 static void accept_connection(struct watch *watch)
 {
-	int fd = accept4(watch->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	int fd = acceptor_take(watch, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	if (fd >= 0)
 		bridge_open(fd);
 }
@@ -72,7 +72,7 @@ static const char *die_with_holder(void *holder)
 static int start(char **argv, bool gives, struct error *err)
 {
 	static struct child program = {.ended = program_ended};
-	static struct watch listener = {.fd = LISTEN_FD, .ready = accept_connection};
+	static struct acceptor listener = {.watch = {.fd = LISTEN_FD, .ready = accept_connection}};
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
 	    bridge_nudge(ends[0]) < 0)
@@ -94,7 +94,7 @@ static int start(char **argv, bool gives, struct error *err)
 	if (pid < 0)
 		return -1;
 	child_watch(&program, pid);
-	watch_set(&listener, EPOLLIN);
+	watch_set(&listener.watch, EPOLLIN);
 	watch_set(&errors, EPOLLIN);
 	return bridge_start(ends[0], NULL, err);
 }

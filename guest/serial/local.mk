@@ -1,4 +1,6 @@
 sandbar_guest_SOURCES += \
+	guest/serial/acceptor.c \
+	guest/serial/acceptor.h \
 	guest/serial/bridge.c \
 	guest/serial/bridge.h \
 	guest/serial/enclosure.c \

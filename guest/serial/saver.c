@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "base/spawn.h"
-#include "guest/loop.h"
+#include "guest/serial/acceptor.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -38,7 +38,7 @@ static int save(int order, struct error *err)
 /* It blocks the holder, so that nothing enters the line meanwhile. */
 static void take_order(struct watch *watch)
 {
-	auto_fd int order = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC);
+	auto_fd int order = acceptor_take(watch, SOCK_CLOEXEC);
 	char byte;
 	/* If its server is gone, the next one may be talking to the guest already. */
 	if (order < 0 || recv(order, &byte, 1, MSG_DONTWAIT) == 0)
@@ -51,9 +51,9 @@ static void take_order(struct watch *watch)
 
 void saver_start(int fd, const char *directory, char **argv)
 {
-	static struct watch orders = {.ready = take_order};
+	static struct acceptor orders = {.watch.ready = take_order};
 	image_directory = directory;
 	command = argv;
-	orders.fd = fd;
-	watch_set(&orders, EPOLLIN);
+	orders.watch.fd = fd;
+	watch_set(&orders.watch, EPOLLIN);
 }

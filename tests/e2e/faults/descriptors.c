@@ -1,7 +1,13 @@
 /* The server or the guest has no descriptor left, or only a few. */
+#include "base/fd.h"
+#include "base/spawn.h"
 #include "tests/e2e/faults/faults.h"
 
+#include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
 
 #define BYTES MIB
 #define OTHER "/v1/sandboxes/other"
@@ -133,6 +139,32 @@ E2E(descriptors, a_guest_with_none_waits_to_accept_a_new_server)
 	set_limit(box_guest_pid(), RLIMIT_NOFILE, RLIM_INFINITY);
 	assert_status(api_finish(waiting), 200);
 	assert_whole_log("p", BYTES);
+}
+
+E2E(descriptors, so_does_the_holder_of_a_serial_line)
+{
+	const struct sockaddr_un address = {AF_UNIX, "link"};
+	auto_fd int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	require(bind(listener, (const struct sockaddr *)&address, sizeof address) == 0 &&
+		listen(listener, 1) == 0);
+	auto_fd int go = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+	struct error err;
+	pid_t holder =
+		spawn(&(struct spawn){.argv = LIST(binary_path("sandbar-guest"), "--hold", "sh",
+						   "-c", "timeout 99 grep -aq hello; : >heard"),
+				      .fds = (int[]){go, -1, -1, listener},
+				      .fd_count = 4},
+		      &err);
+	require(holder > 0);
+	assert_no_spin(holder);
+	set_limit(holder, RLIMIT_NOFILE, 3);
+	auto_fd int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	require(connect(link, (const struct sockaddr *)&address, sizeof address) == 0 &&
+		fd_write_all(link, "hello\n", strlen("hello\n")) == 0);
+	assert_no_spin(holder);
+	set_limit(holder, RLIMIT_NOFILE, RLIM_INFINITY);
+	wait_until(waitpid(holder, NULL, WNOHANG) == holder);
+	require(access("heard", F_OK) == 0);
 }
 
 /* A process that cannot be started says so in its log. */
