@@ -78,7 +78,7 @@ void sandbox_await_running(struct call *call, call_step *next)
 {
 	struct await *await = call_new_state(call, sizeof *await);
 	*await = (struct await){.next = next, .failures = call->sandbox->failures};
-	if (!sandbox_takes_work(call->sandbox))
+	if (!takes_call(call->sandbox, call))
 		call_set_deadline(call, AWAIT_MS);
 	await_step(call);
 }
