@@ -189,10 +189,9 @@ void process_lose(struct process *process, const char *reason)
 		return;
 	struct batch *batch = batch_open(process);
 	struct process_status *status = &batch->status;
-	int64_t now = clock_wall_ms();
 	if (!process_has_ended(status))
 		set_ended(batch, PROCESS_LOST, status->sequence == 0 ? "start_unknown" : reason,
-			  now);
+			  MAX(clock_wall_ms(), process->row.started_at));
 	if (status->closed_at == 0) {
 		close_log(batch);
 		status->cut_short = !process->sandbox->delivered_all;

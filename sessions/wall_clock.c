@@ -53,6 +53,13 @@ void wall_clock_load(struct db *db)
 {
 	last_reading_ms = read_clocks(&lead_ms);
 	clock_rows_each(db, remember);
+	/* A jump ahead was undone between two servers. Nothing would age until the clock got there
+	 * again, so the first reading takes that for a jump back. */
+	if (jump_count > 0 && jumps[0].from_ms <= last_reading_ms) {
+		int64_t undone_ms = MAX(jumps[jump_count - 1].to_ms - last_reading_ms, 0);
+		last_reading_ms += undone_ms;
+		lead_ms += undone_ms;
+	}
 }
 
 static void write_jump(struct db *db, void *context)

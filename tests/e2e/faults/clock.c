@@ -175,6 +175,34 @@ E2E(clock, putting_it_right_after_a_start_makes_no_sandbox_immortal)
 	require(is_near(time_of(api_get(BOX), "expires_at"), 3600));
 }
 
+E2E(clock, putting_it_right_between_servers_makes_nothing_immortal)
+{
+	fake_the_clock();
+	server_start("--log-age", "1s");
+	create_mortal("box", 3600);
+	set_clock(YEAR_S);
+	server_stop();
+	set_clock(0);
+	server_start_again();
+	box_start("p", "echo old");
+	box_wait("p");
+	wait_until(api_get(PROCESS("p") "/output")->status == 410);
+	require(is_near(time_of(api_get(BOX), "expires_at"), 3600));
+}
+
+E2E(clock, a_lost_process_does_not_end_before_its_start)
+{
+	fake_the_clock();
+	server_start();
+	box_create();
+	box_start("p", "sleep 999");
+	set_clock(-5 * HOUR_S);
+	box_kill();
+	struct reply *lost = box_wait("p");
+	assert_text(text_of(lost, "state"), "lost");
+	require(time_of(lost, "ended_at") >= time_of(lost, "started_at"));
+}
+
 static struct reply *snapshot_with_key(void)
 {
 	return api("POST", BOX "/snapshots", .json = pack("{}"),
