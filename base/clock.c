@@ -20,10 +20,12 @@ int64_t clock_steady_ms(void)
 	return read_ms(CLOCK_MONOTONIC);
 }
 
+#ifdef WITH_SERVER
 int64_t clock_uptime_ms(void)
 {
 	return read_ms(CLOCK_BOOTTIME);
 }
+#endif
 
 const char *clock_format(int64_t wall_ms, char text[TIME_TEXT_SIZE])
 {

@@ -11,10 +11,10 @@
 
 #define PATIENCE_S 60
 #define IS_INSTALLED "command -v dockerd && command -v docker && test -x /bin/busybox"
-#define IMPORT                                                                                     \
-	"cd \"$1\"; mkdir bin; cp /bin/busybox bin; "                                              \
-	"for name in true echo sleep; do ln -s busybox bin/$name; done; "                          \
-	"tar -c bin | docker import - " DOCKER_IMAGE
+
+static const char import[] = "cd \"$1\"; mkdir bin; cp /bin/busybox bin; "
+			     "for name in true echo sleep; do ln -s busybox bin/$name; done; "
+			     "tar -c bin | docker import - " DOCKER_IMAGE;
 
 static struct piped engine;
 
@@ -54,7 +54,7 @@ bool docker_start(void)
 	for (double start = now(); !succeeds(ARGV("docker", "version")); usleep(100000))
 		if (now() - start > PATIENCE_S)
 			die("dockerd did not start: %s", piped_errors());
-	rig_run_locally(ARGV("sh", "-ec", IMPORT, "sh", directory));
+	rig_run_locally(ARGV("sh", "-ec", import, "sh", directory));
 	return true;
 }
 

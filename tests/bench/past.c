@@ -17,7 +17,8 @@ static sqlite3 *journal;
 
 void past_id(char id[ID_SIZE], size_t number)
 {
-	snprintf(id, ID_SIZE, ID_FORMAT, (uint32_t)(number * FACTOR_1), (uint32_t)(number * FACTOR_2));
+	snprintf(id, ID_SIZE, ID_FORMAT, (uint32_t)(number * FACTOR_1),
+		 (uint32_t)(number * FACTOR_2));
 }
 
 static int keep_value(void *into, int count, char **values, char **names)

@@ -23,9 +23,10 @@ struct piped piped_start(const char *const *argv, bool has_input)
 	if (log < 0 || (has_input && pipe2(input, O_CLOEXEC) < 0) || pipe2(output, O_CLOEXEC) < 0)
 		die("cannot make the descriptors for %s", argv[0]);
 	struct error err;
-	pid_t pid = spawn(
-		&(struct spawn){.argv = argv, .fds = (int[]){input[0], output[1], log}, .fd_count = 3},
-		&err);
+	pid_t pid = spawn(&(struct spawn){.argv = argv,
+					  .fds = (int[]){input[0], output[1], log},
+					  .fd_count = 3},
+			  &err);
 	if (pid < 0)
 		die("%s", err.message);
 	fd_close(&input[0]);

@@ -20,7 +20,8 @@
  * at least as long. */
 #define DISK_SYNCS_ALLOWED "disk.syncs-allowed"
 #define DISK_SYNCS_ASKED "disk.syncs-asked"
-/* While the first exists, a checkpoint that has read the WAL's length makes the second and waits. */
+/* While the first exists, a checkpoint that has read the WAL's length makes the second and waits.
+ */
 #define DISK_HOLD_CHECKPOINT "disk.hold-checkpoint"
 #define DISK_CHECKPOINT_HELD "disk.checkpoint-held"
 

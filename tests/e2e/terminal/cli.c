@@ -119,7 +119,8 @@ E2E(cli_terminal, is_restored_on_every_way_out)
 E2E(cli_terminal, a_watcher_leaves_without_signalling)
 {
 	start_box_and_terminal();
-	sandbar_ok("exec", "-dt", "--id", "p", "box", "-c", "echo ready; " GATE("go"));
+	const char *command = "echo ready; " GATE("go");
+	sandbar_ok("exec", "-dt", "--id", "p", "box", "-c", command);
 	struct program *watcher =
 		program_start(.argv = SANDBAR("attach", "-n", "box", "p"), .terminal = slave);
 	wait_until(has_shown("ready"));
