@@ -1,7 +1,10 @@
 """A past that fills every table, and the questions about it. database.c relies on the names here."""
 
+import contextlib
+import glob
 import os
 import signal
+import sqlite3
 
 from tape import wait_until
 
@@ -123,7 +126,24 @@ def fill_access(api):
     api("PUT", "/v1/secrets/api", {"value": "Bearer made-up", "hosts": ["127.0.0.2"], "env": "API_KEY"})
 
 
+def put_clock_right(server):
+    clock = server.state.with_name("clock")
+    clock.write_text("-3600")
+    server.restart(
+        LD_PRELOAD=glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0],
+        FAKETIME_TIMESTAMP_FILE=str(clock),
+        FAKETIME_NO_CACHE="1",
+        FAKETIME_DONT_FAKE_MONOTONIC="1",
+        FAKETIME_FORCE_MONOTONIC_FIX="0",
+    )
+    clock.with_suffix(".new").write_text("+0")
+    clock.with_suffix(".new").replace(clock)
+    with contextlib.closing(sqlite3.connect(server.state / "sandbar.db")) as db:
+        wait_until(lambda: db.execute("SELECT * FROM clock_jumps").fetchall())
+
+
 def make(server, api):
+    put_clock_right(server)
     server.restart("--log-bytes", "2K", "--log-head-bytes", "600")
     api("PUT", "/v1/templates/prepared", {"backend": "bubblewrap", "setup": ["echo prepared | tee prepared"]})
     fill_work(server, api)

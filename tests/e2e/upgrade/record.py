@@ -45,11 +45,12 @@ class Server:
             self.process.send_signal(how)
             self.process.wait()
 
-    def restart(self, *flags):
+    def restart(self, *flags, **env):
         self.stop()
         url = self.state / "url"
         url.unlink(missing_ok=True)
-        self.process = subprocess.Popen([self.build / "sandbard", "--log-level", "error", *flags], env=self.env)
+        argv = [self.build / "sandbard", "--log-level", "error", *flags]
+        self.process = subprocess.Popen(argv, env=self.env | env)
         wait_until(lambda: url.exists() and url.read_text())
 
     def down(self):
