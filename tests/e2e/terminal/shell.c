@@ -24,6 +24,8 @@ static void start_tmux(void)
 	use_port(server.port);
 	setenv("SANDBAR", binary_path("sandbar"), 1);
 	unsetenv("TMUX");
+	/* The leak detector hangs if a hangup's SIGCONT cancels its stopping of the threads. */
+	setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
 	program_start(.argv = LIST(TMUX, "-D"));
 	wait_until(program_run(TMUX, "-N", "show", "-s")->exit_code == 0);
 }
