@@ -16,6 +16,7 @@ struct delivery {
 	const char *name;
 	bool is_placed;    /* otherwise it appends, wherever its writer has got to */
 	uint64_t position; /* of the body's next byte */
+	bool is_resend;    /* some of its bytes had been taken already */
 	bool closes;
 	bool in_line;
 	TAILQ_ENTRY(delivery) entry;
@@ -73,6 +74,7 @@ static void skip_what_was_taken(struct delivery *delivery)
 	if (!delivery->is_placed)
 		delivery->position = expected;
 	if (delivery->position < expected) {
+		delivery->is_resend = true;
 		size_t length =
 			(size_t)MIN(expected - delivery->position, delivery->call->body.length);
 		call_consume(delivery->call, length);
@@ -244,12 +246,21 @@ void input_init(struct input *input)
 	TAILQ_INIT(&input->line);
 }
 
-void input_free(struct input *input)
+/* The rest of a resend may have been taken too, which the server's journal can tell. */
+static void cut_off(struct delivery *delivery)
 {
 	struct error err;
-	fail(&err, E_CONFLICT, "the process has exited, so it takes no more input");
+	if (delivery->is_resend)
+		fail(&err, E_UNAVAILABLE, "the process exited during this resend: send it again");
+	else
+		fail(&err, E_CONFLICT, "the process has exited, so it takes no more input");
+	call_fail(delivery->call, &err);
+}
+
+void input_free(struct input *input)
+{
 	while (!TAILQ_EMPTY(&input->deliveries))
-		call_fail(TAILQ_FIRST(&input->deliveries)->call, &err);
+		cut_off(TAILQ_FIRST(&input->deliveries));
 	watch_close(&input->watch);
 	buf_free(&input->pending);
 	writers_free(&input->writers);

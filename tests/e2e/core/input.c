@@ -138,6 +138,21 @@ E2E(input, an_upload_during_which_the_process_exits_is_a_conflict)
 	assert_contains(raw_read_through(upload, "}"), "has exited");
 }
 
+E2E(input, a_resend_during_which_the_process_exits_is_not_called_dropped)
+{
+	start_reader("cat");
+	assert_status(send_input("writer=a&offset=0", "abc"), 200);
+	struct raw *resend = raw_connect();
+	raw_send_head(resend, "POST", PROCESS("p") "/input?writer=a&offset=0",
+		      "Content-Length: 6\r\n");
+	raw_send_text(resend, "abcd");
+	wait_until(int_of(send_input("writer=a", ""), "offset") == 4);
+	assert_status(send_input("writer=a&offset=4&close=true", "ef"), 200);
+	assert_contains(raw_read_through(resend, "\r\n"), " 503 ");
+	assert_number(int_of(send_input("writer=a&offset=0", "abcdef"), "offset"), 6);
+	assert_text(text_of(box_wait("p"), "stdout"), "abcdef");
+}
+
 E2E(input, a_signal_gets_past_any_number_of_stuck_uploads)
 {
 	struct rlimit files;
