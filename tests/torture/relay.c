@@ -79,15 +79,19 @@ static bool pass_piece(struct direction *way, const uint8_t *piece, size_t lengt
 	return !cuts && fd_write_all(way->to, piece + first, length - first) == 0;
 }
 
+/* An orderly end is passed on as one. A reset would drop the last reply to a client that is still
+ * sending, and do so at every retry. */
 static void *pump(void *context)
 {
 	struct direction *way = context;
 	uint8_t piece[PIECE_BYTES];
-	for (ssize_t length; (length = read(way->from, piece, sizeof piece)) > 0;)
-		if (!pass_piece(way, piece, (size_t)length))
-			break;
-	shutdown(way->from, SHUT_RDWR);
-	shutdown(way->to, SHUT_RDWR);
+	ssize_t length;
+	do
+		length = read(way->from, piece, sizeof piece);
+	while (length > 0 && pass_piece(way, piece, (size_t)length));
+	if (length != 0)
+		shutdown(way->from, SHUT_RDWR);
+	shutdown(way->to, length != 0 ? SHUT_RDWR : SHUT_WR);
 	return NULL;
 }
 
