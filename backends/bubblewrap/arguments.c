@@ -27,7 +27,7 @@ const struct storage box_storage[] = {
 const struct storage image_storage[] = {
 	{BOX_WORKSPACE, "/workspace"}, {BOX_TMP, "/tmp"}, {NULL, NULL}};
 
-/* What programs in /usr need of /etc, and holds no secret. Each match costs a mount. */
+/* What programs in /usr need of /etc, and holds no secret. Each one costs a mount. */
 static const char *const shared_configuration[] = {
 	"/etc/alternatives",
 	"/etc/ssl/certs",
@@ -35,7 +35,6 @@ static const char *const shared_configuration[] = {
 	"/etc/pki/ca-trust/extracted",
 	"/etc/ca-certificates/extracted",
 	"/etc/fonts",
-	"/etc/java-*-openjdk",
 };
 
 const char *const copied_configuration[COPIES] = {"/etc/ld.so.cache", "/etc/ssl/openssl.cnf",
@@ -108,16 +107,32 @@ static void add_file(struct arguments *arguments, enum launch_fd fd, const char 
 	add(arguments, "--perms", "0644", "--file", LOG_NUMBER(fd), path);
 }
 
+static void add_if_present(struct arguments *arguments, const char *path)
+{
+	if (access(path, F_OK) == 0)
+		add(arguments, "--ro-bind-try", path, path);
+}
+
+/* By the runtimes that are installed, since listing /etc would take 2% of a boot. */
+static void add_java_settings(struct arguments *arguments)
+{
+	glob_t runtimes = {0};
+	glob("/usr/lib/jvm/java-*-openjdk*", 0, NULL, &runtimes);
+	for (size_t i = 0; i < runtimes.gl_pathc; i++) {
+		const char *name = strrchr(runtimes.gl_pathv[i], '/') + 1;
+		int length = (int)(strstr(name, "-openjdk") - name);
+		auto_free char *settings = mem_printf("/etc/%.*s-openjdk", length, name);
+		add_if_present(arguments, settings);
+	}
+	globfree(&runtimes);
+}
+
 static void add_etc(struct arguments *arguments, const int *fds)
 {
 	add(arguments, "--dir", "/etc", "--dir", "/etc/ssl");
-	for (size_t i = 0; i < COUNT(shared_configuration); i++) {
-		glob_t found = {0};
-		glob(shared_configuration[i], 0, NULL, &found);
-		for (size_t j = 0; j < found.gl_pathc; j++)
-			add(arguments, "--ro-bind-try", found.gl_pathv[j], found.gl_pathv[j]);
-		globfree(&found);
-	}
+	for (size_t i = 0; i < COUNT(shared_configuration); i++)
+		add_if_present(arguments, shared_configuration[i]);
+	add_java_settings(arguments);
 	add(arguments, "--symlink", "../usr/lib/os-release", "/etc/os-release");
 	add(arguments, "--symlink", "../proc/self/mounts", "/etc/mtab");
 	add(arguments, "--symlink", GUEST_SSH_CONFIG, "/etc/ssh/ssh_config");

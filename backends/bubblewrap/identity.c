@@ -135,16 +135,17 @@ static int attach_shares(const struct shares *shares)
 }
 
 /* The box's uid cannot walk through the state directory, nor perhaps to the guest. So both are
- * mounted where it can reach them, in a mount namespace that the host never sees. */
+ * mounted where it can reach them, in a mount namespace that the host never sees. Bubblewrap
+ * reads the whole table for each mount that it makes, so in this order none is there twice. */
 static const char *make_reachable(const struct identity *identity)
 {
 	mkdir(UIDS_REACHABLE, 0700);
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return "create a mount namespace";
-	if (chdir(identity->directory) < 0 ||
+	if (mount(identity->directory, UIDS_REACHABLE, NULL, MS_BIND | MS_REC, NULL) < 0 ||
+	    chdir(UIDS_REACHABLE) < 0 ||
 	    mount(identity->guest_path, BOX_GUEST, NULL, MS_BIND, NULL) < 0 ||
-	    attach_shares(identity->shares) < 0 ||
-	    mount(".", UIDS_REACHABLE, NULL, MS_BIND | MS_REC, NULL) < 0)
+	    attach_shares(identity->shares) < 0)
 		return "mount the sandbox's directory";
 	if (identity->without_sys)
 		umount2("/sys", MNT_DETACH);
