@@ -29,6 +29,7 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	tests/fuzz/host/server_link.c \
 	tests/fuzz/host/settings.c \
 	tests/fuzz/host/tar.c \
+	tests/fuzz/host/terminal_modes.c \
 	tests/fuzz/host/text.c \
 	tests/fuzz/host/websocket_client.c \
 	backends/kubernetes/yaml.c \
@@ -50,6 +51,7 @@ tests_fuzz_fuzz_host_SOURCES = $(fuzz_sources) \
 	clients/cli/setup/toml_format.c \
 	clients/cli/setup/toml_parse.c \
 	clients/cli/ssh/address.c \
+	clients/cli/terminal_modes.c \
 	mcp/text/clean.c \
 	mcp/text/keys.c \
 	mcp/text/page.c \
@@ -101,9 +103,14 @@ tests_fuzz_fuzz_http_SOURCES = $(fuzz_sources) \
 	tests/fuzz/http/redaction.c \
 	tests/fuzz/http/round_trip.c \
 	tests/fuzz/http/server.c \
+	tests/fuzz/http/ssh.c \
+	backends/queue.c \
+	backends/ssh/records.c \
 	base/net/http_forward.c \
 	base/net/http_parse.c \
 	base/net/websocket_frame.c \
+	clients/cli/ssh/channel.c \
+	clients/cli/ssh/mux.c \
 	server/egress/intercept/frames.c \
 	server/egress/intercept/range.c \
 	server/egress/intercept/redactor.c \
