@@ -19,7 +19,7 @@
 #define COMMIT_BYTES (2 * MIB)
 #define PRAGMAS                                                                                    \
 	"PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"   \
-	"PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096"
+	"PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096"
 
 static double store_through_sandbar(void)
 {
