@@ -1,5 +1,6 @@
 /* Input, signals and resizes. The guest handles them while it holds the process; afterwards the
  * journal has the answer, and no sandbox is booted to give it. */
+#include "base/link.h"
 #include "base/signals.h"
 #include "sessions/audit/calls.h"
 #include "sessions/guest_call.h"
@@ -116,7 +117,11 @@ static json_t *input_arguments(const struct call *call)
 static void send_input(struct call *call)
 {
 	audit_call_takes_input(call);
-	guest_call(call, "input", input_arguments(call), 0);
+	json_t *args = input_arguments(call);
+	/* It crosses the link in parts, between which a later call must not slip. */
+	if (call->body_ended && call->body.length > LINK_CALL_CREDIT)
+		json_object_set_new(args, "whole", json_true());
+	guest_call(call, "input", args, 0);
 }
 
 struct resend {

@@ -16,7 +16,7 @@ struct delivery {
 	const char *name;
 	bool is_placed;    /* otherwise it appends, wherever its writer has got to */
 	uint64_t position; /* of the body's next byte */
-	bool is_resend;    /* some of its bytes had been taken already */
+	bool is_whole;     /* the server has all of its body, so the rest is sure to come */
 	bool closes;
 	bool in_line;
 	TAILQ_ENTRY(delivery) entry;
@@ -74,7 +74,6 @@ static void skip_what_was_taken(struct delivery *delivery)
 	if (!delivery->is_placed)
 		delivery->position = expected;
 	if (delivery->position < expected) {
-		delivery->is_resend = true;
 		size_t length =
 			(size_t)MIN(expected - delivery->position, delivery->call->body.length);
 		call_consume(delivery->call, length);
@@ -157,7 +156,7 @@ static bool advance(struct delivery *delivery)
 		return true;
 	}
 	take_what_fits(delivery);
-	set_in_line(delivery, call->body.length > 0);
+	set_in_line(delivery, call->body.length > 0 || (delivery->is_whole && !call->body_ended));
 	if (delivery->in_line)
 		return false;
 	if (call->body_ended)
@@ -177,7 +176,8 @@ static void pump(struct input *input)
 	do {
 		serve_line(input);
 		write_pending(input);
-	} while (!TAILQ_EMPTY(&input->line) && input->pending.length == 0);
+	} while (input->pending.length == 0 && !TAILQ_EMPTY(&input->line) &&
+		 TAILQ_FIRST(&input->line)->call->body.length > 0);
 }
 
 static void input_ready(struct watch *watch)
@@ -196,6 +196,9 @@ static void delivery_progress(struct call *call)
 static void delivery_release(struct call *call)
 {
 	struct delivery *delivery = call->state;
+	/* Those behind a cancelled call may have nothing else to wake them. */
+	if (delivery->in_line && TAILQ_NEXT(delivery, line_entry) != NULL)
+		watch_set(&delivery->input->watch, EPOLLOUT);
 	set_in_line(delivery, false);
 	TAILQ_REMOVE(&delivery->input->deliveries, delivery, entry);
 	free(delivery);
@@ -218,6 +221,7 @@ int input_deliver(struct input *input, struct call *call, struct error *err)
 	delivery->input = input;
 	delivery->call = call;
 	delivery->closes = json_get_bool(call->args, "close");
+	delivery->is_whole = json_get_bool(call->args, "whole");
 	if (name != NULL) {
 		delivery->writers =
 			json_get_bool(call->args, "one_off") ? &input->keys : &input->writers;
@@ -246,12 +250,13 @@ void input_init(struct input *input)
 	TAILQ_INIT(&input->line);
 }
 
-/* The rest of a resend may have been taken too, which the server's journal can tell. */
+/* Another try may have delivered the rest, which the server's journal can tell. */
 static void cut_off(struct delivery *delivery)
 {
 	struct error err;
-	if (delivery->is_resend)
-		fail(&err, E_UNAVAILABLE, "the process exited during this resend: send it again");
+	if (delivery->is_placed)
+		fail(&err, E_UNAVAILABLE,
+		     "the process exited meanwhile: send this again, to learn if it was taken");
 	else
 		fail(&err, E_CONFLICT, "the process has exited, so it takes no more input");
 	call_fail(delivery->call, &err);

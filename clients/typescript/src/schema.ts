@@ -524,7 +524,7 @@ export type SignalRequest = {
 };
 
 export type SignalResult = {
-  /** How many processes got it; 0 if none was left */
+  /** How many processes got it; 0 if none was left, also when an unanswered try with the same key ended them */
   signalled: number;
 };
 

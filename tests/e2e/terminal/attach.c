@@ -1,6 +1,9 @@
 /* The WebSocket protocol. */
+#include "base/link.h"
 #include "tests/support/e2e.h"
 #include "tests/support/known.h"
+
+#include <signal.h>
 
 #define ATTACH PROCESS("p") "/attach"
 
@@ -68,6 +71,30 @@ E2E(attach, the_largest_messages_arrive_whole)
 	ws_send_text(ws, "{\"type\": \"eof\"}");
 	ws_receive_until(ws, "end", &output);
 	assert_bytes(&output, input.data, input.length);
+}
+
+/* The process reads all that the guest has of the first message, while the server is held up. */
+E2E(attach, input_keeps_its_order_when_the_client_leaves_at_once)
+{
+	server_start();
+	box_create();
+	box_start_with("{s:s, s:s, s:b}", "id", "p", "command", GATE("go") "; tee copy", "stdin",
+		       true);
+	auto_buf struct buf input = {0};
+	known_append(&input, 0, MIB + 10);
+	struct ws *ws = ws_open(ATTACH);
+	ws_send_input(ws, 0, input.data, MIB);
+	ws_send_input(ws, MIB, input.data + MIB, 10);
+	ws_send_text(ws, "{\"type\": \"eof\"}");
+	ws_send_frame(ws, WS_FINAL | WS_CLOSE, "\x03\xe8", 2);
+	ws_receive_until(ws, "closed", NULL);
+	box_output("true");
+
+	kill(server.pid, SIGSTOP);
+	box_open_gate("go");
+	wait_until(file_content(box_path("workspace/copy"))->length >= LINK_CALL_CREDIT);
+	kill(server.pid, SIGCONT);
+	assert_bytes(&api_get(PROCESS("p") "/output?follow=close")->body, input.data, input.length);
 }
 
 E2E(attach, a_signal_passes_input_that_is_stuck)
