@@ -17,8 +17,6 @@
 static const char *const obstacle =
 #if !defined(__x86_64__)
 	"the qemu backend runs only on x86-64; choose another backend";
-#elif defined(__SANITIZE_ADDRESS__)
-	"a guest built with the sanitizers is not static, and cannot boot; use another build";
 #else
 	NULL;
 #endif
