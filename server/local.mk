@@ -7,6 +7,8 @@ sandbard_SOURCES = \
 	server/exchange.h \
 	server/flags.c \
 	server/flags.h \
+	server/heap.c \
+	server/heap.h \
 	server/json_body.c \
 	server/main.c \
 	server/mcp_http.c \

@@ -10,6 +10,7 @@
 #include "server/egress/intercept/interception.h"
 #include "server/egress/upstream.h"
 #include "server/flags.h"
+#include "server/heap.h"
 #include "server/http/certificate.h"
 #include "server/http/server.h"
 #include "server/metrics/server_metrics.h"
@@ -20,7 +21,6 @@
 #include "sessions/sessions.h"
 
 #include <limits.h>
-#include <malloc.h>
 #include <openssl/crypto.h>
 #include <signal.h>
 #include <string.h>
@@ -55,6 +55,7 @@ static void begin_leaving(void)
 	if (finish_timer != NULL)
 		return;
 	log_info("stopping");
+	heap_stop();
 	state_remove(STATE_URL);
 	state_remove(STATE_SOCKET);
 	finish_timer = timer_new(stop_sessions, NULL);
@@ -89,10 +90,7 @@ static void tune_process(void)
 		descriptors.rlim_cur = descriptors.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &descriptors);
 	}
-	/* Buffers for output come and go all the time. Mapping each afresh costs more than filling
-	 * it. */
-	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
-	mallopt(M_TRIM_THRESHOLD, 8 * MIB);
+	heap_start();
 }
 
 /* A missing guest is left for the backend to explain, so that `sandbar doctor` can show it. */

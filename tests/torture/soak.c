@@ -11,7 +11,8 @@
 #define REST_MS 1000
 /* Longer than a link must last for the server to forget the earlier cuts. */
 #define LINK_CUT_INTERVAL_MS 10000
-#define SETTLE_MS 1000
+/* The server gives back freed memory after two quiet seconds, which it looks for every two. */
+#define SETTLE_MS 4500
 
 static long status_field(pid_t pid, const char *field)
 {
@@ -48,7 +49,6 @@ static long heap_kib(pid_t pid)
 	return (long)(strtod(line + strlen(name), NULL) / KIB);
 }
 
-/* The server's allocator keeps up to 8 MiB of freed memory resident. */
 static struct gauge {
 	const char *name;
 	long (*measure)(pid_t pid);
@@ -57,7 +57,7 @@ static struct gauge {
 	long samples[SAMPLES];
 } gauges[] = {
 	{"KiB of heap", heap_kib, .slack = 512},
-	{"KiB resident", resident_kib, .slack = 8192},
+	{"KiB resident", resident_kib, .slack = 2048},
 	{"descriptors", descriptors, .slack = 2},
 	{"threads", threads, .slack = 1},
 	{"KiB in the guest", resident_kib, .slack = 128, .of_guest = true},

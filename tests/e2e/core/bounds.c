@@ -48,6 +48,27 @@ E2E(bounds, a_client_may_leave_while_its_body_is_parsed)
 	wait_until(api("POST", "/v1/sandboxes", .body = body, .may_break = true)->status == 400);
 }
 
+/* The loop's own. The other threads' hold SQLite's caches, which stay. */
+static size_t resident_heap(void)
+{
+	const char *heap = strstr(file_text(text("/proc/%d/smaps", server.pid)), "[heap]");
+	require(heap != NULL);
+	return strtoul(strstr(heap, "Rss:") + strlen("Rss:"), NULL, 10) * KIB;
+}
+
+E2E(bounds, a_quiet_server_gives_back_what_a_flood_took)
+{
+	server_start();
+	box_create();
+	size_t before = SANITIZED ? 0 : resident_heap();
+	box_start("p", GATE("go") "; head -c 64M /dev/urandom");
+	struct ws *reader = ws_open(PROCESS("p") "/attach");
+	box_open_gate("go");
+	assert_number(json_get_int(ws_receive_until(reader, "exit", NULL), "exit_offset", 0),
+		      64 * MIB);
+	wait_until(SANITIZED || resident_heap() < before + 3 * MIB);
+}
+
 E2E(bounds, unread_large_replies_are_broken_off_oldest_first)
 {
 	server_start();
