@@ -81,6 +81,13 @@ static void skip_what_was_taken(struct delivery *delivery)
 	}
 }
 
+static void take(struct input *input, const uint8_t *data, size_t length)
+{
+	buf_append(&input->pending, data, length);
+	if (input->terminal != NULL && length > 0)
+		input->is_line_open = terminal_leaves_line_open(input->terminal, data[length - 1]);
+}
+
 static void take_what_fits(struct delivery *delivery)
 {
 	struct buf *pending = &delivery->input->pending;
@@ -88,7 +95,7 @@ static void take_what_fits(struct delivery *delivery)
 	if (body->length == 0 || pending->length >= PENDING_MAX)
 		return;
 	size_t length = MIN(body->length, PENDING_MAX - pending->length);
-	buf_append(pending, body->data, length);
+	take(delivery->input, body->data, length);
 	call_consume(delivery->call, length);
 	delivery->position += length;
 	if (delivery->writers != NULL) {
@@ -109,7 +116,8 @@ static void type_eof(struct delivery *delivery)
 		writer->typed_eof = true;
 	}
 	struct input *input = delivery->input;
-	buf_append_u8(&input->pending, terminal_eof_character(input->watch.fd));
+	terminal_append_eof(input->terminal, input->is_line_open, &input->pending);
+	input->is_line_open = false;
 }
 
 static void complete(struct delivery *delivery)
@@ -289,7 +297,7 @@ void input_open(struct input *input, int fd, const struct terminal *terminal, co
 	input->watch.fd = fd;
 	input->terminal = terminal;
 	input->closed_because = NULL;
-	buf_append(&input->pending, first, length);
+	take(input, first, length);
 	write_pending(input);
 }
 

@@ -16,6 +16,7 @@ struct input {
 	const struct terminal *terminal; /* NULL for a pipe */
 	const char *closed_because;      /* NULL while new bytes are taken */
 	struct buf pending;
+	bool is_line_open; /* on the terminal, after what was last taken */
 	struct writers writers;
 	/* Those that serve one request and its repeats: a one-off writer, or the key of a call that
 	 * has no writer. They are kept apart, or many of them would push out the others. */

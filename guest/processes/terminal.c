@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "guest/processes/signaller.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -96,10 +97,21 @@ void terminal_close(struct terminal *terminal)
 	fd_close(&terminal->master);
 }
 
-uint8_t terminal_eof_character(int master)
+/* A control key may have erased the line, and one Ctrl-D too many would end the next reader. */
+bool terminal_leaves_line_open(const struct terminal *terminal, uint8_t key)
 {
 	struct termios modes;
-	if (tcgetattr(master, &modes) < 0 || modes.c_cc[VEOF] == _POSIX_VDISABLE)
-		return CEOF;
-	return modes.c_cc[VEOF];
+	return (!iscntrl(key) || key == '\t') && tcgetattr(terminal->master, &modes) == 0 &&
+	       (modes.c_lflag & ICANON);
+}
+
+void terminal_append_eof(const struct terminal *terminal, bool is_line_open, struct buf *keys)
+{
+	struct termios modes = {0};
+	bool is_set =
+		tcgetattr(terminal->master, &modes) == 0 && modes.c_cc[VEOF] != _POSIX_VDISABLE;
+	uint8_t key = is_set ? modes.c_cc[VEOF] : CEOF;
+	if (is_line_open && (modes.c_lflag & ICANON))
+		buf_append_u8(keys, key);
+	buf_append_u8(keys, key);
 }

@@ -25,5 +25,7 @@ int terminal_resize(struct terminal *terminal, const json_t *size, struct error 
 json_t *terminal_size(const struct terminal *terminal);
 void terminal_close(struct terminal *terminal);
 
-/* What to type for the end of input. */
-uint8_t terminal_eof_character(int master);
+/* Whether this key, typed last, leaves a line that the terminal still holds back. */
+bool terminal_leaves_line_open(const struct terminal *terminal, uint8_t key);
+/* Appends what to type for the end of input. In an open line, Ctrl-D only hands the line over. */
+void terminal_append_eof(const struct terminal *terminal, bool is_line_open, struct buf *keys);

@@ -41,6 +41,22 @@ E2E(input, can_come_with_the_start)
 	assert_text(text_of(box_wait("p"), "stdout"), "first second");
 }
 
+E2E(input, a_close_ends_one_reader_of_a_terminal_also_in_mid_line)
+{
+	server_start();
+	box_create();
+	box_start_with("{s:s, s:s, s:{s:i, s:i}}", "id", "p", "command",
+		       "for name in a b c d; do cat >$name; done", "tty", "rows", 24, "cols", 80);
+	assert_status(send_input("close=true", "open"), 200);
+	assert_status(send_input("close=true", "whole\n"), 200);
+	assert_status(send_input("close=true", "x\x7f"), 200);
+	assert_status(send_input("", "late"), 200);
+	assert_status(send_input("close=true", ""), 200);
+	assert_number(int_of(box_wait("p"), "exit_code"), 0);
+	assert_text(box_output("for name in a b c d; do cat $name; echo -n '|'; done"),
+		    "open|whole\n||late|");
+}
+
 E2E(input, offsets_skip_repeats_and_refuse_holes)
 {
 	start_reader("cat");
