@@ -10,8 +10,10 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -23,11 +25,15 @@
 #define READ_BYTES (256 * KIB)
 #define DIRECT_BYTES_MAX (32 * KIB)
 #define RECORD_HEADER_SIZE 5
+/* In place of a descriptor: a line of our own, for standard error. */
+#define NOTICE 0
+/* It does nothing but end the thread's write. */
+#define STOP_SIGNAL SIGURG
+#define STOP_WAIT_MS 1000
 
 /* Records of a descriptor (1 byte), a length (4 bytes) and that many bytes. */
 struct batch {
 	struct buf records;
-	size_t output_bytes; /* without the headers and our notices */
 	int error;
 };
 
@@ -37,7 +43,15 @@ static struct {
 	bool busy;
 	bool is_claimed;
 	int error;
+	atomic_size_t unwritten; /* without the headers and our notices */
+	atomic_bool is_stopped;
 } output;
+
+static struct {
+	pthread_mutex_t lock;
+	bool is_at_work;
+	pthread_t thread;
+} writer = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct {
 	console_input_fn *fn;
@@ -59,16 +73,28 @@ static bool may_try_again(int fd, short event)
 	return true;
 }
 
-static int write_fully(int fd, const uint8_t *data, size_t length)
+static int write_record(int target, const uint8_t *data, size_t length)
 {
-	for (size_t done = 0; done < length;) {
-		ssize_t written = write(fd, data + done, length - done);
-		if (written >= 0)
-			done += (size_t)written;
-		else if (!may_try_again(fd, POLLOUT))
+	int fd = target == NOTICE ? STDERR_FILENO : target;
+	while (length > 0 && !output.is_stopped) {
+		ssize_t written = write(fd, data, length);
+		if (written < 0 && !may_try_again(fd, POLLOUT))
 			return errno;
+		size_t done = (size_t)MAX(written, 0);
+		data += done;
+		length -= done;
+		if (target != NOTICE)
+			output.unwritten -= done;
 	}
 	return 0;
+}
+
+static void note_writer(bool is_at_work)
+{
+	pthread_mutex_lock(&writer.lock);
+	writer.is_at_work = is_at_work;
+	writer.thread = pthread_self();
+	pthread_mutex_unlock(&writer.lock);
 }
 
 static void write_batch(void *context)
@@ -78,12 +104,14 @@ static void write_batch(void *context)
 	sigemptyset(&pipe_signal);
 	sigaddset(&pipe_signal, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &pipe_signal, NULL);
+	note_writer(true);
 	while (batch->records.length > 0 && batch->error == 0) {
 		const uint8_t *record = batch->records.data;
 		size_t length = load_u32(record + 1);
-		batch->error = write_fully(record[0], record + RECORD_HEADER_SIZE, length);
+		batch->error = write_record(record[0], record + RECORD_HEADER_SIZE, length);
 		buf_consume(&batch->records, RECORD_HEADER_SIZE + length);
 	}
+	note_writer(false);
 }
 
 static void on_batch_written(void *context);
@@ -99,19 +127,17 @@ static void start_batch(void *context)
 static void on_batch_written(void *context)
 {
 	output.error = output.writing.error;
-	if (output.error == 0)
-		output.writing.output_bytes = 0;
 	output.busy = output.error == 0 && output.queued.records.length > 0;
 	if (output.busy)
 		start_batch(NULL);
 	wait_wake();
 }
 
-static void enqueue(int fd, const void *data, size_t length)
+static void enqueue(int target, const void *data, size_t length)
 {
 	if (output.error != 0)
 		return;
-	buf_append_u8(&output.queued.records, (uint8_t)fd);
+	buf_append_u8(&output.queued.records, (uint8_t)target);
 	buf_append_u32(&output.queued.records, (uint32_t)length);
 	buf_append(&output.queued.records, data, length);
 	if (!output.busy)
@@ -146,7 +172,7 @@ void console_write(int fd, const void *data, size_t length)
 		data = (const uint8_t *)data + done;
 		length -= done;
 	}
-	output.queued.output_bytes += length;
+	output.unwritten += length;
 	enqueue(fd, data, length);
 }
 
@@ -161,7 +187,7 @@ void console_notice(const char *format, ...)
 	buf_append_text(&line, terminal_is_raw() ? "\r\nsandbar: " : "sandbar: ");
 	display_escape(&line, text, strlen(text));
 	buf_append_text(&line, terminal_is_raw() ? "\r\n" : "\n");
-	enqueue(STDERR_FILENO, line.data, line.length);
+	enqueue(NOTICE, line.data, line.length);
 }
 
 void console_report_gap(uint64_t from, uint64_t to)
@@ -171,9 +197,30 @@ void console_report_gap(uint64_t from, uint64_t to)
 		       to - from, from, to);
 }
 
-size_t console_backlog(void)
+static void ignore_signal(int number)
 {
-	return output.queued.output_bytes + output.writing.output_bytes;
+}
+
+static bool interrupt_writer(void)
+{
+	pthread_mutex_lock(&writer.lock);
+	bool is_at_work = writer.is_at_work;
+	if (is_at_work)
+		pthread_kill(writer.thread, STOP_SIGNAL);
+	pthread_mutex_unlock(&writer.lock);
+	return is_at_work;
+}
+
+/* A write that is blocked tells how far it got only when it returns. */
+size_t console_stop(void)
+{
+	if (!output.busy)
+		return output.unwritten;
+	output.is_stopped = true;
+	sigaction(STOP_SIGNAL, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+	for (int waited_ms = 0; waited_ms < STOP_WAIT_MS && interrupt_writer(); waited_ms++)
+		uv_sleep(1);
+	return output.unwritten;
 }
 
 bool console_is_full(void)

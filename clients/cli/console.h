@@ -15,8 +15,8 @@ void console_write(int fd, const void *data, size_t length);
 /* Queues a line of our own for standard error. */
 void console_notice(const char *format, ...) PRINTF(1, 2);
 void console_report_gap(uint64_t from, uint64_t to);
-/* How many of the bytes given to console_write may not have been written yet. */
-size_t console_backlog(void);
+/* Gives up on what is still queued. Returns how many bytes of console_write's were not written. */
+size_t console_stop(void);
 /* Whether to stop producing output for now. */
 bool console_is_full(void);
 /* Whether all is written, or never will be. */

@@ -133,7 +133,8 @@ static void on_ended(void *context, const struct error *err)
 	struct foreground *foreground = context;
 	struct error early;
 	fail(&early, E_INTERNAL, "the log closed without an exit status");
-	if (err != NULL && (err->code == E_NOT_FOUND || err->code == E_GONE))
+	if (err != NULL &&
+	    (err->code == E_NOT_FOUND || err->code == E_GONE || err->code == E_OUT_OF_RANGE))
 		foreground->may_be_running = false;
 	give_up(foreground, err != NULL ? err : &early);
 }
@@ -301,7 +302,7 @@ static int report(struct foreground *foreground, int64_t offset, struct error *e
 	auto_free char *from =
 		options->has_terminal || options->discards_output || offset <= 0
 			? mem_strdup("")
-			: mem_printf("--offset %" PRId64 " ", offset - (int64_t)console_backlog());
+			: mem_printf("--offset %" PRId64 " ", offset - (int64_t)console_stop());
 	auto_free char *way_back = options->way_back != NULL
 					   ? mem_strdup(options->way_back)
 					   : mem_printf("sandbar attach %s%s %s", from,

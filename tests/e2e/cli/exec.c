@@ -1,6 +1,10 @@
+#include "base/fd.h"
 #include "tests/support/cli.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 
 static void start_box(void)
 {
@@ -134,6 +138,32 @@ E2E(cli_exec, a_second_interrupt_gives_up_and_says_how_to_come_back)
 	struct program *exec = interrupt_twice(SANDBAR("exec", "box", "--id", "p", "-c", STUBBORN));
 	assert_contains(exec->err, text("sandbar attach --offset %zu box p", strlen(exec->out)));
 	assert_text(text_of(api_get(PROCESS("p")), "state"), "running");
+}
+
+E2E(cli_exec, the_way_back_continues_at_the_byte_that_a_stalled_reader_got)
+{
+	start_box();
+	require(mkfifo("pipe", 0600) == 0);
+	auto_fd int reader = open("pipe", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct program *exec =
+		shell_start("exec \"$0\" exec box -n --id p -c 'seq 300000; " GATE("go") "' >pipe");
+	int held = 0;
+	wait_until(ioctl(reader, FIONREAD, &held) == 0 && held > 0);
+	kill(exec->pid, SIGHUP);
+	const char *way_back = strstr(assert_exit(program_wait(exec), 255)->err, "--offset ");
+	require(way_back != NULL, "%s", exec->err);
+	auto_buf struct buf got = {0};
+	require(fd_read_all(reader, &got, 4 * MIB) == 0);
+	assert_number(strtoull(way_back + strlen("--offset "), NULL, 10), got.length);
+
+	box_open_gate("go");
+	buf_append_text(&got,
+			sandbar_ok("attach", "--offset", text("%zu", got.length), "box", "p")->out);
+	assert_text(buf_text(&got), program_run("seq", "300000")->out);
+	const char *refusal =
+		assert_exit(sandbar("attach", "--offset", "9999999", "box", "p"), 255)->err;
+	assert_contains(refusal, "the log closed");
+	cr_assert_null(strstr(refusal, "may still be running"));
 }
 
 E2E(cli_exec, run_leaves_no_sandbox_however_it_ends)
