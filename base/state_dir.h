@@ -9,6 +9,8 @@
 #define STATE_LOCK "lock"
 /* The URL of the running server's port. It is written once both listeners accept. */
 #define STATE_URL "url"
+/* One line: the last server's flags that keep more than the defaults do, with spaces between. */
+#define STATE_FLAGS "flags"
 /* Where a server that was started in the background logs. */
 #define STATE_LOG "server.log"
 

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -162,6 +163,27 @@ int flags_parse(int argc, char **argv, struct error *err)
 	if (strcmp(flags.sync, "normal") != 0 && strcmp(flags.sync, "full") != 0)
 		return fail(err, E_INVALID, "--sync takes normal or full, not \"%s\"", flags.sync);
 	return 0;
+}
+
+static bool keeps_more_than_default(const struct flag *flag)
+{
+	uint64_t fallback = 0;
+	struct flag unset = *flag;
+	unset.target = &fallback;
+	struct error ignored;
+	return (text_starts_with(flag->name, "log-") || text_starts_with(flag->name, "audit-")) &&
+	       flag->kind != TEXT && set_amount(&unset, flag->fallback, &ignored) == 0 &&
+	       *(uint64_t *)flag->target > fallback;
+}
+
+void flags_append_protective(struct buf *out)
+{
+	for (const struct flag *flag = table; flag < table + COUNT(table); flag++)
+		if (keeps_more_than_default(flag))
+			buf_printf(out, " --%s=%" PRIu64 "%s", flag->name,
+				   *(uint64_t *)flag->target, flag->kind == DURATION ? "ms" : "");
+	if (strcmp(flags.sync, "full") == 0)
+		buf_append_text(out, " --sync=full");
 }
 
 void flags_print_help(void)

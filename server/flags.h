@@ -46,5 +46,7 @@ struct flags {
 extern struct flags flags;
 
 int flags_parse(int argc, char **argv, struct error *err);
+/* Appends those that a server with the defaults would lose data without, each after a space. */
+void flags_append_protective(struct buf *out);
 void flags_print_help(void);
 void flags_print_manual(void);

@@ -150,6 +150,18 @@ static int open_front_door(const struct tcp_listener *listener, struct error *er
 	return 0;
 }
 
+/* For the server that the CLI may start in this one's place. */
+static void record_flags(void)
+{
+	auto_buf struct buf line = {0};
+	flags_append_protective(&line);
+	struct error err;
+	if (line.length == 0)
+		state_remove(STATE_FLAGS);
+	else if (state_write(STATE_FLAGS, buf_text(&line) + 1, true, &err) < 0)
+		log_warn("flags_not_written", "error", err.message);
+}
+
 static int secure_port(const struct tcp_listener *listener, struct error *err)
 {
 	if ((flags.tls_cert == NULL) != (flags.tls_key == NULL))
@@ -192,6 +204,7 @@ static int start(struct error *err)
 		return EXIT_USAGE;
 	dial_set_own_port((int)strtol(strrchr(listener.address, ':') + 1, NULL, 10));
 	watch_signals();
+	record_flags();
 	if (token_load(err) < 0 || e2b_load_key(err) < 0 || open_sessions(state, err) < 0 ||
 	    open_front_door(&listener, err) < 0)
 		return EXIT_FAILURE;

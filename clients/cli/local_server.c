@@ -10,9 +10,11 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <uv.h>
@@ -23,7 +25,10 @@
 #define POLL_INTERVAL_MS 2
 /* How long another server that has the directory gets to listen or leave, before we start again. */
 #define RIVAL_GRACE_MS 100
+/* How long whoever stopped our server gets to start it again. */
+#define RESTART_GRACE_S 5
 #define LOG_TAIL_BYTES 360
+#define ARGUMENTS_MAX 32
 
 struct launch {
 	char state_directory[PATH_MAX];
@@ -32,6 +37,8 @@ struct launch {
 	off_t log_start;
 	int64_t not_before_ms;
 };
+
+static atomic_bool has_been_served;
 
 /* The one beside our own binary, else the bare name, for PATH. */
 static char *find_server_program(void)
@@ -48,6 +55,13 @@ static char *find_server_program(void)
 	return mem_strdup(SERVER_PROGRAM);
 }
 
+static char *read_flags(const char *state_directory)
+{
+	auto_free char *path = mem_printf("%s/" STATE_FLAGS, state_directory);
+	auto_buf struct buf line = {0};
+	return mem_strdup(file_read_all(path, &line, 4 * KIB) < 0 ? "" : buf_text(&line));
+}
+
 static int start_server(struct launch *launch, struct error *err)
 {
 	auto_free char *log_path = mem_printf("%s/" STATE_LOG, launch->state_directory);
@@ -57,12 +71,17 @@ static int start_server(struct launch *launch, struct error *err)
 	launch->log_start = lseek(log, 0, SEEK_END);
 
 	auto_free char *program = find_server_program();
-	const char *argv[] = {program,
-			      "--state",
-			      launch->state_directory,
-			      launch->any_port ? "--listen" : NULL,
-			      "127.0.0.1:0",
-			      NULL};
+	const char *argv[ARGUMENTS_MAX + 1] = {program, "--state", launch->state_directory};
+	size_t count = 3;
+	auto_free char *flags = read_flags(launch->state_directory);
+	char *rest;
+	if (launch->any_port) {
+		argv[count++] = "--listen";
+		argv[count++] = "127.0.0.1:0";
+	}
+	for (char *flag = strtok_r(flags, " \n", &rest); flag != NULL && count < ARGUMENTS_MAX;
+	     flag = strtok_r(NULL, " \n", &rest))
+		argv[count++] = flag;
 	struct spawn request = {.argv = argv,
 				.cwd = "/",
 				.fds = (int[]){-1, log, log},
@@ -94,11 +113,26 @@ static int fail_with_log(const struct launch *launch, const char *problem, struc
 	return error_wrap(err, "the server %s; %s ends", problem, path);
 }
 
+/* A server that leaves in good order removes its socket, and so changes the directory. */
+static bool may_be_restarting(const char *state_directory)
+{
+	auto_free char *socket_path = mem_printf("%s/" STATE_SOCKET, state_directory);
+	struct stat status;
+	pid_t holder;
+	if (access(socket_path, F_OK) == 0)
+		return local_server_runs(state_directory, &holder);
+	return stat(state_directory, &status) == 0 &&
+	       llabs(clock_wall_ms() / 1000 - status.st_mtime) <= RESTART_GRACE_S;
+}
+
 /* Starts a server if it is time to, or finds out what became of the one we started. */
 static int advance(struct launch *launch, struct error *err)
 {
-	if (launch->pid == 0)
-		return clock_steady_ms() < launch->not_before_ms ? 0 : start_server(launch, err);
+	if (launch->pid == 0) {
+		bool waits = clock_steady_ms() < launch->not_before_ms ||
+			     (has_been_served && may_be_restarting(launch->state_directory));
+		return waits ? 0 : start_server(launch, err);
+	}
 	int status;
 	if (waitpid(launch->pid, &status, WNOHANG) != launch->pid)
 		return 0;
@@ -156,7 +190,7 @@ int local_server_create_state(const char *state_directory, struct error *err)
 	return 0;
 }
 
-int local_server_connect(const char *state_directory, struct error *err)
+static int connect_or_start(const char *state_directory, struct error *err)
 {
 	auto_free char *socket_path = mem_printf("%s/" STATE_SOCKET, state_directory);
 	int fd = unix_connect(socket_path, err);
@@ -173,6 +207,14 @@ int local_server_connect(const char *state_directory, struct error *err)
 	if (fd >= 0 && local_server_runs(state_directory, &holder) && holder != launch.pid)
 		kill(launch.pid, SIGKILL);
 	reap_in_background(launch.pid);
+	return fd;
+}
+
+int local_server_connect(const char *state_directory, struct error *err)
+{
+	int fd = connect_or_start(state_directory, err);
+	if (fd >= 0)
+		has_been_served = true;
 	return fd;
 }
 

@@ -9,7 +9,8 @@
 #define LOCAL_SERVER_TIMEOUT_MS 30000
 
 int local_server_create_state(const char *state_directory, struct error *err);
-/* Connects to its socket, first starting it in the background if none runs. */
+/* Connects to its socket, first starting it in the background if none runs. If the one that we
+ * had was just stopped, its owner first gets a few seconds to start it again. */
 int local_server_connect(const char *state_directory, struct error *err);
 /* Whether a server, perhaps one that is still starting, has the directory. If so, *pid is its pid,
  * or 0 while it has not written it. */

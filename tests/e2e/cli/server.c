@@ -3,6 +3,7 @@
 #include "tests/support/janitor.h"
 
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 static void wait_until_nothing_runs(void)
@@ -54,6 +55,55 @@ E2E(cli_server, down_stops_the_sandboxes_of_a_dead_server)
 	cr_assert_gt(signal_processes_of(fixture.root, 0), 0);
 	sandbar_ok("down");
 	wait_until_nothing_runs();
+}
+
+static const char *flags_of_the_local_server(void)
+{
+	sandbar_ok("ls");
+	long pid = strtol(file_text(text("%s/lock", fixture.state)), NULL, 10);
+	const char *line = program_run("ps", "-ww", "-o", "args=", "-p", text("%ld", pid))->out;
+	sandbar_ok("down");
+	const char *state = strstr(line, fixture.state);
+	require(state != NULL, "%s", line);
+	return state + strlen(fixture.state);
+}
+
+E2E(cli_server, a_new_server_keeps_no_less_than_the_last)
+{
+	server_start("--log-age", "90d", "--audit-bytes", "2G", "--log-bytes", "1G", "--sync",
+		     "full", "--no-auth");
+	server_kill();
+	for (int round = 0; round < 2; round++)
+		assert_text(flags_of_the_local_server(),
+			    " --log-age=7776000000ms --audit-bytes=2147483648 --sync=full\n");
+	server_start();
+	server_stop();
+	assert_text(flags_of_the_local_server(), "\n");
+}
+
+/* The directory's time stands for that of the stop, so touching it holds the pause open. */
+E2E(cli_server, a_waiting_command_leaves_a_stopped_server_to_its_owner_at_first)
+{
+	server_start();
+	box_create();
+	struct program *exec =
+		program_start(.argv = SANDBAR("exec", "box", "-c",
+					      "echo a; " GATE("go") "; echo b; " GATE("end")));
+	wait_for_output(exec, "a");
+	server_stop();
+	for (int i = 0; i < 100; i++)
+		assert_exit(program_run("touch", fixture.state), 0);
+	server_start();
+	box_open_gate("go");
+	wait_for_output(exec, "b");
+	cr_assert_neq(access(text("%s/server.log", fixture.state), F_OK), 0,
+		      "the command started one");
+
+	server_stop();
+	require(utimes(fixture.state, (struct timeval[2]){0}) == 0);
+	box_open_gate("end");
+	assert_text(assert_exit(program_wait(exec), 0)->out, "a\nb\n");
+	sandbar_ok("down");
 }
 
 E2E(cli_server, takes_a_free_port_if_the_default_is_taken)
