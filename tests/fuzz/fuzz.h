@@ -21,6 +21,8 @@ struct fuzz_target {
 	void (*make_seeds)(void);
 	/* Optional: its dictionary, with a space between the words. */
 	const char *words;
+	/* Each input runs in an empty root of its own. See confinement.h. */
+	bool is_confined;
 };
 
 #define FUZZ_TARGET(target_name, ...)                                                              \

@@ -1,7 +1,9 @@
 # scripts/fuzz builds these with clang. Each takes only the product's files that it needs, and has
-# fakes for what those call. There are three, since one's fakes have the names of another's real code.
-EXTRA_PROGRAMS = tests/fuzz/fuzz-host tests/fuzz/fuzz-http tests/fuzz/fuzz-guest
-fuzz_sources = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/main.c
+# fakes for what those call. There are four, since one's fakes have the names of another's real code.
+EXTRA_PROGRAMS = tests/fuzz/fuzz-host tests/fuzz/fuzz-http tests/fuzz/fuzz-guest \
+	tests/fuzz/fuzz-client
+fuzz_sources = tests/fuzz/confinement.c tests/fuzz/confinement.h tests/fuzz/disk.c \
+	tests/fuzz/disk.h tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/main.c
 fuzz_ldflags = $(AM_LDFLAGS) -fsanitize=fuzzer
 
 tests_fuzz_fuzz_host_LDFLAGS = $(fuzz_ldflags)
@@ -155,3 +157,18 @@ tests_fuzz_fuzz_guest_SOURCES = $(fuzz_sources) \
 	guest/serial/bridge.c \
 	guest/shell/changes.c \
 	guest/shell/dump.c
+
+# The CLI and the backends, as clients of a sandbox, of git and of engines.
+tests_fuzz_fuzz_client_LDFLAGS = $(fuzz_ldflags)
+tests_fuzz_fuzz_client_LDADD = libbase.a $(JANSSON_LIBS) $(CRYPTO_LIBS) $(HTTP_PARSER_LIBS)
+tests_fuzz_fuzz_client_SOURCES = $(fuzz_sources) \
+	tests/fuzz/client/export.c \
+	tests/fuzz/client/terminal.c \
+	tests/fuzz/client/terminal.h \
+	tests/fuzz/client/unpack.c \
+	backends/images/layer.c \
+	backends/mounts/path.c \
+	clients/cli/display.c \
+	clients/cli/export/archive.c \
+	clients/cli/export/files.c \
+	clients/cli/export/order.c

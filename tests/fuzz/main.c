@@ -3,6 +3,7 @@
  * dictionary to the directory, and hands the other arguments to libFuzzer. */
 #include "base/fd.h"
 #include "base/log.h"
+#include "tests/fuzz/confinement.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>
@@ -19,7 +20,8 @@ static const char *directory;
 
 void fuzz_fail(const char *file, int line, const char *condition)
 {
-	fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
+	dprintf(STDERR_FILENO, "%s:%d: this does not hold: %s\n", file, line, condition);
+	confinement_leave();
 	abort();
 }
 
@@ -92,6 +94,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	write_seeds();
 	write_dictionary();
 	log_set_level("error");
+	if (chosen->is_confined)
+		confinement_prepare(directory);
 	arguments[2] = arguments[0];
 	*argv += 2;
 	*argc -= 2;
@@ -100,6 +104,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	chosen->run((struct input){data, size});
+	struct input input = {data, size};
+	if (chosen->is_confined) {
+		/* libFuzzer cannot save an input that hangs or aborts in there. */
+		fuzz_write_file("latest", input);
+		confinement_enter();
+	}
+	chosen->run(input);
+	confinement_leave();
 	return 0;
 }
