@@ -89,9 +89,13 @@ static int read_file(struct known_host *known, const char *path, const char *nam
 	if (file_read_all(path, &content, FILE_BYTES_MAX) < 0 && errno != ENOENT)
 		return fail(err, E_UNAVAILABLE, "cannot read %s: %s; see options.known_hosts_file",
 			    path, strerror(errno));
-	auto_free char *lines = mem_strdup(buf_text(&content));
-	for (char *rest = lines, *line; (line = strsep(&rest, "\n")) != NULL;)
-		read_line(known, line, name);
+	/* A NUL, such as a crash may leave, must not hide the lines after it. */
+	buf_append_u8(&content, '\n');
+	for (uint8_t *end; (end = memchr(content.data, '\n', content.length)) != NULL;) {
+		*end = '\0';
+		read_line(known, (char *)content.data, name);
+		buf_consume(&content, (size_t)(end + 1 - content.data));
+	}
 	return 0;
 }
 

@@ -66,6 +66,11 @@ E2E(ssh, explains_a_host_key_that_does_not_match)
 			text("%.50s", strstr(listed, "SHA256:")));
 	write_text(path, text("%s %s@revoked * %s", name, key, key));
 	assert_refused(503, "is revoked");
+	auto_free char *damaged = mem_printf("%s %s~\n@revoked * %s", name, key, key);
+	size_t length = strlen(damaged);
+	*strrchr(damaged, '~') = '\0';
+	file_create(path, damaged, length);
+	assert_refused(503, "is revoked");
 	write_text(path, text("%s %s", name, public_part(new_key("other", "ed25519", ""))));
 	struct reply *changed = assert_refused(503, "has changed");
 	assert_number(sshd_logins(sshd), 0);
