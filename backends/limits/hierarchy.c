@@ -58,10 +58,12 @@ static bool locate_in_mount(char *line, const char *cgroup, struct hierarchy *fo
 		return false;
 	for (int skipped = 0; skipped < 3; skipped++)
 		strsep(&line, " ");
-	const char *root = strsep(&line, " ");
-	const char *point = strsep(&line, " ");
+	char *root = strsep(&line, " ");
+	char *point = strsep(&line, " ");
 	if (point == NULL)
 		return false;
+	path_unescape(root);
+	path_unescape(point);
 	const char *below =
 		strcmp(root, "/") == 0 ? cgroup + strspn(cgroup, "/") : path_below(cgroup, root);
 	if (below != NULL)

@@ -38,22 +38,6 @@ struct guard {
 	struct place state;
 };
 
-/* The table writes a space as \040. */
-static const char *unescape(char *text)
-{
-	char *out = text;
-	for (const char *in = text; *in != '\0'; in++) {
-		if (*in == '\\' && strspn(in + 1, "01234567") >= 3) {
-			*out++ = (char)((in[1] - '0') << 6 | (in[2] - '0') << 3 | (in[3] - '0'));
-			in += 3;
-		} else {
-			*out++ = *in;
-		}
-	}
-	*out = '\0';
-	return text;
-}
-
 static void add_mount(struct guard *guard, char *line)
 {
 	char *type = strstr(line, " - ");
@@ -65,8 +49,8 @@ static void add_mount(struct guard *guard, char *line)
 	guard->mounts = mem_resize(guard->mounts, (guard->count + 1) * sizeof *guard->mounts);
 	guard->mounts[guard->count++] = (struct host_mount){.id = strtol(fields[0], NULL, 10),
 							    .device = fields[2],
-							    .root = unescape(fields[3]),
-							    .point = unescape(fields[4]),
+							    .root = path_unescape(fields[3]),
+							    .point = path_unescape(fields[4]),
 							    .type = strsep(&type, " ")};
 }
 

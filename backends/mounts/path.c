@@ -44,6 +44,21 @@ const char *path_below(const char *path, const char *directory)
 	return path + length + (path[length] == '/');
 }
 
+const char *path_unescape(char *text)
+{
+	char *out = text;
+	for (const char *in = text; *in != '\0'; in++) {
+		if (*in == '\\' && strspn(in + 1, "01234567") >= 3) {
+			*out++ = (char)((in[1] - '0') << 6 | (in[2] - '0') << 3 | (in[3] - '0'));
+			in += 3;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return text;
+}
+
 bool path_is_system(const char *path)
 {
 	for (const char *const *directory = system_directories; *directory != NULL; directory++)

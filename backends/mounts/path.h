@@ -13,6 +13,8 @@ char *path_parent(const char *path);
  */
 const char *path_below(const char *path, const char *directory);
 bool path_is_system(const char *path);
+/* In place, from a field of mountinfo, which writes a space as \040. */
+const char *path_unescape(char *text);
 
 typedef int path_link_fn(void *context, const char *link, const char *content, struct error *err);
 /* Like realpath, but shows each symlink on the way to `on_link`, which may refuse it. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define V2_MOUNT "30 20 0:9 / /cg rw shared:4 - cgroup2 cgroup2 rw\n"
+#define ESCAPED_MOUNT "30 20 0:9 /a\\134x2db /c\\040g rw - cgroup2 cgroup2 rw\n"
 #define V1_MOUNTS                                                                                  \
 	"31 20 0:1 / /cg/cpuset rw - cgroup cgroup rw,cpuset\n"                                    \
 	"32 20 0:2 / /cg/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n"                          \
@@ -23,6 +24,7 @@ Test(cgroup_tree, finds_the_parent)
 		{{V2_MOUNT, "0::/a.scope\n"}, "pids", NULL, "v2 /cg/a.scope"},
 		{{V2_MOUNT, "0::/a.scope/" SERVER_LEAF "\n"}, "pids", NULL, "v2 /cg/a.scope"},
 		{{V2_MOUNT, "0::/a.scope\n"}, "cpu", "/boxes", "v2 /cg/boxes"},
+		{{ESCAPED_MOUNT, "0::/a\\x2db/d\n"}, "pids", NULL, "v2 /c g/d"},
 		{{V2_MOUNT V1_MOUNTS, V1_MEMBERSHIPS}, "cpu", NULL, "v1 /cg/cpu,cpuacct/a:b"},
 		{{V2_MOUNT V1_MOUNTS, V1_MEMBERSHIPS}, "memory", NULL, "v1 /cg/memory/c"},
 		{{V2_MOUNT V1_MOUNTS, V1_MEMBERSHIPS}, "pids", NULL, "v2 /cg/d"},
