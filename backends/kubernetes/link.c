@@ -1,6 +1,7 @@
 #include "backends/kubernetes/link.h"
 
 #include "backends/kubernetes/api.h"
+#include "backends/kubernetes/channels.h"
 #include "backends/kubernetes/manifests.h"
 #include "backends/kubernetes/pod.h"
 #include "backends/kubernetes/status.h"
@@ -23,29 +24,15 @@
 #define PROTOCOL "v4.channel.k8s.io"
 #define MESSAGE_BYTES_MAX MIB
 #define READ_BYTES (64 * KIB)
-#define COMPLAINT_BYTES_MAX 300
 #define SILENT_BEATS_MAX 3
-
-/* A message's first byte. */
-enum {
-	CHANNEL_INPUT,
-	CHANNEL_OUTPUT,
-	CHANNEL_BEATS,
-	CHANNEL_STATUS,
-	CHANNEL_NONE
-};
 
 struct pump {
 	struct wire *wire;
 	struct listener *listener;
 	char *pod_uid;
 	int local;
-	struct buf to_local;
-	int channel;          /* of the message that is arriving */
-	struct buf complaint; /* what the relay or the runtime said in words */
-	bool reached;         /* the relay has sent a beat */
-	bool heard;           /* of the relay, since the last beat was due */
-	int silent_beats;     /* counted rather than timed, so that a pause of ours is no silence */
+	struct channels channels;
+	int silent_beats; /* counted rather than timed, so that a pause of ours is no silence */
 	int64_t beat_due_ms;
 };
 
@@ -55,28 +42,6 @@ static void send_frame(struct pump *pump, enum websocket_opcode opcode, const ui
 	auto_buf struct buf frame = {0};
 	websocket_frame_write(&frame, opcode, payload, length);
 	wire_queue(pump->wire, &frame);
-}
-
-static void take_data(struct pump *pump, const struct websocket_frame *frame)
-{
-	const uint8_t *data = frame->payload;
-	size_t length = frame->length;
-	if (frame->opcode != OPCODE_CONTINUATION)
-		pump->channel = CHANNEL_NONE;
-	if (pump->channel == CHANNEL_NONE && length > 0) {
-		pump->channel = *data++;
-		length--;
-	}
-	if (length == 0)
-		return;
-	pump->heard = true;
-	if (pump->channel == CHANNEL_OUTPUT)
-		buf_append(&pump->to_local, data, length);
-	else if (pump->channel == CHANNEL_BEATS && data[0] == '\0')
-		pump->reached = true;
-	else
-		buf_append(&pump->complaint, data,
-			   MIN(length, COMPLAINT_BYTES_MAX - pump->complaint.length));
 }
 
 static int take_frames(struct pump *pump, struct error *err)
@@ -90,15 +55,15 @@ static int take_frames(struct pump *pump, struct error *err)
 		else if (frame.opcode == OPCODE_PING && wire_backlog(pump->wire) < QUEUE_FULL)
 			send_frame(pump, OPCODE_PONG, frame.payload, frame.length);
 		else if (frame.opcode <= OPCODE_BINARY)
-			take_data(pump, &frame);
+			channels_take(&pump->channels, &frame);
 		buf_consume(input, frame.size);
 	}
 	if (found < 0 || !pump->wire->ended)
 		return found;
-	auto_json json_t *words =
-		json_from_bytes(buf_text(&pump->complaint), pump->complaint.length);
+	auto_json json_t *words = json_from_bytes(buf_text(&pump->channels.complaint),
+						  pump->channels.complaint.length);
 	return fail(err, E_UNAVAILABLE, "the exec in its pod ended%s%s",
-		    pump->complaint.length > 0 ? ": " : "", json_string_value(words));
+		    pump->channels.complaint.length > 0 ? ": " : "", json_string_value(words));
 }
 
 static int check_pod(const json_t *pod, struct error *err)
@@ -114,11 +79,11 @@ static int check_beat(struct pump *pump, struct error *err)
 	if (clock_steady_ms() < pump->beat_due_ms)
 		return 0;
 	pump->beat_due_ms = clock_steady_ms() + POD_BEAT_MS;
-	bool was_listening = pump->to_local.length < QUEUE_FULL;
-	pump->silent_beats = pump->heard || !was_listening ? 0 : pump->silent_beats + 1;
-	pump->heard = false;
-	if (pump->to_local.length == 0)
-		buf_free(&pump->to_local);
+	bool was_listening = pump->channels.output.length < QUEUE_FULL;
+	pump->silent_beats = pump->channels.heard || !was_listening ? 0 : pump->silent_beats + 1;
+	pump->channels.heard = false;
+	if (pump->channels.output.length == 0)
+		buf_free(&pump->channels.output);
 	if (pump->wire->input.length == 0)
 		buf_free(&pump->wire->input);
 	return pump->silent_beats < SILENT_BEATS_MAX
@@ -146,12 +111,12 @@ static short events(size_t incoming, size_t outgoing)
 static int turn(struct pump *pump, struct error *err)
 {
 	wire_flush(pump->wire);
-	if (!queue_flush(pump->local, &pump->to_local))
+	if (!queue_flush(pump->local, &pump->channels.output))
 		return 0;
 	size_t backlog = wire_backlog(pump->wire);
 	struct pollfd watched[] = {
-		{pump->local, events(backlog, pump->to_local.length), 0},
-		{pump->wire->fd, events(pump->to_local.length, backlog), 0},
+		{pump->local, events(backlog, pump->channels.output.length), 0},
+		{pump->wire->fd, events(pump->channels.output.length, backlog), 0},
 		{pump->listener->fd, POLLIN, 0},
 	};
 	poll(watched, COUNT(watched), (int)MAX(pump->beat_due_ms - clock_steady_ms(), 0));
@@ -172,8 +137,7 @@ static void pump_free(struct pump *pump)
 	fd_close(&pump->local);
 	wire_close(&pump->wire);
 	listener_close(&pump->listener);
-	buf_free(&pump->to_local);
-	buf_free(&pump->complaint);
+	channels_free(&pump->channels);
 	free(pump->pod_uid);
 	free(pump);
 }
@@ -220,7 +184,7 @@ static int run_relay(struct pump *pump, struct cluster *cluster, const struct bo
 	pump->wire = reply.wire;
 	reply.wire = NULL;
 	int result = take_frames(pump, err);
-	while (result == 0 && !pump->reached && pump->to_local.length == 0)
+	while (result == 0 && !pump->channels.reached && pump->channels.output.length == 0)
 		result = wire_await(pump->wire, WAIT_SHORT_MS, err) < 0 ? -1
 									: take_frames(pump, err);
 	return result;

@@ -2,6 +2,8 @@ libbackends_a_SOURCES += \
 	backends/kubernetes/api.c \
 	backends/kubernetes/api.h \
 	backends/kubernetes/backend.c \
+	backends/kubernetes/channels.c \
+	backends/kubernetes/channels.h \
 	backends/kubernetes/cluster.c \
 	backends/kubernetes/cluster.h \
 	backends/kubernetes/credential_plugin.c \
