@@ -1,12 +1,12 @@
 /* MCP's Streamable HTTP transport. A quick reply is plain JSON; a slow one becomes an event stream,
  * so that the client and the proxies on the way see signs of life. */
 #include "base/id.h"
+#include "base/net/base64.h"
 #include "base/net/loop.h"
 #include "mcp/mcp.h"
 #include "server/exchange.h"
 #include "sessions/access/access.h"
 
-#include <openssl/evp.h>
 #include <string.h>
 
 #define EVENT_STREAM "text/event-stream"
@@ -178,12 +178,10 @@ static void body_read(void *context, struct http_request *request, json_t *body,
 /* NULL for a malformed one, which then counts as missing. */
 static char *decode_base64(const char *text, size_t length)
 {
-	auto_free char *decoded = mem_alloc(length + 1);
-	int size =
-		EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)text, (int)length);
-	for (; size > 0 && length > 0 && text[length - 1] == '='; length--)
-		size--;
-	return size >= 0 && strlen(decoded) == (size_t)size ? mem_strdup(decoded) : NULL;
+	auto_buf struct buf decoded = {0};
+	bool is_text = base64_decode(&decoded, text, length) &&
+		       strlen(buf_text(&decoded)) == decoded.length;
+	return is_text ? mem_strdup(buf_text(&decoded)) : NULL;
 }
 
 static char *copy_header(const struct http_request *request, const char *name)

@@ -1,8 +1,8 @@
 /* Input, signals and resizes. To these, a process that has ended is not found, as in E2B. */
+#include "base/net/base64.h"
 #include "server/e2b/frames.h"
 #include "server/e2b/handlers.h"
 
-#include <openssl/evp.h>
 #include <string.h>
 
 static void refuse_ended(struct errand *errand)
@@ -30,15 +30,8 @@ static int decode_input(struct buf *bytes, const json_t *message, struct error *
 {
 	const json_t *input = json_object_get(message, "input");
 	const char *text = json_get_text(input, "stdin", json_get_text(input, "pty", NULL));
-	size_t length = text != NULL ? strlen(text) : 0;
-	int size = text != NULL ? EVP_DecodeBlock(buf_reserve(bytes, length + 1),
-						  (const uint8_t *)text, (int)length)
-				: -1;
-	if (size < 0)
+	if (text == NULL || !base64_decode(bytes, text, strlen(text)))
 		return fail(err, E_INVALID, "input must have stdin or pty, in padded base64");
-	for (; size > 0 && length > 0 && text[length - 1] == '='; length--)
-		size--;
-	bytes->length = (size_t)size;
 	return 0;
 }
 
@@ -49,7 +42,7 @@ static void write_input(struct errand *errand, const json_t *message, errand_ste
 	if (decode_input(&bytes, message, &err) < 0) {
 		errand_fail(errand, &err);
 	} else if (call_running(errand, "writeInput", json_object(), next)) {
-		call_write(errand->call, bytes.data, bytes.length);
+		call_write(errand->call, (const uint8_t *)buf_text(&bytes), bytes.length);
 		call_end_body(errand->call);
 	}
 }

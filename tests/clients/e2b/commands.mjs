@@ -148,6 +148,7 @@ await test("bad messages", async () => {
   const { pid } = await background("cat", { stdin: true });
   for (const [method, message] of [
     ["SendInput", { process: { pid }, input: { stdin: "!" } }],
+    ["SendInput", { process: { pid }, input: { stdin: "YQ==YQ==" } }],
     ["SendInput", { process: { pid } }],
     ["SendSignal", { process: { pid }, signal: "SIGNAL_UNSPECIFIED" }],
     ["CloseStdin", { process: { pid: "x" } }],
