@@ -49,7 +49,8 @@ static void read_sample(const char *path, struct sample *sample)
 	*sample = (struct sample){
 		.pid = (pid_t)strtol(line, NULL, 10),
 		.parent = (pid_t)fields[FIELD_PARENT],
-		.is_workload = !is_zombie && strstr(line, HELPER_NAME) == NULL,
+		.is_workload =
+			!is_zombie && !text_starts_with(line + strcspn(line, "("), HELPER_NAME),
 		.own_ticks = fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME],
 		.reaped_ticks = fields[FIELD_REAPED_USER_TIME] + fields[FIELD_REAPED_SYSTEM_TIME],
 		.pages = fields[FIELD_RESIDENT_PAGES],
