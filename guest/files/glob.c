@@ -108,12 +108,6 @@ static void search_free(struct search *search)
 	glob_free(&search->glob);
 }
 
-static int check_directory(const char *path, struct error *err)
-{
-	auto_walk struct walk walk;
-	return walk_open(&walk, path, false, err);
-}
-
 json_t *file_glob(struct job *job, const json_t *args, struct error *err)
 {
 	auto_free char *path = path_from_args(args, "path", err);
@@ -122,7 +116,7 @@ json_t *file_glob(struct job *job, const json_t *args, struct error *err)
 		.newest_first = json_text_is(args, "sort", "modified"),
 		.limit = (size_t)json_get_int(args, "limit", LIMIT_DEFAULT)};
 	search.found = mem_alloc(2 * search.limit * sizeof *search.found);
-	if (path == NULL || check_directory(path, err) < 0 ||
+	if (path == NULL || walk_check(path, err) < 0 ||
 	    read_pattern(&search, path, pattern, err) < 0 ||
 	    collect(&search, !json_get_bool(args, "include_ignored"), err) < 0)
 		return NULL;

@@ -6,17 +6,24 @@
 #include <string.h>
 #include <unistd.h>
 
-int walk_open(struct walk *walk, const char *top, bool skips_ignored, struct error *err)
+int walk_check(const char *top, struct error *err)
 {
-	*walk = (struct walk){
-		.top = top, .real_top = realpath(top, NULL), .skips_ignored = skips_ignored};
 	struct stat status;
-	if (walk->real_top == NULL || stat(top, &status) < 0)
+	if (stat(top, &status) < 0)
 		return fail_errno(err, "cannot read %s", top);
 	if (!S_ISDIR(status.st_mode))
 		return fail(err, E_INVALID, "%.300s is not a directory: name the one that it is in",
 			    top);
-	if (access(top, R_OK | X_OK) == 0)
+	return access(top, R_OK | X_OK) < 0 ? fail_errno(err, "cannot read %s", top) : 0;
+}
+
+int walk_open(struct walk *walk, const char *top, bool skips_ignored, struct error *err)
+{
+	*walk = (struct walk){.top = top, .skips_ignored = skips_ignored};
+	if (walk_check(top, err) < 0)
+		return -1;
+	walk->real_top = realpath(top, NULL);
+	if (walk->real_top != NULL)
 		walk->tree = tree_open(walk->real_top, false);
 	return walk->tree == NULL ? fail_errno(err, "cannot read %s", top) : 0;
 }

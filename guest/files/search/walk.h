@@ -27,6 +27,8 @@ struct walk {
 	FTSENT *entry;
 };
 
+/* Fails unless `top` is a directory that can be read. */
+int walk_check(const char *top, struct error *err);
 /* `top` must be a directory that can be read, and outlast the walk. Close it even after a failure.
  */
 int walk_open(struct walk *walk, const char *top, bool skips_ignored, struct error *err);
