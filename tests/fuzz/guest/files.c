@@ -7,6 +7,7 @@
 #include "guest/files/text/lines.h"
 #include "guest/files/text/substitute.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/guest/fake_job.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -117,32 +118,6 @@ static void run_edit(struct input input)
 	}
 	buf_append(&expected, rest, (size_t)(end - rest));
 	CHECK(inputs_equal(input_of(&edited), input_of(&expected)));
-}
-
-struct job {
-	json_t *head;
-	struct buf data;
-};
-
-int job_send_head(struct job *job, json_t *head, struct error *err)
-{
-	job->head = head;
-	return 0;
-}
-
-int job_send(struct job *job, const void *data, size_t length, struct error *err)
-{
-	buf_append(&job->data, data, length);
-	return 0;
-}
-
-void job_gather(struct job *job)
-{
-}
-
-int job_lock(struct job *job, uint64_t number, struct error *err)
-{
-	return 0;
 }
 
 /* Range, If-None-Match, and a file. The reply is the part of the file that its head names. */
