@@ -144,6 +144,7 @@ static const struct input seeds[] = {
 	SEED("1\n\n\n" CALL("read_file", "\"path\":\"~/a\"")),
 	SEED("1\n\n\n" CALL("list_sandboxes", "")),
 	SEED(MODERN("tools/call", "list_dir", "\"name\":\"list_dir\",")),
+	SEED(MODERN("tools/call", "glob", "\"name\":\"list_dir\",")),
 	SEED(MODERN("subscriptions/listen", "", "\"notifications\":{},")),
 	SEED(MODERN("server/discover", "", "")),
 	SEED("0\n\n\n{\"jsonrpc\":\"2.0\",\"method\":\"notifications/cancelled\"}"),
