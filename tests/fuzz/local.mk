@@ -204,6 +204,7 @@ tests_fuzz_fuzz_client_SOURCES = $(fuzz_sources) \
 	tests/fuzz/client/fake_project.h \
 	tests/fuzz/client/git.c \
 	tests/fuzz/client/known_hosts.c \
+	tests/fuzz/client/listing.c \
 	tests/fuzz/client/options.c \
 	tests/fuzz/client/terminal.c \
 	tests/fuzz/client/terminal.h \
@@ -228,6 +229,7 @@ tests_fuzz_fuzz_client_SOURCES = $(fuzz_sources) \
 	clients/cli/export/order.c \
 	clients/cli/project/changes.c \
 	clients/cli/project/git_config.c \
+	clients/cli/project/listing.c \
 	clients/cli/project/local_files.c \
 	clients/cli/project/objections.c \
 	clients/cli/project/place.c \

@@ -54,6 +54,13 @@ static void check_out(const struct git *git)
 	}
 }
 
+static void name_ignored(const struct git *git)
+{
+	names_foreach (git->input, path)
+		if (strstr(path, ".env") != NULL)
+			names_add(git->output, path);
+}
+
 static void answer(const struct git *git, const char *command)
 {
 	if (strstr(command, "--find-renames") != NULL)
@@ -62,6 +69,8 @@ static void answer(const struct git *git, const char *command)
 		list_changes(git->output);
 	else if (text_starts_with(command, "checkout-index "))
 		check_out(git);
+	else if (text_starts_with(command, "check-ignore "))
+		name_ignored(git);
 }
 
 static void check_unchanged(const char *path)

@@ -131,7 +131,7 @@ static void ask_qemu(struct pieces *pieces, struct buf *seen, const void *contex
 	struct error err;
 	auto_monitor struct monitor monitor = {.fd = unix_connect("", &err), .last_id = 6};
 	const struct input *input = context;
-	for (char id = '7'; id <= '9'; id++) {
+	for (int id = '7'; id <= '9'; id++) {
 		if (monitor_run(&monitor, "query", NULL, &err) < 0) {
 			CHECK(err.code == E_UNAVAILABLE ||
 			      (err.code == E_NOT_FOUND && pieces->rest.length == 0));

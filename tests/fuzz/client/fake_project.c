@@ -2,13 +2,13 @@
 
 #include "base/crypto/openssl.h"
 #include "clients/cli/project/identity.h"
-#include "clients/cli/project/listing.h"
 #include "clients/cli/project/project.h"
 #include "clients/cli/project/script.h"
 #include "clients/cli/setup/harnesses.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 void (*fake_git)(const struct git *git, const char *command);
 
@@ -40,12 +40,10 @@ void script_free(struct script *script)
 	buf_free(&script->output);
 }
 
-int listing_find_ignored(const struct listing *listing, const struct project *project,
-			 const struct buf *paths, struct map *ignored, struct error *err)
+int repository_find(const char *directory, char **top, struct error *err)
 {
-	names_foreach (paths, path)
-		if (strstr(path, ".env") != NULL)
-			set_add(ignored, path);
+	auto_free char *marker = mem_printf("%s/.git", directory);
+	*top = access(marker, F_OK) == 0 ? mem_strdup(directory) : NULL;
 	return 0;
 }
 
