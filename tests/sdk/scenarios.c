@@ -111,10 +111,12 @@ static void over_tls(void)
 		prepare();                                                                         \
 		run_scenario(client, #name);                                                       \
 	}
-#define OUTSIDE_BROWSERS(name, prepare)                                                            \
-	RUN(sdk_node, NODE, name, prepare)                                                         \
+#define IN_PYTHON(name, prepare)                                                                   \
 	RUN(sdk_python, PYTHON, name, prepare)                                                     \
 	RUN(sdk_asyncio, ASYNCIO, name, prepare)
+#define OUTSIDE_BROWSERS(name, prepare)                                                            \
+	RUN(sdk_node, NODE, name, prepare)                                                         \
+	IN_PYTHON(name, prepare)
 #define EVERYWHERE(name, prepare)                                                                  \
 	OUTSIDE_BROWSERS(name, prepare)                                                            \
 	RUN(sdk_fetch, BROWSER_BUILD, name, prepare)
@@ -130,3 +132,4 @@ EVERYWHERE(reports_gaps, with_small_logs)
 OUTSIDE_BROWSERS(leaks_nothing, on_the_unix_socket)
 OUTSIDE_BROWSERS(holds_forks, on_the_unix_socket)
 OUTSIDE_BROWSERS(verifies_certificates, over_tls)
+IN_PYTHON(writes_from_forks_and_copies, on_the_unix_socket)

@@ -1,6 +1,9 @@
 """scenarios.mjs has the same; scenarios.c runs them, through run.py."""
 
+import asyncio
+import copy
 import json
+import multiprocessing
 import os
 import pickle
 import re
@@ -46,6 +49,17 @@ async def see(process, text):
         if text in chunk.text:
             return
     raise AssertionError(f"no {text}")
+
+
+def in_child(call, *arguments):
+    def run():
+        if asyncio.iscoroutine(result := call(*arguments)):
+            asyncio.run(result)
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 async def covers_the_api():
@@ -297,6 +311,22 @@ async def hold():
     async with Sandbar().temporary("held", ttl_s=3):
         print("holding", flush=True)
         await sleep(60)
+
+
+async def writes_from_forks_and_copies():
+    box = await Sandbar(stall_s=3600).create()
+    cat = await box.start("cat", stdin=True)
+    await cat.write("a")
+    in_child(cat.write, "b")
+    async with cat._input.lock:  # as when another thread is writing
+        in_child(cat.write, "c")
+    await copy.copy(cat).write("d")
+    await cat.write("e")
+    unused = Sandbar().process(cat.handle)
+    for twin, text in zip([copy.deepcopy(unused), pickle.loads(pickle.dumps(unused)), unused], "fgh"):
+        await twin.write(text)
+    await cat.close_input()
+    assert (await cat.wait()).stdout == "abcdefgh"
 
 
 async def verifies_certificates():

@@ -1,6 +1,5 @@
 """All that differs from the asyncio client, whose counterpart is aio/_io.py."""
 
-import os
 import selectors
 import socket
 import threading
@@ -16,7 +15,6 @@ __all__ = ["Lock", "Socket", "repeat", "sleep"]
 class Socket:
     def __init__(self, connected: socket.socket) -> None:
         self._socket = connected
-        self._pid = os.getpid()
 
     @classmethod
     def connect(cls, endpoint: Endpoint, timeout_s: float) -> "Socket":
@@ -40,7 +38,7 @@ class Socket:
     def is_reusable(self) -> bool:
         with selectors.DefaultSelector() as selector:
             selector.register(self._socket, selectors.EVENT_READ)
-            return self._pid == os.getpid() and not selector.select(0)
+            return not selector.select(0)
 
     def close(self) -> None:
         self._socket.close()

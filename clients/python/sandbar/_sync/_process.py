@@ -1,6 +1,7 @@
 # Written by clients/generate.py. Do not edit.
 import base64
 import codecs
+import os
 import secrets
 from collections.abc import Iterator, Callable
 from time import monotonic
@@ -16,13 +17,23 @@ from ._io import Lock
 INPUT_PIECE_BYTES = 256 * 1024
 
 
+class _Input:
+    """Where the next write goes. Two with one `writer` would lose bytes, which the server takes for a resend."""
+
+    def __init__(self) -> None:
+        self.pid, self.lock = os.getpid(), Lock()
+        self.writer, self.offset = secrets.token_hex(16), 0
+
+    def __reduce__(self) -> tuple[type["_Input"], tuple[()]]:
+        return _Input, ()
+
+
 class Process:
     def __init__(self, connection: Connection, sandbox: str, id: str) -> None:
         self.id = id
         self._connection, self._sandbox = connection, sandbox
         self._api = Api(connection)
-        self._writer, self._written = secrets.token_hex(16), 0
-        self._writing = Lock()
+        self._input = _Input()
 
     @property
     def handle(self) -> str:
@@ -86,10 +97,12 @@ class Process:
     def write(self, data: str | bytes, *, close: bool = False) -> None:
         """Returns once the sandbox has it. It arrives once."""
         data = data.encode() if isinstance(data, str) else data
-        with self._writing:
+        if (input := self._input).pid != os.getpid():
+            input = self._input = _Input()
+        with input.lock:
             # Nobody knows how much of a failed write arrived, so later ones would count afresh.
-            writer, offset = self._writer, self._written
-            self._writer, self._written = secrets.token_hex(16), 0
+            writer, offset = input.writer, input.offset
+            input.writer, input.offset = secrets.token_hex(16), 0
             for at in range(0, len(data) or 1, INPUT_PIECE_BYTES):
                 self._api.write_input(
                     sandbox=self._sandbox,
@@ -99,7 +112,7 @@ class Process:
                     close=close and at + INPUT_PIECE_BYTES >= len(data),
                     body=data[at : at + INPUT_PIECE_BYTES],
                 )
-            self._writer, self._written = writer, offset + len(data)
+            input.writer, input.offset = writer, offset + len(data)
 
     def close_input(self) -> None:
         self.write(b"", close=True)

@@ -1,6 +1,7 @@
 """HTTP/1.1 exchanges with no retry. The standard library has none for asyncio."""
 
 import json
+import os
 import re
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -120,7 +121,12 @@ class Reply:
 class Http:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._idle: list[Socket] = []
+        self._idle_by_pid: dict[int, list[Socket]] = {}
+
+    @property
+    def _idle(self) -> list[Socket]:
+        """A forked child leaves its parent's alone: even closing one would take it from the parent's event loop."""
+        return self._idle_by_pid.setdefault(os.getpid(), [])
 
     def close(self) -> None:
         while self._idle:
