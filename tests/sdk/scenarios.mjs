@@ -279,6 +279,18 @@ const scenarios = {
     await fault("holding");
   },
 
+  async ends_input_twice() {
+    const box = await connect().create();
+    for (const options of [{ tty: { rows: 5, cols: 20 } }, { stdin: true }]) {
+      const cats = await box.start("cat; echo between; cat", options);
+      await cats.closeInput();
+      for await (const { text } of cats.output()) if (text.includes("between")) break;
+      await cats.closeInput();
+      assert.equal((await cats.wait()).exit_code, 0);
+      await cats.closeInput();
+    }
+  },
+
   async verifies_certificates() {
     assert.equal(await connect().withSandbox(async (box) => (await box.run("echo safe")).stdout), "safe\n");
     delete process.env.SANDBAR_CA;

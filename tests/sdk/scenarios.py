@@ -329,6 +329,17 @@ async def writes_from_forks_and_copies():
     assert (await cat.wait()).stdout == "abcdefgh"
 
 
+async def ends_input_twice():
+    box = await Sandbar().create()
+    for options in ({"tty": {"rows": 5, "cols": 20}}, {"stdin": True}):
+        cats = await box.start("cat; echo between; cat", **options)
+        await cats.close_input()
+        await see(cats, "between")
+        await cats.close_input()
+        assert (await cats.wait()).exit_code == 0
+        await cats.close_input()
+
+
 async def verifies_certificates():
     async with Sandbar() as sandbar, sandbar.temporary() as box:
         assert (await box.run("echo safe")).stdout == "safe\n"

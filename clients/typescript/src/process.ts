@@ -109,6 +109,8 @@ export class Process {
         await this.api.writeInput({ ...this.where, ...this.input, close: close && isLast, body }, options);
         this.input.offset += body.size;
       }
+      // On a terminal, the same writer's next close would be taken for a resend.
+      if (close) this.input = { writer: randomId(), offset: 0 };
     });
     // Nobody knows how much of a failed write arrived, so later ones count afresh.
     this.lastWrite = written.catch(() => (this.input = { writer: randomId(), offset: 0 }));

@@ -112,7 +112,9 @@ class Process:
                     close=close and at + INPUT_PIECE_BYTES >= len(data),
                     body=data[at : at + INPUT_PIECE_BYTES],
                 )
-            input.writer, input.offset = writer, offset + len(data)
+            # On a terminal, the same writer's next close would be taken for a resend.
+            if not close:
+                input.writer, input.offset = writer, offset + len(data)
 
     def close_input(self) -> None:
         self.write(b"", close=True)
