@@ -291,6 +291,14 @@ const scenarios = {
     }
   },
 
+  async renews_what_it_takes_over() {
+    const sandbar = connect();
+    const old = await sandbar.create({ id: "job", ttl_s: 3600 });
+    const { expires_at } = await old.update({ ttl_s: 600 });
+    const box = await sandbar.temporary({ id: "job", ttl_s: 3600 });
+    assert.ok(box.uid === old.uid && (await box.info()).expires_at > expires_at);
+  },
+
   async verifies_certificates() {
     assert.equal(await connect().withSandbox(async (box) => (await box.run("echo safe")).stdout), "safe\n");
     delete process.env.SANDBAR_CA;

@@ -340,6 +340,14 @@ async def ends_input_twice():
         await cats.close_input()
 
 
+async def renews_what_it_takes_over():
+    sandbar = Sandbar()
+    old = await sandbar.create("job", ttl_s=3600)
+    expires_at = (await old.update(ttl_s=600))["expires_at"]
+    async with sandbar.temporary("job", ttl_s=3600) as box:
+        assert box.uid == old.uid and (await box.info())["expires_at"] > expires_at
+
+
 async def verifies_certificates():
     async with Sandbar() as sandbar, sandbar.temporary() as box:
         assert (await box.run("echo safe")).stdout == "safe\n"

@@ -27,6 +27,8 @@ export class Sandbar {
   async temporary(settings?: schema.SandboxRequest): Promise<Sandbox> {
     const ttl_s = settings?.ttl_s ?? LEASE_S;
     const sandbox = await this.create({ ...settings, ttl_s });
+    // It may have existed, with little of its time left.
+    if (settings?.id && ttl_s > 0) await sandbox.update({ ttl_s });
     if (ttl_s > 0) sandbox.hold(ttl_s);
     return sandbox;
   }

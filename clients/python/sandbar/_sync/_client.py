@@ -112,6 +112,9 @@ class Sandbar:
             idle_suspend_s=idle_suspend_s,
             ttl_s=ttl_s,
         )
+        if id and ttl_s:
+            # It may have existed, with little of its time left.
+            sandbox.update(ttl_s=ttl_s)
         try:
             with ExitStack() as block:
                 sandbox._hold(ttl_s, block)
