@@ -299,6 +299,23 @@ const scenarios = {
     assert.ok(box.uid === old.uid && (await box.info()).expires_at > expires_at);
   },
 
+  async stays_patient_after_giving_up() {
+    const box = await connect({ reconnect_s: 50, stall_s: 3600 }).create();
+    await fault("kill");
+    // Each pause takes a second of a clock of its own.
+    let pauses = 0;
+    const { setTimeout } = globalThis;
+    performance.now = () => 1000 * pauses;
+    globalThis.setTimeout = (wake, ms) => (ms <= 2000 ? setTimeout(() => wake(pauses++)) : setTimeout(wake, ms));
+    const counts = [];
+    for (const call of ["info", "info", "delete", "info"]) {
+      pauses = 0;
+      await assert.rejects(box[call](), sdk.UnavailableError);
+      counts.push(pauses);
+    }
+    assert.deepEqual(counts, [50, 50, 3, 50]);
+  },
+
   async verifies_certificates() {
     assert.equal(await connect().withSandbox(async (box) => (await box.run("echo safe")).stdout), "safe\n");
     delete process.env.SANDBAR_CA;

@@ -12,6 +12,8 @@ import sys
 from asyncio import sleep
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import sandbar as sdk
 from sandbar.aio import Sandbar
@@ -346,6 +348,24 @@ async def renews_what_it_takes_over():
     expires_at = (await old.update(ttl_s=600))["expires_at"]
     async with sandbar.temporary("job", ttl_s=3600) as box:
         assert box.uid == old.uid and (await box.info())["expires_at"] > expires_at
+
+
+async def stays_patient_after_giving_up():
+    async def pause(_):
+        pauses.append(None)
+
+    async def pauses_of(call):
+        pauses.clear()
+        with raises(sdk.UnavailableError):
+            await call()
+        return len(pauses)
+
+    box, pauses = await Sandbar(reconnect_s=50).create(), []
+    fault("kill")
+    # Each pause takes a second of a clock of its own.
+    clock = SimpleNamespace(monotonic=lambda: len(pauses))
+    with patch.multiple(sys.modules[type(box._connection).__module__], sleep=pause, time=clock):
+        assert [await pauses_of(call) for call in (box.info, box.info, box.delete, box.info)] == [50, 50, 3, 50]
 
 
 async def verifies_certificates():

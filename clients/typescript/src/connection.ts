@@ -46,6 +46,8 @@ export class Connection {
   readonly stallMs: number;
   readonly reconnectMs: number;
   hasAnswered = false;
+  /** Since the last answer. */
+  hasGivenUp = false;
   private readonly transport: Transport;
   private readonly headers: Record<string, string> = {};
 
@@ -158,6 +160,7 @@ export class Connection {
       expect();
       const reply = await this.transport(request, exchange.signal, expect);
       this.hasAnswered = true;
+      this.hasGivenUp = false;
       return { ...reply, body: watch(reply.body) };
     } catch (error) {
       const explained = explain(error);
@@ -211,7 +214,7 @@ export class Connection {
   private async call(operation: keyof Api, args: object, signal?: AbortSignal): Promise<unknown> {
     const route: Route = routes[operation];
     const request = this.request(operation, args);
-    for (const retry = new Retry(this, signal); ;) {
+    for (const retry = new Retry(this, signal, operation === "deleteSandbox"); ;) {
       try {
         const { status, body } = await this.open(request, retry);
         const bytes = await collect(body);

@@ -5,7 +5,7 @@ const FIRST_DELAY_MS = 10;
 const LONGEST_DELAY_MS = 2000;
 /** A server that asks for a longer pause has no room, which the caller should hear at once. */
 const RETRY_AFTER_MAX_S = 10;
-/** For a server that has never answered: the address is probably wrong. */
+/** For a server that has never answered, whose address is probably wrong, and for cleaning up. */
 const SHORT_PATIENCE_MS = 3000;
 /** So that a machine that was asleep tries again before it gives up. */
 const FEWEST_TRIES = 3;
@@ -35,6 +35,7 @@ export class Retry {
   constructor(
     private readonly connection: Connection,
     readonly signal?: AbortSignal,
+    private readonly isCleanup = false,
   ) {
     this.stallMs = connection.stallMs;
   }
@@ -55,10 +56,11 @@ export class Retry {
       return;
     }
     if (this.failures++ === 0) this.since = performance.now();
-    const { hasAnswered, reconnectMs } = this.connection;
-    const patienceMs = hasAnswered ? reconnectMs : Math.min(reconnectMs, SHORT_PATIENCE_MS);
+    const { hasAnswered, hasGivenUp, reconnectMs } = this.connection;
+    const isBrief = !hasAnswered || (this.isCleanup && hasGivenUp);
+    const patienceMs = isBrief ? Math.min(reconnectMs, SHORT_PATIENCE_MS) : reconnectMs;
     if (this.failures >= FEWEST_TRIES && performance.now() - this.since >= patienceMs) {
-      this.connection.hasAnswered = false; // so that cleaning up does not wait as long again
+      this.connection.hasGivenUp = true;
       throw error;
     }
     const delayMs = Math.min(FIRST_DELAY_MS * 2 ** this.failures, LONGEST_DELAY_MS);

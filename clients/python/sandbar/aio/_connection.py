@@ -18,7 +18,7 @@ FIRST_DELAY_S = 0.01
 LONGEST_DELAY_S = 2
 # A server that asks for a longer pause has no room, which the caller should hear at once.
 RETRY_AFTER_MAX_S = 10
-# For a server that has never answered: the address is probably wrong.
+# For a server that has never answered, whose address is probably wrong, and for cleaning up.
 SHORT_PATIENCE_S = 3
 # So that a machine that was asleep tries again before it gives up.
 FEWEST_TRIES = 3
@@ -29,6 +29,7 @@ class Patience:
     reconnect_s: float
     stall_s: float
     has_answered: bool = False
+    has_given_up: bool = False  # since the last answer
 
 
 class Connection:
@@ -49,7 +50,7 @@ class Connection:
         return self.endpoint.request(operation, arguments, self.uid)
 
     async def call(self, operation: str, arguments: dict[str, Any]) -> Any:
-        request, retry = self.request(operation, arguments), Retry(self)
+        request, retry = self.request(operation, arguments), Retry(self, is_cleanup=operation == "deleteSandbox")
         while True:
             async with retry, retry.open(request) as reply:
                 body = await reply.read()
@@ -70,8 +71,9 @@ class Connection:
 class Retry:
     """Around one try of a call. It swallows a failure that may pass, once it is time for the next try."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, *, is_cleanup: bool = False) -> None:
         self._connection, self._patience = connection, connection.patience
+        self._is_cleanup = is_cleanup
         self._since = 0.0
         self.progressed()
 
@@ -82,7 +84,7 @@ class Retry:
     @asynccontextmanager
     async def open(self, request: Request) -> AsyncIterator[Reply]:
         async with self._connection.http.exchange(request, self._stall_s) as reply:
-            self._patience.has_answered = True
+            self._patience.has_answered, self._patience.has_given_up = True, False
             if reply.status >= 300 and reply.status != 304:
                 raise refusal(reply.status, parse_json(await reply.read()))
             opened = time.monotonic()
@@ -110,10 +112,10 @@ class Retry:
             self._since = time.monotonic()
         self._failures += 1
         patience_s = self._patience.reconnect_s
-        if not self._patience.has_answered:
+        if not self._patience.has_answered or (self._is_cleanup and self._patience.has_given_up):
             patience_s = min(patience_s, SHORT_PATIENCE_S)
         if self._failures >= FEWEST_TRIES and time.monotonic() - self._since >= patience_s:
-            self._patience.has_answered = False  # so that cleaning up does not wait as long again
+            self._patience.has_given_up = True
             return False
         delay_s = min(FIRST_DELAY_S * 2 ** min(self._failures, 16), LONGEST_DELAY_S)
         await sleep(asked_s or delay_s * random.uniform(0.5, 1))
