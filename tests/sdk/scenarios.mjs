@@ -316,6 +316,14 @@ const scenarios = {
     assert.deepEqual(counts, [50, 50, 3, 50]);
   },
 
+  async stops_waiting_for_an_absent_server() {
+    const failing = async () => {
+      await fault("kill");
+      throw new RangeError();
+    };
+    await assert.rejects(connect({ reconnect_s: 3600 }).withSandbox(failing), RangeError);
+  },
+
   async verifies_certificates() {
     assert.equal(await connect().withSandbox(async (box) => (await box.run("echo safe")).stdout), "safe\n");
     delete process.env.SANDBAR_CA;

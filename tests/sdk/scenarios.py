@@ -368,6 +368,24 @@ async def stays_patient_after_giving_up():
         assert [await pauses_of(call) for call in (box.info, box.info, box.delete, box.info)] == [50, 50, 3, 50]
 
 
+async def stops_waiting_for_an_absent_server():
+    sandbar = Sandbar(reconnect_s=3600, stall_s=3600)
+    is_blocking = Sandbar is sdk.Sandbar
+    with raises(KeyboardInterrupt if is_blocking else asyncio.CancelledError):
+        async with sandbar.temporary() as box:
+            sleeper = await box.start("sleep 600")
+            fault("stall")
+            with raises(TimeoutError):
+                await sleeper.wait(0.05)
+            fault("kill")
+            with raises(TimeoutError):
+                await sleeper.wait(0.05)
+            if is_blocking:
+                raise KeyboardInterrupt
+            asyncio.current_task().cancel()
+            await box.run("true")
+
+
 async def verifies_certificates():
     async with Sandbar() as sandbar, sandbar.temporary() as box:
         assert (await box.run("echo safe")).stdout == "safe\n"

@@ -36,11 +36,15 @@ export class Sandbar {
   /** The same where there is no `await using`: it is deleted when `use` ends. */
   async withSandbox<T>(use: (sandbox: Sandbox) => Promise<T>, settings?: schema.SandboxRequest): Promise<T> {
     const sandbox = await this.temporary(settings);
+    let result: T;
     try {
-      return await use(sandbox);
-    } finally {
-      await sandbox.delete();
+      result = await use(sandbox);
+    } catch (error) {
+      await sandbox.abandon();
+      throw error;
     }
+    await sandbox.delete();
+    return result;
   }
 
   async get(id: string): Promise<Sandbox> {

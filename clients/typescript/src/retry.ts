@@ -6,7 +6,7 @@ const LONGEST_DELAY_MS = 2000;
 /** A server that asks for a longer pause has no room, which the caller should hear at once. */
 const RETRY_AFTER_MAX_S = 10;
 /** For a server that has never answered, whose address is probably wrong, and for cleaning up. */
-const SHORT_PATIENCE_MS = 3000;
+export const SHORT_PATIENCE_MS = 3000;
 /** So that a machine that was asleep tries again before it gives up. */
 const FEWEST_TRIES = 3;
 
@@ -15,6 +15,7 @@ export class StallError extends UnavailableError {}
 
 function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
+    signal?.throwIfAborted();
     const wake = () => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", wake);

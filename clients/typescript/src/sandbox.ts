@@ -3,7 +3,7 @@ import { type Connection, paginate } from "./connection.js";
 import { GoneError, NotFoundError } from "./errors.js";
 import { Files, type Options } from "./files.js";
 import { Process, type Result, resultOf, waitMs } from "./process.js";
-import { Retry } from "./retry.js";
+import { Retry, SHORT_PATIENCE_MS } from "./retry.js";
 import type * as schema from "./schema.js";
 import { type Body, type Bytes, type CallOptions, collect, toBlob } from "./transport.js";
 
@@ -127,14 +127,13 @@ export class Sandbox {
   }
 
   /** Removes its processes, files and logs. One that is gone already is no error. */
-  async delete(): Promise<void> {
-    this.lease = undefined;
-    this.deleted.abort();
-    try {
-      await this.api.deleteSandbox({ sandbox: this.id });
-    } catch (error) {
-      if (!(error instanceof NotFoundError)) throw error;
-    }
+  delete(): Promise<void> {
+    return this.remove();
+  }
+
+  /** @internal Tries briefly to delete it, and hides no exception behind a failure: the time limit covers that. */
+  abandon(): Promise<void> {
+    return this.remove(AbortSignal.timeout(SHORT_PATIENCE_MS)).catch(() => undefined);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -159,6 +158,16 @@ export class Sandbox {
     };
     const timer = setInterval(tick, Math.min((1000 * ttl_s) / RENEWALS_PER_TTL, LONGEST_RENEWAL_MS));
     (timer as unknown as { unref?: () => void }).unref?.();
+  }
+
+  private async remove(signal?: AbortSignal): Promise<void> {
+    this.lease = undefined;
+    this.deleted.abort();
+    try {
+      await this.api.deleteSandbox({ sandbox: this.id }, { signal });
+    } catch (error) {
+      if (!(error instanceof NotFoundError)) throw error;
+    }
   }
 
   private begin(command: Command, { signal, ...options }: StartOptions, wait_ms?: number): Promise<schema.Process> {

@@ -119,8 +119,10 @@ class Sandbar:
             with ExitStack() as block:
                 sandbox._hold(ttl_s, block)
                 yield sandbox
-        finally:
-            sandbox.delete()
+        except BaseException:
+            sandbox._abandon()
+            raise
+        sandbox.delete()
 
     def get(self, id: str) -> Sandbox:
         return Sandbox(self._connection, self.api.get_sandbox(sandbox=id))

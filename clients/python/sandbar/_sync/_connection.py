@@ -2,6 +2,7 @@
 """Repeats requests until they are answered."""
 
 import copy
+import math
 import random
 import time
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ RETRY_AFTER_MAX_S = 10
 SHORT_PATIENCE_S = 3
 # So that a machine that was asleep tries again before it gives up.
 FEWEST_TRIES = 3
+# How long past a deadline an answer may take, so that even a wait of no time gets one.
+GRACE_S = 1
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Connection:
         self.endpoint, self.patience = endpoint, patience
         self.http = Http(endpoint)
         self.uid: str | None = None
+        self.deadline = math.inf
         # A wait that ends before it would look like a stall.
         self.wait_ms = int(500 * patience.stall_s)
 
@@ -46,6 +50,15 @@ class Connection:
         pinned = copy.copy(self)
         pinned.uid = uid
         return pinned
+
+    def until(self, deadline: float) -> "Connection":
+        """One whose calls stop trying at that `time.monotonic()`, with a TimeoutError."""
+        bounded = copy.copy(self)
+        bounded.deadline = deadline
+        return bounded
+
+    def left_s(self) -> float:
+        return max(self.deadline - time.monotonic(), 0)
 
     def request(self, operation: str, arguments: dict[str, Any]) -> Request:
         return self.endpoint.request(operation, arguments, self.uid)
@@ -84,7 +97,8 @@ class Retry:
 
     @contextmanager
     def open(self, request: Request) -> Iterator[Reply]:
-        with self._connection.http.exchange(request, self._stall_s) as reply:
+        stall_s = min(self._stall_s, self._connection.left_s() + GRACE_S)
+        with self._connection.http.exchange(request, stall_s) as reply:
             self._patience.has_answered, self._patience.has_given_up = True, False
             if reply.status >= 300 and reply.status != 304:
                 raise refusal(reply.status, parse_json(reply.read()))
@@ -105,6 +119,8 @@ class Retry:
         asked_s = error.retry_after_s or 0
         if asked_s > RETRY_AFTER_MAX_S or not (asked_s or isinstance(error, UnavailableError)):
             return False
+        if self._connection.left_s() == 0:
+            raise TimeoutError(f"the time is up: {error}") from error
         if isinstance(error, StallError) and self._connection.is_healthy():
             # The server may only be slow.
             self._failures, self._stall_s = 0, min(2 * self._stall_s, 16 * self._patience.stall_s)
@@ -119,7 +135,7 @@ class Retry:
             self._patience.has_given_up = True
             return False
         delay_s = min(FIRST_DELAY_S * 2 ** min(self._failures, 16), LONGEST_DELAY_S)
-        sleep(asked_s or delay_s * random.uniform(0.5, 1))
+        sleep(min(asked_s or delay_s * random.uniform(0.5, 1), self._connection.left_s()))
         return True
 
 

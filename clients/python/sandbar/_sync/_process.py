@@ -46,15 +46,15 @@ class Process:
     def wait(self, timeout_s: float | None = None) -> Result:
         """Any exit code is a result. Raises ProcessLostError if there is none.
 
-        After `timeout_s` it raises TimeoutError, and the process goes on.
+        After `timeout_s` it raises TimeoutError, also if the server is away, and the process goes on.
         """
-        deadline = monotonic() + (float("inf") if timeout_s is None else timeout_s)
+        connection = self._connection.until(monotonic() + (float("inf") if timeout_s is None else timeout_s))
         while True:
-            wait_ms = int(min(self._connection.wait_ms, max(1000 * (deadline - monotonic()), 1)))
-            process = self._api.get_process(sandbox=self._sandbox, process=self.id, wait_ms=wait_ms)
+            wait_ms = int(min(connection.wait_ms, max(1000 * connection.left_s(), 1)))
+            process = Api(connection).get_process(sandbox=self._sandbox, process=self.id, wait_ms=wait_ms)
             if result := result_of(process):
                 return result
-            if monotonic() >= deadline:
+            if connection.left_s() == 0:
                 raise TimeoutError(f"process {self.id} is still running")
 
     def output(

@@ -118,8 +118,10 @@ class Sandbar:
             with ExitStack() as block:
                 sandbox._hold(ttl_s, block)
                 yield sandbox
-        finally:
-            await sandbox.delete()
+        except BaseException:
+            await sandbox._abandon()
+            raise
+        await sandbox.delete()
 
     async def get(self, id: str) -> Sandbox:
         return Sandbox(self._connection, await self.api.get_sandbox(sandbox=id))

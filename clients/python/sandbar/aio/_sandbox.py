@@ -1,13 +1,14 @@
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from time import monotonic
 from urllib.parse import quote, unquote
 
 from .. import schema
 from .._common import Body, Command, HttpResponse, Result, result_of
 from ..errors import GoneError, NotFoundError, SandbarError, failure
 from ._api import Api
-from ._connection import Connection, paginate
+from ._connection import SHORT_PATIENCE_S, Connection, paginate
 from ._files import Files
 from ._io import Lock, repeat
 from ._process import Process
@@ -154,6 +155,11 @@ class Sandbox:
         """Removes its processes, files and logs. One that is gone already is no error."""
         with suppress(NotFoundError):
             await self._api.delete_sandbox(sandbox=self.id)
+
+    async def _abandon(self) -> None:
+        """Tries briefly to delete it, and hides no exception behind a failure: the time limit covers that."""
+        with suppress(SandbarError, TimeoutError):
+            await Api(self._connection.until(monotonic() + SHORT_PATIENCE_S)).delete_sandbox(sandbox=self.id)
 
     def _hold(self, ttl_s: int, block: ExitStack) -> None:
         """Renews the time limit until `block` ends."""
