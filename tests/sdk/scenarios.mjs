@@ -324,6 +324,28 @@ const scenarios = {
     await assert.rejects(connect({ reconnect_s: 3600 }).withSandbox(failing), RangeError);
   },
 
+  async obeys_signals() {
+    const box = await connect().create();
+    const reader = await box.start("until [ -e go ]; do sleep 0.02; done; tr -s a", { stdin: true });
+    const queue = new AbortController();
+    const first = reader.write("a".repeat(2e6));
+    const aborted = reader.write("b", { signal: queue.signal });
+    const last = reader.write("c", { close: true });
+    queue.abort();
+    await assert.rejects(aborted, { name: "AbortError" });
+    await box.files.write("go", "");
+    await Promise.all([first, last]);
+    assert.equal((await reader.wait()).stdout, "ac");
+
+    for (const command of ["echo a", "echo a; echo b >&2"]) {
+      const reading = new AbortController();
+      const output = box.process((await box.run(command)).id).output({ signal: reading.signal });
+      await output.next();
+      reading.abort();
+      await assert.rejects(output.next(), { name: "AbortError" });
+    }
+  },
+
   async verifies_certificates() {
     assert.equal(await connect().withSandbox(async (box) => (await box.run("echo safe")).stdout), "safe\n");
     delete process.env.SANDBAR_CA;

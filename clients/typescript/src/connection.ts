@@ -188,9 +188,12 @@ export class Connection {
         const opened = performance.now();
         try {
           for await (const item of read(reply)) {
+            // An abort ends the exchange, but not what has arrived already.
+            signal?.throwIfAborted();
             retry.progressed();
             yield item;
           }
+          signal?.throwIfAborted();
           return;
         } finally {
           // A quiet stream that lasted was no failure.

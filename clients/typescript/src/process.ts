@@ -34,7 +34,7 @@ export class Process {
   private readonly api: Api;
   private readonly where: { sandbox: string; process: string };
   private input = { writer: randomId(), offset: 0 };
-  private lastWrite: Promise<unknown> = Promise.resolve();
+  private lastWrite = Promise.resolve();
 
   /** @internal */
   constructor(
@@ -100,20 +100,11 @@ export class Process {
   }
 
   /** Resolves once the sandbox has it. Writes arrive once, in the order of the calls. */
-  write(data: Body, { close = false, ...options }: CallOptions & { close?: boolean } = {}): Promise<void> {
+  write(data: Body, { close = false, signal }: CallOptions & { close?: boolean } = {}): Promise<void> {
     const blob = toBlob(data);
-    const written = this.lastWrite.then(async () => {
-      for (let at = 0, isLast = false; !isLast; at += INPUT_PIECE_BYTES) {
-        const body = blob.slice(at, at + INPUT_PIECE_BYTES);
-        isLast = at + body.size >= blob.size;
-        await this.api.writeInput({ ...this.where, ...this.input, close: close && isLast, body }, options);
-        this.input.offset += body.size;
-      }
-      // On a terminal, the same writer's next close would be taken for a resend.
-      if (close) this.input = { writer: randomId(), offset: 0 };
-    });
-    // Nobody knows how much of a failed write arrived, so later ones count afresh.
-    this.lastWrite = written.catch(() => (this.input = { writer: randomId(), offset: 0 }));
+    const written = turnAfter(this.lastWrite, signal).then(() => this.send(blob, close, signal));
+    // One that is aborted in the queue ends before those ahead of it.
+    this.lastWrite = Promise.allSettled([this.lastWrite, written]).then(() => undefined);
     return written;
   }
 
@@ -140,6 +131,33 @@ export class Process {
     const { target } = this.connection.request("attach", { ...this.where, ...options, ticket });
     return this.connection.url.replace(/^http/, "ws") + target;
   }
+
+  private async send(blob: Blob, close: boolean, signal?: AbortSignal): Promise<void> {
+    // Nobody knows how much of a failed write arrived, so later ones would count afresh.
+    const { writer, offset } = this.input;
+    this.input = { writer: randomId(), offset: 0 };
+    for (let at = 0, isLast = false; !isLast; at += INPUT_PIECE_BYTES) {
+      const body = blob.slice(at, at + INPUT_PIECE_BYTES);
+      isLast = at + body.size >= blob.size;
+      const piece = { writer, offset: offset + at, close: close && isLast, body };
+      await this.api.writeInput({ ...this.where, ...piece }, { signal });
+    }
+    // On a terminal, the same writer's next close would be taken for a resend.
+    if (!close) this.input = { writer, offset: offset + blob.size };
+  }
+}
+
+/** Resolves after `earlier`, which never fails, or rejects as soon as `signal` aborts. */
+function turnAfter(earlier: Promise<void>, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const abort = () => reject(signal?.reason as Error);
+    signal?.addEventListener("abort", abort);
+    void earlier.then(() => {
+      signal?.removeEventListener("abort", abort);
+      resolve();
+    });
+  });
 }
 
 function fromBase64(text: string): Bytes {
