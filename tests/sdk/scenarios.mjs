@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { openAsBlob, readFileSync, writeFileSync } from "node:fs";
+import { openAsBlob, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as sdk from "sandbar";
@@ -344,6 +344,15 @@ const scenarios = {
       reading.abort();
       await assert.rejects(output.next(), { name: "AbortError" });
     }
+  },
+
+  async reaches_a_long_socket_path() {
+    const state = "é".repeat(60);
+    await assert.rejects(connect({ state, reconnect_s: 0 }).api.health(), /^UnavailableError.*start a server/);
+    symlinkSync(process.env.SANDBAR_STATE, state);
+    assert.deepEqual(await all(connect({ state }).list()), []);
+    Object.defineProperty(process, "platform", { value: "darwin" });
+    await assert.rejects(connect({ state }).api.health(), /^InvalidRequestError.*too long/);
   },
 
   async verifies_certificates() {

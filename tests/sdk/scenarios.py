@@ -386,6 +386,17 @@ async def stops_waiting_for_an_absent_server():
             await box.run("true")
 
 
+async def reaches_a_long_socket_path():
+    state = "é" * 60
+    with raises(sdk.UnavailableError, lambda error: "start a server" in str(error)):
+        await Sandbar(state=state, reconnect_s=0).api.health()
+    os.symlink(os.environ["SANDBAR_STATE"], state)
+    async with Sandbar(state=state) as sandbar:
+        assert await every(sandbar.list()) == []
+    with patch("sys.platform", "darwin"), raises(sdk.InvalidRequestError, lambda error: "too long" in str(error)):
+        await sandbar.api.health()
+
+
 async def verifies_certificates():
     async with Sandbar() as sandbar, sandbar.temporary() as box:
         assert (await box.run("echo safe")).stdout == "safe\n"

@@ -6,6 +6,9 @@ import os
 import re
 import secrets
 import ssl
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +17,8 @@ from urllib.parse import quote, urlsplit
 from ._common import Body
 from ._routes import ROUTES
 from .errors import SandbarError, error_from, failure
+
+SOCKET_PATH_BYTES_MAX = 107 if sys.platform == "linux" else 103
 
 
 @dataclass
@@ -88,6 +93,21 @@ class Endpoint:
         self.host, self.port = parts.hostname or "", parts.port or (443 if self.tls else 80)
         self.prefix = parts.path.rstrip("/")
         self.headers["host"] = parts.netloc
+
+    @contextmanager
+    def socket_path(self) -> Iterator[str]:
+        """One that fits a socket's address. A longer one goes through a descriptor of its directory."""
+        if len(os.fsencode(self.url)) <= SOCKET_PATH_BYTES_MAX:
+            yield self.url
+        elif sys.platform == "linux":
+            directory = os.open(os.path.dirname(self.url), os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                yield f"/proc/self/fd/{directory}/socket"
+            finally:
+                os.close(directory)
+        else:
+            advice = "use a shorter state directory, or set SANDBAR_URL"
+            raise failure("invalid_request", f"{self.url} is too long for a Unix socket; {advice}")
 
     def request(self, operation: str, arguments: dict[str, Any], uid: str | None) -> Request:
         """A change gets its Idempotency-Key here, so sending the result again is safe."""

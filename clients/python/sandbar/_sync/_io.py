@@ -22,9 +22,9 @@ class Socket:
             plain = socket.create_connection((endpoint.host, endpoint.port), timeout_s)
             plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             return cls(endpoint.tls.wrap_socket(plain, server_hostname=endpoint.host) if endpoint.tls else plain)
-        with socket.socket(socket.AF_UNIX) as local:
+        with socket.socket(socket.AF_UNIX) as local, endpoint.socket_path() as path:
             local.settimeout(timeout_s)
-            local.connect(endpoint.url)
+            local.connect(path)
             return cls(local.dup())
 
     def send(self, data: bytes, timeout_s: float) -> None:

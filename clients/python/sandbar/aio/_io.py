@@ -18,7 +18,8 @@ class Socket:
     async def connect(cls, endpoint: Endpoint, timeout_s: float) -> "Socket":
         async with asyncio.timeout(timeout_s):
             if not endpoint.host:
-                return cls(*await asyncio.open_unix_connection(endpoint.url))
+                with endpoint.socket_path() as path:
+                    return cls(*await asyncio.open_unix_connection(path))
             return cls(*await asyncio.open_connection(endpoint.host, endpoint.port, ssl=endpoint.tls))
 
     async def send(self, data: bytes, timeout_s: float) -> None:

@@ -1,16 +1,18 @@
 /** Finds the server, and reaches it in the ways that fetch cannot: a Unix socket, or a private CA. */
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
+import { connect } from "node:net";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { TLSSocket } from "node:tls";
 import type { ClientOptions } from "../connection.js";
 import { errorFrom } from "../errors.js";
 import { chunksOf, type Transport } from "../transport.js";
 
 const PIECE_BYTES = 64 * 1024;
+const SOCKET_PATH_BYTES_MAX = process.platform === "linux" ? 107 : 103;
 
 export interface NodeOptions extends ClientOptions {
   /** A PEM file of the certificates to trust in place of Node's. */
@@ -35,8 +37,27 @@ async function upload(
   request.end();
 }
 
+/** For a path that does not fit a socket's address: it goes through a descriptor of its directory. */
+function connectByDirectory(path: string): http.Agent["createConnection"] {
+  return (_, done) => {
+    try {
+      if (process.platform !== "linux")
+        throw errorFrom({
+          code: "invalid_request",
+          message: `${path} is too long for a Unix socket; use a shorter state directory, or set SANDBAR_URL`,
+        });
+      const directory = openSync(dirname(path), "r");
+      return connect(`/proc/self/fd/${directory}/socket`).once("close", () => closeSync(directory));
+    } catch (error) {
+      done?.(error as Error, undefined as never);
+    }
+  };
+}
+
 function transport(client: typeof http | typeof https, server: https.RequestOptions, prefix = ""): Transport {
   const agent = new client.Agent({ keepAlive: true });
+  if (server.socketPath && Buffer.byteLength(server.socketPath) > SOCKET_PATH_BYTES_MAX)
+    agent.createConnection = connectByDirectory(server.socketPath);
   return ({ method, target, headers, body }, signal, sending) =>
     new Promise((resolve, reject) => {
       const length = body && { "content-length": body.size };
@@ -57,7 +78,7 @@ function transport(client: typeof http | typeof https, server: https.RequestOpti
               error,
             ),
           );
-        else if (server.socketPath && error.syscall === "connect")
+        else if (server.socketPath && (error.syscall === "connect" || error.syscall === "open"))
           reject(new Error(`${error.code}; start a server with \`sandbar ls\`, or set SANDBAR_URL`));
         else reject(error);
       });
