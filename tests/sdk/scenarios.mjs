@@ -355,6 +355,37 @@ const scenarios = {
     await assert.rejects(connect({ state }).api.health(), /^InvalidRequestError.*too long/);
   },
 
+  async decodes_to_the_end() {
+    const box = await connect().create();
+    for (const [printed, length] of [
+      [String.raw`caf\351`, 4],
+      [String.raw`\342\202a\340\200\303\251\360\237\230`, 10],
+    ]) {
+      const { id, stdout } = await box.run(`printf '${printed}'`);
+      for (const options of [{}, { follow: false }, { follow: false, stream: "stdout" }]) {
+        const chunks = await all(box.process(id).output(options));
+        assert.equal(await textOf(chunks), stdout);
+        assert.equal(Buffer.concat(chunks.map((chunk) => chunk.data)).length, length);
+        assert.equal(chunks.at(-1).offset + chunks.at(-1).data.length, length);
+      }
+    }
+
+    const running = await box.start(String.raw`printf 'caf\303'; read -r _; printf '\251'`, { stdin: true });
+    const output = running.output();
+    assert.equal((await output.next()).value.text, "caf");
+    assert.equal(await textOf(running.output({ follow: false })), "caf");
+    await running.closeInput();
+    assert.equal(await textOf(output), "é");
+
+    // Wherever the gap is, the bytes on its two sides would make a character.
+    const flood = await box.start(
+      String.raw`python3 -c 'import os; os.write(1, b"\xc3" * 2000000 + b"\xa9" * 2000000)'`,
+    );
+    await flood.wait();
+    while (!(await flood.info()).gaps.some((gap) => gap.from <= 2000000 && 2000000 <= gap.to)) await sleep(20);
+    assert.ok(!(await textOf(flood.output({ onGap() {} }))).includes("é"));
+  },
+
   async verifies_certificates() {
     assert.equal(await connect().withSandbox(async (box) => (await box.run("echo safe")).stdout), "safe\n");
     delete process.env.SANDBAR_CA;

@@ -397,6 +397,30 @@ async def reaches_a_long_socket_path():
         await sandbar.api.health()
 
 
+async def decodes_to_the_end():
+    box = await Sandbar().create()
+    for printed, length in [(r"caf\351", 4), (r"\342\202a\340\200\303\251\360\237\230", 10)]:
+        result = await box.run(f"printf '{printed}'")
+        for options in ({}, {"follow": False}, {"follow": False, "stream": "stdout"}):
+            chunks = await every(box.process(result.process["id"]).output(**options))
+            assert "".join(chunk.text for chunk in chunks) == result.stdout
+            assert sum(len(chunk.data) for chunk in chunks) == chunks[-1].offset + len(chunks[-1].data) == length
+
+    running = await box.start(r"printf 'caf\303'; read -r _; printf '\251'", stdin=True)
+    output = running.output()
+    assert (await anext(output)).text == "caf"
+    assert await text_of(running.output(follow=False)) == "caf"
+    await running.close_input()
+    assert await text_of(output) == "é"
+
+    # Wherever the gap is, the bytes on its two sides would make a character.
+    flood = await box.start(r"""python3 -c 'import os; os.write(1, b"\xc3" * 2000000 + b"\xa9" * 2000000)'""")
+    await flood.wait()
+    while not any(gap["from"] <= 2000000 <= gap["to"] for gap in (await flood.info())["gaps"]):
+        await sleep(0.02)
+    assert "é" not in await text_of(flood.output(on_gap=lambda gap: None))
+
+
 async def verifies_certificates():
     async with Sandbar() as sandbar, sandbar.temporary() as box:
         assert (await box.run("echo safe")).stdout == "safe\n"

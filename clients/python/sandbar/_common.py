@@ -1,6 +1,8 @@
 """Plain data, the same for both clients."""
 
+import codecs
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -38,12 +40,25 @@ class Result:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Output. Continue at `offset + len(data)`. In `text`, a split character comes with its last byte."""
+    """Output. Continue at `offset + len(data)`. In `text`, a split character comes with its last byte.
+
+    If the output ends inside a character, a last chunk with no `data` has the replacement in `text`.
+    """
 
     stream: Literal["stdout", "stderr"]
     offset: int
     data: bytes
     text: str
+
+
+class Decoder:
+    """UTF-8 in pieces. Like the server, it gives U+FFFD for each byte that is not part of a character."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+
+    def decode(self, data: bytes, final: bool = False) -> str:
+        return re.sub("[\udc80-\udcff]", "\ufffd", self._decoder.decode(data, final))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import type { Api } from "./api.js";
 import { type Connection, randomId } from "./connection.js";
+import { bytesOf, Decoder } from "./decoder.js";
 import { errorFrom, ProcessLostError } from "./errors.js";
 import { readEvents } from "./events.js";
 import type * as schema from "./schema.js";
@@ -15,7 +16,8 @@ export interface Chunk {
   /** Of its first byte. Continue at `offset + data.length`. */
   offset: number;
   data: Bytes;
-  /** `data` as UTF-8. A character that is split comes with its last byte. */
+  /** `data` as UTF-8. A character that is split comes with its last byte. If the output ends inside one, a last
+   * chunk with no `data` has the replacement. */
   text: string;
 }
 
@@ -65,9 +67,9 @@ export class Process {
   }
 
   /** Every byte once and in order, whatever happens to the connection or the server. */
-  output({ offset = 0, stream, follow = "exit", onGap, signal }: OutputOptions = {}): AsyncGenerator<Chunk> {
-    const decoder = () => new TextDecoder("utf-8", { ignoreBOM: true });
-    const decoders = { stdout: decoder(), stderr: decoder() };
+  async *output({ offset = 0, stream, follow = "exit", onGap, signal }: OutputOptions = {}): AsyncGenerator<Chunk> {
+    const newDecoders = () => ({ stdout: new Decoder(), stderr: new Decoder() });
+    let decoders = newDecoders();
     const next = () => {
       const request = this.connection.request("readOutput", {
         ...this.where,
@@ -87,16 +89,24 @@ export class Process {
           offset = gap.to;
           if (!onGap)
             throw errorFrom({ code: "gone", message: `retention has dropped bytes ${gap.from} to ${gap.to}`, offset });
+          decoders = newDecoders();
           onGap(gap);
         } else if (event.type === "output") {
           const piece = event.data as Pick<Chunk, "stream" | "offset"> & { data: string };
-          const data = fromBase64(piece.data);
+          const binary = atob(piece.data);
+          const data = bytesOf(binary);
           offset = piece.offset + data.length;
-          yield { ...piece, data, text: decoders[piece.stream].decode(data, { stream: true }) };
+          yield { ...piece, data, text: decoders[piece.stream].decode(binary) };
         }
       }
     }
-    return this.connection.stream(next, read, signal);
+    yield* this.connection.stream(next, read, signal);
+    for (const name of ["stdout", "stderr"] as const) {
+      const text = decoders[name].rest();
+      if (text && (follow || endsAt(await this.api.getProcess(this.where, { signal }), stream, offset)))
+        yield { stream: name, offset, data: new Uint8Array(), text };
+      signal?.throwIfAborted();
+    }
   }
 
   /** Resolves once the sandbox has it. Writes arrive once, in the order of the calls. */
@@ -160,11 +170,10 @@ function turnAfter(earlier: Promise<void>, signal?: AbortSignal): Promise<void> 
   });
 }
 
-function fromBase64(text: string): Bytes {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  return bytes;
+/** An open log counts as ended if nothing has come since the exit, as the close is recorded a little later. */
+function endsAt(process: schema.Process, stream: Chunk["stream"] | undefined, offset: number): boolean {
+  const length = process[`${stream ?? "output"}_bytes`];
+  return offset === length && (!process.output_open || process.exit_offset === process.output_bytes);
 }
 
 /** @internal A wait that ends before it would look like a stall. */

@@ -1,20 +1,26 @@
 # Written by clients/generate.py. Do not edit.
 import base64
-import codecs
 import os
 import secrets
+from collections import defaultdict
 from collections.abc import Iterator, Callable
 from time import monotonic
 from typing import Literal
 
 from .. import schema
-from .._common import Chunk, Result, result_of
+from .._common import Chunk, Decoder, Result, result_of
 from ..errors import GoneError
 from ._api import Api
 from ._connection import Connection, Retry
 from ._io import Lock
 
 INPUT_PIECE_BYTES = 256 * 1024
+
+
+def _ends_at(process: schema.Process, stream: str | None, offset: int) -> bool:
+    """An open log counts as ended if nothing has come since the exit, as the close is recorded a little later."""
+    lengths = {"stdout": process["stdout_bytes"], "stderr": process["stderr_bytes"], None: process["output_bytes"]}
+    return offset == lengths[stream] and (not process["output_open"] or process["exit_offset"] == lengths[None])
 
 
 class _Input:
@@ -71,7 +77,7 @@ class Process:
         exit, until background children have finished writing too ("close"), or not at all. Bytes that retention has
         dropped are a GoneError, unless `on_gap` hears of them.
         """
-        decoders = {name: codecs.getincrementaldecoder("utf-8")("replace") for name in ("stdout", "stderr")}
+        decoders: defaultdict[Literal["stdout", "stderr"], Decoder] = defaultdict(Decoder)
         arguments = {"sandbox": self._sandbox, "process": self.id, "stream": stream, "follow": follow or None}
         retry = Retry(self._connection)
         while True:
@@ -86,13 +92,17 @@ class Process:
                         if on_gap is None:
                             message = f"retention has dropped bytes {event['from']} to {offset}"
                             raise GoneError({"code": "gone", "message": message, "offset": offset})
+                        decoders.clear()
                         on_gap(event)
                     elif kind == "output":
                         data = base64.b64decode(event["data"])
                         offset = event["offset"] + len(data)
                         retry.progressed()
                         yield Chunk(event["stream"], event["offset"], data, decoders[event["stream"]].decode(data))
-                return
+                break
+        for name, decoder in decoders.items():
+            if (text := decoder.decode(b"", final=True)) and (follow or _ends_at(self.info(), stream, offset)):
+                yield Chunk(name, offset, b"", text)
 
     def write(self, data: str | bytes, *, close: bool = False) -> None:
         """Returns once the sandbox has it. It arrives once."""
