@@ -117,6 +117,8 @@ const scenarios = {
     for await (const { text } of web.output()) if (text.includes("Serving")) break;
     assert.equal(Buffer.from((await box.http(8000, "/moved?a=b")).body).toString(), "two\n");
     assert.equal((await box.http(8000, "/missing")).status, 404);
+    for (const name of ["Content-Length", "content-length", "Transfer-Encoding", "HOST", "Authorization"])
+      assert.equal((await box.http(8000, "/moved", { headers: { [name]: "3" } })).status, 200, name);
   },
 
   async fails_with_typed_errors() {

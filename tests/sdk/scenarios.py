@@ -141,6 +141,8 @@ async def works_with_files_and_processes():
     await see(await box.start("python3 -um http.server -b 127.0.0.1 8000"), "Serving")
     assert (await box.http(8000, "/moved?a=b")).body == b"two\n"
     assert (await box.http(8000, "/missing")).status == 404
+    for name in ("Content-Length", "content-length", "Transfer-Encoding", "HOST", "Authorization"):
+        assert (await box.http(8000, "/moved", headers={name: "3"})).body == b"two\n", name
 
 
 async def fails_with_typed_errors():

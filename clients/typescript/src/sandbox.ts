@@ -114,11 +114,13 @@ export class Sandbox {
       port,
       rest: pathname.slice(1) + search,
     });
+    const own = [...Object.keys(request.headers), "host", "content-length", "transfer-encoding"];
+    const given = Object.entries(headers ?? {}).filter(([name]) => !own.includes(name.toLowerCase()));
     const reply = await this.connection.send(
       {
         ...request,
         method,
-        headers: { ...headers, ...request.headers },
+        headers: { ...Object.fromEntries(given), ...request.headers },
         body: body === undefined ? undefined : toBlob(body),
       },
       new Retry(this.connection, signal),

@@ -148,7 +148,9 @@ class Sandbox:
             raise failure("invalid_request", 'a path with ".." could lead out of the port')
         rest = quote(path.removeprefix("/"), safe="%/?&=+:@,;")
         request = self._connection.request("visitPort", {"sandbox": self.id, "port": port, "rest": rest})
-        request = replace(request, method=method, headers=(headers or {}) | request.headers, body=body)
+        own = {*request.headers, "content-length", "transfer-encoding"}
+        given = {name: value for name, value in (headers or {}).items() if name.lower() not in own}
+        request = replace(request, method=method, headers=given | request.headers, body=body)
         with self._connection.http.exchange(request, self._connection.patience.stall_s) as reply:
             return HttpResponse(reply.status, reply.headers, reply.read())
 
