@@ -423,6 +423,18 @@ async def decodes_to_the_end():
     assert "é" not in await text_of(flood.output(on_gap=lambda gap: None))
 
 
+async def refuses_what_it_cannot_send():
+    box = await Sandbar().create()
+    await box.files.write("file", "old")
+    with raises(sdk.InvalidRequestError):
+        await box.files.write("file", Path("/proc/version"))
+    Path("local").write_bytes(bytes(200000))
+    for size in (150000, 250000):  # it has grown or shrunk since
+        with patch("os.path.getsize", return_value=size), raises(sdk.InvalidRequestError):
+            await box.files.write("file", Path("local"))
+    assert await box.files.read_text("file") == "old"
+
+
 async def verifies_certificates():
     async with Sandbar() as sandbar, sandbar.temporary() as box:
         assert (await box.run("echo safe")).stdout == "safe\n"
