@@ -133,6 +133,8 @@ const scenarios = {
 
     const old = await sandbar.create({ id: "box" });
     await assert.rejects(sandbar.create({ id: "box", env: { A: "b" } }), sdk.ConflictError);
+    await assert.rejects(old.files.write("a\udcff", ""), sdk.InvalidRequestError);
+    await assert.rejects(sandbar.get("a\udcff"), sdk.InvalidRequestError);
     const sleeper = await old.start("sleep 600");
     await old.suspend("disk");
     await assert.rejects(

@@ -434,6 +434,18 @@ async def refuses_what_it_cannot_send():
             await box.files.write("file", Path("local"))
     assert await box.files.read_text("file") == "old"
 
+    lone = os.fsdecode(b"a\xff")
+    for call in [
+        lambda: box.files.write(lone, ""),
+        lambda: box.files.write("file", lone),
+        lambda: box.run(["echo", lone]),
+        lambda: box.process(lone).info(),
+        lambda: box.process("cat").write(lone),
+        lambda: box.http(8000, lone),
+    ]:
+        with raises(sdk.InvalidRequestError):
+            await call()
+
 
 async def verifies_certificates():
     async with Sandbar() as sandbar, sandbar.temporary() as box:

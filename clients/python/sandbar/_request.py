@@ -35,10 +35,17 @@ class Request:
         return "\r\n".join([*lines, f"content-length: {length}", "", ""]).encode()
 
 
+def encode(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise failure("invalid_request", f"text must be valid Unicode, but has {text[error.start]!r}") from None
+
+
 def open_body(body: Body | None) -> tuple[BinaryIO, int]:
     """Gives its length too."""
     if not isinstance(body, os.PathLike):
-        data = body.encode() if isinstance(body, str) else body or b""
+        data = encode(body) if isinstance(body, str) else body or b""
         return io.BytesIO(data), len(data)
     if os.path.exists(body) and not os.path.isfile(body):
         raise failure("invalid_request", f"{body} is no regular file, so a retry could not read it again")
@@ -127,10 +134,10 @@ class Endpoint:
             # A proxy would drop these, and so lead to another route.
             if value in ("", ".", ".."):
                 raise failure("invalid_request", f"{value!r} is no {place[1]}")
-            return quote(value, safe="")
+            return quote(encode(value), safe="")
 
         target = self.prefix + re.sub(r"{(\w+)}", segment, route.path)
-        if query := [f"{name}={quote(_text(rest.pop(name)), safe='')}" for name in route.query if name in rest]:
+        if query := [f"{name}={quote(encode(_text(rest.pop(name))), safe='')}" for name in route.query if name in rest]:
             target += "?" + "&".join(query)
         if not route.sends:
             return Request(route.method, target, headers, None)

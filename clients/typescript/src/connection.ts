@@ -32,6 +32,14 @@ export function parseJson(bytes: Bytes): unknown {
   }
 }
 
+function escaped(text: string): string {
+  try {
+    return encodeURIComponent(text);
+  } catch {
+    throw errorFrom({ code: "invalid_request", message: `${JSON.stringify(text)} is not valid Unicode` });
+  }
+}
+
 /** What a reply that is not the expected one means. It may come from a proxy. */
 export function refusal(status: number, body: unknown): SandbarError {
   const { error } = (body ?? {}) as { error?: schema.Error };
@@ -92,11 +100,11 @@ export class Connection {
       const value = rest.has(name) ? take(name) : "";
       // A URL would lose these, and so lead to another route.
       if (/^\.{0,2}$/.test(value)) throw errorFrom({ code: "invalid_request", message: `"${value}" is no ${name}` });
-      return encodeURIComponent(value);
+      return escaped(value);
     });
     const query = (route.query ?? [])
       .filter((name) => rest.has(name))
-      .map((name) => `${name}=${encodeURIComponent(take(name))}`);
+      .map((name) => `${name}=${escaped(take(name))}`);
     for (const [name, header] of Object.entries({ ...route.headers, uid: "sandbar-uid" }))
       if (rest.has(name)) headers[header] = take(name);
     let body;

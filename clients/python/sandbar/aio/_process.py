@@ -8,6 +8,7 @@ from typing import Literal
 
 from .. import schema
 from .._common import Chunk, Decoder, Result, result_of
+from .._request import encode
 from ..errors import GoneError
 from ._api import Api
 from ._connection import Connection, Retry
@@ -105,7 +106,7 @@ class Process:
 
     async def write(self, data: str | bytes, *, close: bool = False) -> None:
         """Returns once the sandbox has it. It arrives once."""
-        data = data.encode() if isinstance(data, str) else data
+        data = encode(data) if isinstance(data, str) else data
         if (input := self._input).pid != os.getpid():
             input = self._input = _Input()
         async with input.lock:

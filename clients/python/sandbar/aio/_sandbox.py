@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 from .. import schema
 from .._common import Body, Command, HttpResponse, Result, result_of
+from .._request import encode
 from ..errors import GoneError, NotFoundError, SandbarError, failure
 from ._api import Api
 from ._connection import SHORT_PATIENCE_S, Connection, paginate
@@ -145,7 +146,7 @@ class Sandbox:
         """HTTP to a port inside. It is sent once, since only that program knows what is safe to repeat."""
         if ".." in unquote(path.partition("?")[0]).split("/"):
             raise failure("invalid_request", 'a path with ".." could lead out of the port')
-        rest = quote(path.removeprefix("/"), safe="%/?&=+:@,;")
+        rest = quote(encode(path.removeprefix("/")), safe="%/?&=+:@,;")
         request = self._connection.request("visitPort", {"sandbox": self.id, "port": port, "rest": rest})
         own = {*request.headers, "content-length", "transfer-encoding"}
         given = {name: value for name, value in (headers or {}).items() if name.lower() not in own}
