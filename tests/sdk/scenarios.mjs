@@ -81,6 +81,8 @@ const scenarios = {
     assert.equal((await box.files.glob("*.txt")).items.length, 1);
     await box.files.write("empty", "");
     assert.equal(await box.files.readText("empty"), "");
+    await box.files.write("marked", "\ufeffa");
+    assert.equal(await box.files.readText("marked"), "\ufeffa");
     await box.run("mkdir many; cd many; touch $(seq 1200)");
     assert.equal((await all(box.files.list("many"))).length, 1200);
     await box.files.delete("many", { recursive: true });

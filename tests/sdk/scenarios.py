@@ -109,6 +109,8 @@ async def works_with_files_and_processes():
     assert len((await box.files.glob("*.txt"))["items"]) == 1
     await box.files.write("empty", "")
     assert await box.files.read_text("empty") == ""
+    await box.files.write("marked", "\ufeffa")
+    assert await box.files.read_text("marked") == "\ufeffa"
     await box.run("mkdir many; cd many; touch $(seq 1200)")
     assert len(await every(box.files.list("many"))) == 1200
     await box.files.delete("many", recursive=True)

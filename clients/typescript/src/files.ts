@@ -45,7 +45,7 @@ export class Files {
   }
 
   async readText(path: string, options?: CallOptions): Promise<string> {
-    return new TextDecoder().decode(await this.read(path, options));
+    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(await this.read(path, options));
   }
 
   /** Replaces the file in one step, and makes missing directories. */
