@@ -1,5 +1,5 @@
-/* Every SDK passes the same scenarios. Each is a function of scenarios.mjs and scenarios.py, which
- * asks for a fault with a line of output and goes on when it gets a line of input. */
+/* Every SDK passes the same scenarios, where they apply. Each is a function of scenarios.mjs and
+ * scenarios.py, which asks for a fault with a line of output and goes on at a line of input. */
 #include "tests/e2e/mcp/harness.h"
 #include "tests/e2e/mcp/proxy.h"
 #include "tests/e2e/tls/certificates.h"
