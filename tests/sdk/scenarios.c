@@ -1,5 +1,5 @@
-/* Every SDK passes the same scenarios. Each is a function of scenarios.mjs and scenarios.py, which
- * asks for a fault with a line of output and goes on when it gets a line of input. */
+/* Every SDK passes the same scenarios, where they apply. Each is a function of scenarios.mjs and
+ * scenarios.py, which asks for a fault with a line of output and goes on at a line of input. */
 #include "tests/e2e/mcp/harness.h"
 #include "tests/e2e/mcp/proxy.h"
 #include "tests/e2e/tls/certificates.h"
@@ -111,10 +111,12 @@ static void over_tls(void)
 		prepare();                                                                         \
 		run_scenario(client, #name);                                                       \
 	}
-#define OUTSIDE_BROWSERS(name, prepare)                                                            \
-	RUN(sdk_node, NODE, name, prepare)                                                         \
+#define IN_PYTHON(name, prepare)                                                                   \
 	RUN(sdk_python, PYTHON, name, prepare)                                                     \
 	RUN(sdk_asyncio, ASYNCIO, name, prepare)
+#define OUTSIDE_BROWSERS(name, prepare)                                                            \
+	RUN(sdk_node, NODE, name, prepare)                                                         \
+	IN_PYTHON(name, prepare)
 #define EVERYWHERE(name, prepare)                                                                  \
 	OUTSIDE_BROWSERS(name, prepare)                                                            \
 	RUN(sdk_fetch, BROWSER_BUILD, name, prepare)
@@ -130,3 +132,13 @@ EVERYWHERE(reports_gaps, with_small_logs)
 OUTSIDE_BROWSERS(leaks_nothing, on_the_unix_socket)
 OUTSIDE_BROWSERS(holds_forks, on_the_unix_socket)
 OUTSIDE_BROWSERS(verifies_certificates, over_tls)
+IN_PYTHON(writes_from_forks_and_copies, on_the_unix_socket)
+OUTSIDE_BROWSERS(ends_input_twice, on_the_unix_socket)
+OUTSIDE_BROWSERS(renews_what_it_takes_over, on_the_unix_socket)
+OUTSIDE_BROWSERS(stays_patient_after_giving_up, on_the_unix_socket)
+OUTSIDE_BROWSERS(stops_waiting_for_an_absent_server, behind_proxy)
+RUN(sdk_node, NODE, obeys_signals, on_the_port)
+RUN(sdk_fetch, BROWSER_BUILD, obeys_signals, on_the_port)
+OUTSIDE_BROWSERS(reaches_a_long_socket_path, on_the_unix_socket)
+OUTSIDE_BROWSERS(decodes_to_the_end, with_small_logs)
+IN_PYTHON(refuses_what_it_cannot_send, on_the_unix_socket)

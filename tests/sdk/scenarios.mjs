@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { openAsBlob, readFileSync, writeFileSync } from "node:fs";
+import { openAsBlob, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as sdk from "sandbar";
@@ -81,6 +81,8 @@ const scenarios = {
     assert.equal((await box.files.glob("*.txt")).items.length, 1);
     await box.files.write("empty", "");
     assert.equal(await box.files.readText("empty"), "");
+    await box.files.write("marked", "\ufeffa");
+    assert.equal(await box.files.readText("marked"), "\ufeffa");
     await box.run("mkdir many; cd many; touch $(seq 1200)");
     assert.equal((await all(box.files.list("many"))).length, 1200);
     await box.files.delete("many", { recursive: true });
@@ -117,6 +119,8 @@ const scenarios = {
     for await (const { text } of web.output()) if (text.includes("Serving")) break;
     assert.equal(Buffer.from((await box.http(8000, "/moved?a=b")).body).toString(), "two\n");
     assert.equal((await box.http(8000, "/missing")).status, 404);
+    for (const name of ["Content-Length", "content-length", "Transfer-Encoding", "HOST", "Authorization"])
+      assert.equal((await box.http(8000, "/moved", { headers: { [name]: "3" } })).status, 200, name);
   },
 
   async fails_with_typed_errors() {
@@ -131,6 +135,8 @@ const scenarios = {
 
     const old = await sandbar.create({ id: "box" });
     await assert.rejects(sandbar.create({ id: "box", env: { A: "b" } }), sdk.ConflictError);
+    await assert.rejects(old.files.write("a\udcff", ""), sdk.InvalidRequestError);
+    await assert.rejects(sandbar.get("a\udcff"), sdk.InvalidRequestError);
     const sleeper = await old.start("sleep 600");
     await old.suspend("disk");
     await assert.rejects(
@@ -277,6 +283,113 @@ const scenarios = {
   async hold() {
     await connect().temporary({ id: "held", ttl_s: 3 });
     await fault("holding");
+  },
+
+  async ends_input_twice() {
+    const box = await connect().create();
+    for (const options of [{ tty: { rows: 5, cols: 20 } }, { stdin: true }]) {
+      const cats = await box.start("cat; echo between; cat", options);
+      await cats.closeInput();
+      for await (const { text } of cats.output()) if (text.includes("between")) break;
+      await cats.closeInput();
+      assert.equal((await cats.wait()).exit_code, 0);
+      await cats.closeInput();
+    }
+  },
+
+  async renews_what_it_takes_over() {
+    const sandbar = connect();
+    const old = await sandbar.create({ id: "job", ttl_s: 3600 });
+    const { expires_at } = await old.update({ ttl_s: 600 });
+    const box = await sandbar.temporary({ id: "job", ttl_s: 3600 });
+    assert.ok(box.uid === old.uid && (await box.info()).expires_at > expires_at);
+  },
+
+  async stays_patient_after_giving_up() {
+    const box = await connect({ reconnect_s: 50, stall_s: 3600 }).create();
+    await fault("kill");
+    // Each pause takes a second of a clock of its own.
+    let pauses = 0;
+    const { setTimeout } = globalThis;
+    performance.now = () => 1000 * pauses;
+    globalThis.setTimeout = (wake, ms) => (ms <= 2000 ? setTimeout(() => wake(pauses++)) : setTimeout(wake, ms));
+    const counts = [];
+    for (const call of ["info", "info", "delete", "info"]) {
+      pauses = 0;
+      await assert.rejects(box[call](), sdk.UnavailableError);
+      counts.push(pauses);
+    }
+    assert.deepEqual(counts, [50, 50, 3, 50]);
+  },
+
+  async stops_waiting_for_an_absent_server() {
+    const failing = async () => {
+      await fault("kill");
+      throw new RangeError();
+    };
+    await assert.rejects(connect({ reconnect_s: 3600 }).withSandbox(failing), RangeError);
+  },
+
+  async obeys_signals() {
+    const box = await connect().create();
+    const reader = await box.start("until [ -e go ]; do sleep 0.02; done; tr -s a", { stdin: true });
+    const queue = new AbortController();
+    const first = reader.write("a".repeat(2e6));
+    const aborted = reader.write("b", { signal: queue.signal });
+    const last = reader.write("c", { close: true });
+    queue.abort();
+    await assert.rejects(aborted, { name: "AbortError" });
+    await box.files.write("go", "");
+    await Promise.all([first, last]);
+    assert.equal((await reader.wait()).stdout, "ac");
+
+    for (const command of ["echo a", "echo a; echo b >&2"]) {
+      const reading = new AbortController();
+      const output = box.process((await box.run(command)).id).output({ signal: reading.signal });
+      await output.next();
+      reading.abort();
+      await assert.rejects(output.next(), { name: "AbortError" });
+    }
+  },
+
+  async reaches_a_long_socket_path() {
+    const state = "é".repeat(60);
+    await assert.rejects(connect({ state, reconnect_s: 0 }).api.health(), /^UnavailableError.*start a server/);
+    symlinkSync(process.env.SANDBAR_STATE, state);
+    assert.deepEqual(await all(connect({ state }).list()), []);
+    Object.defineProperty(process, "platform", { value: "darwin" });
+    await assert.rejects(connect({ state }).api.health(), /^InvalidRequestError.*too long/);
+  },
+
+  async decodes_to_the_end() {
+    const box = await connect().create();
+    for (const [printed, length] of [
+      [String.raw`caf\351`, 4],
+      [String.raw`\342\202a\340\200\303\251\360\237\230`, 10],
+    ]) {
+      const { id, stdout } = await box.run(`printf '${printed}'`);
+      for (const options of [{}, { follow: false }, { follow: false, stream: "stdout" }]) {
+        const chunks = await all(box.process(id).output(options));
+        assert.equal(await textOf(chunks), stdout);
+        assert.equal(Buffer.concat(chunks.map((chunk) => chunk.data)).length, length);
+        assert.equal(chunks.at(-1).offset + chunks.at(-1).data.length, length);
+      }
+    }
+
+    const running = await box.start(String.raw`printf 'caf\303'; read -r _; printf '\251'`, { stdin: true });
+    const output = running.output();
+    assert.equal((await output.next()).value.text, "caf");
+    assert.equal(await textOf(running.output({ follow: false })), "caf");
+    await running.closeInput();
+    assert.equal(await textOf(output), "é");
+
+    // Wherever the gap is, the bytes on its two sides would make a character.
+    const flood = await box.start(
+      String.raw`python3 -c 'import os; os.write(1, b"\xc3" * 2000000 + b"\xa9" * 2000000)'`,
+    );
+    await flood.wait();
+    while (!(await flood.info()).gaps.some((gap) => gap.from <= 2000000 && 2000000 <= gap.to)) await sleep(20);
+    assert.ok(!(await textOf(flood.output({ onGap() {} }))).includes("é"));
   },
 
   async verifies_certificates() {

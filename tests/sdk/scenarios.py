@@ -1,6 +1,9 @@
 """scenarios.mjs has the same; scenarios.c runs them, through run.py."""
 
+import asyncio
+import copy
 import json
+import multiprocessing
 import os
 import pickle
 import re
@@ -9,6 +12,8 @@ import sys
 from asyncio import sleep
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import sandbar as sdk
 from sandbar.aio import Sandbar
@@ -46,6 +51,17 @@ async def see(process, text):
         if text in chunk.text:
             return
     raise AssertionError(f"no {text}")
+
+
+def in_child(call, *arguments):
+    def run():
+        if asyncio.iscoroutine(result := call(*arguments)):
+            asyncio.run(result)
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 async def covers_the_api():
@@ -93,6 +109,8 @@ async def works_with_files_and_processes():
     assert len((await box.files.glob("*.txt"))["items"]) == 1
     await box.files.write("empty", "")
     assert await box.files.read_text("empty") == ""
+    await box.files.write("marked", "\ufeffa")
+    assert await box.files.read_text("marked") == "\ufeffa"
     await box.run("mkdir many; cd many; touch $(seq 1200)")
     assert len(await every(box.files.list("many"))) == 1200
     await box.files.delete("many", recursive=True)
@@ -125,6 +143,8 @@ async def works_with_files_and_processes():
     await see(await box.start("python3 -um http.server -b 127.0.0.1 8000"), "Serving")
     assert (await box.http(8000, "/moved?a=b")).body == b"two\n"
     assert (await box.http(8000, "/missing")).status == 404
+    for name in ("Content-Length", "content-length", "Transfer-Encoding", "HOST", "Authorization"):
+        assert (await box.http(8000, "/moved", headers={name: "3"})).body == b"two\n", name
 
 
 async def fails_with_typed_errors():
@@ -297,6 +317,136 @@ async def hold():
     async with Sandbar().temporary("held", ttl_s=3):
         print("holding", flush=True)
         await sleep(60)
+
+
+async def writes_from_forks_and_copies():
+    box = await Sandbar(stall_s=3600).create()
+    cat = await box.start("cat", stdin=True)
+    await cat.write("a")
+    in_child(cat.write, "b")
+    async with cat._input.lock:  # as when another thread is writing
+        in_child(cat.write, "c")
+    await copy.copy(cat).write("d")
+    await cat.write("e")
+    unused = Sandbar().process(cat.handle)
+    for twin, text in zip([copy.deepcopy(unused), pickle.loads(pickle.dumps(unused)), unused], "fgh"):
+        await twin.write(text)
+    await cat.close_input()
+    assert (await cat.wait()).stdout == "abcdefgh"
+
+
+async def ends_input_twice():
+    box = await Sandbar().create()
+    for options in ({"tty": {"rows": 5, "cols": 20}}, {"stdin": True}):
+        cats = await box.start("cat; echo between; cat", **options)
+        await cats.close_input()
+        await see(cats, "between")
+        await cats.close_input()
+        assert (await cats.wait()).exit_code == 0
+        await cats.close_input()
+
+
+async def renews_what_it_takes_over():
+    sandbar = Sandbar()
+    old = await sandbar.create("job", ttl_s=3600)
+    expires_at = (await old.update(ttl_s=600))["expires_at"]
+    async with sandbar.temporary("job", ttl_s=3600) as box:
+        assert box.uid == old.uid and (await box.info())["expires_at"] > expires_at
+
+
+async def stays_patient_after_giving_up():
+    async def pause(_):
+        pauses.append(None)
+
+    async def pauses_of(call):
+        pauses.clear()
+        with raises(sdk.UnavailableError):
+            await call()
+        return len(pauses)
+
+    box, pauses = await Sandbar(reconnect_s=50).create(), []
+    fault("kill")
+    # Each pause takes a second of a clock of its own.
+    clock = SimpleNamespace(monotonic=lambda: len(pauses))
+    with patch.multiple(sys.modules[type(box._connection).__module__], sleep=pause, time=clock):
+        assert [await pauses_of(call) for call in (box.info, box.info, box.delete, box.info)] == [50, 50, 3, 50]
+
+
+async def stops_waiting_for_an_absent_server():
+    sandbar = Sandbar(reconnect_s=3600, stall_s=3600)
+    is_blocking = Sandbar is sdk.Sandbar
+    with raises(KeyboardInterrupt if is_blocking else asyncio.CancelledError):
+        async with sandbar.temporary() as box:
+            sleeper = await box.start("sleep 600")
+            fault("stall")
+            with raises(TimeoutError):
+                await sleeper.wait(0.05)
+            fault("kill")
+            with raises(TimeoutError):
+                await sleeper.wait(0.05)
+            if is_blocking:
+                raise KeyboardInterrupt
+            asyncio.current_task().cancel()
+            await box.run("true")
+
+
+async def reaches_a_long_socket_path():
+    state = "é" * 60
+    with raises(sdk.UnavailableError, lambda error: "start a server" in str(error)):
+        await Sandbar(state=state, reconnect_s=0).api.health()
+    os.symlink(os.environ["SANDBAR_STATE"], state)
+    async with Sandbar(state=state) as sandbar:
+        assert await every(sandbar.list()) == []
+    with patch("sys.platform", "darwin"), raises(sdk.InvalidRequestError, lambda error: "too long" in str(error)):
+        await sandbar.api.health()
+
+
+async def decodes_to_the_end():
+    box = await Sandbar().create()
+    for printed, length in [(r"caf\351", 4), (r"\342\202a\340\200\303\251\360\237\230", 10)]:
+        result = await box.run(f"printf '{printed}'")
+        for options in ({}, {"follow": False}, {"follow": False, "stream": "stdout"}):
+            chunks = await every(box.process(result.process["id"]).output(**options))
+            assert "".join(chunk.text for chunk in chunks) == result.stdout
+            assert sum(len(chunk.data) for chunk in chunks) == chunks[-1].offset + len(chunks[-1].data) == length
+
+    running = await box.start(r"printf 'caf\303'; read -r _; printf '\251'", stdin=True)
+    output = running.output()
+    assert (await anext(output)).text == "caf"
+    assert await text_of(running.output(follow=False)) == "caf"
+    await running.close_input()
+    assert await text_of(output) == "é"
+
+    # Wherever the gap is, the bytes on its two sides would make a character.
+    flood = await box.start(r"""python3 -c 'import os; os.write(1, b"\xc3" * 2000000 + b"\xa9" * 2000000)'""")
+    await flood.wait()
+    while not any(gap["from"] <= 2000000 <= gap["to"] for gap in (await flood.info())["gaps"]):
+        await sleep(0.02)
+    assert "é" not in await text_of(flood.output(on_gap=lambda gap: None))
+
+
+async def refuses_what_it_cannot_send():
+    box = await Sandbar().create()
+    await box.files.write("file", "old")
+    with raises(sdk.InvalidRequestError):
+        await box.files.write("file", Path("/proc/version"))
+    Path("local").write_bytes(bytes(200000))
+    for size in (150000, 250000):  # it has grown or shrunk since
+        with patch("os.path.getsize", return_value=size), raises(sdk.InvalidRequestError):
+            await box.files.write("file", Path("local"))
+    assert await box.files.read_text("file") == "old"
+
+    lone = os.fsdecode(b"a\xff")
+    for call in [
+        lambda: box.files.write(lone, ""),
+        lambda: box.files.write("file", lone),
+        lambda: box.run(["echo", lone]),
+        lambda: box.process(lone).info(),
+        lambda: box.process("cat").write(lone),
+        lambda: box.http(8000, lone),
+    ]:
+        with raises(sdk.InvalidRequestError):
+            await call()
 
 
 async def verifies_certificates():

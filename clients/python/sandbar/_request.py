@@ -6,6 +6,9 @@ import os
 import re
 import secrets
 import ssl
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +17,8 @@ from urllib.parse import quote, urlsplit
 from ._common import Body
 from ._routes import ROUTES
 from .errors import SandbarError, error_from, failure
+
+SOCKET_PATH_BYTES_MAX = 107 if sys.platform == "linux" else 103
 
 
 @dataclass
@@ -30,10 +35,17 @@ class Request:
         return "\r\n".join([*lines, f"content-length: {length}", "", ""]).encode()
 
 
+def encode(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise failure("invalid_request", f"text must be valid Unicode, but has {text[error.start]!r}") from None
+
+
 def open_body(body: Body | None) -> tuple[BinaryIO, int]:
     """Gives its length too."""
     if not isinstance(body, os.PathLike):
-        data = body.encode() if isinstance(body, str) else body or b""
+        data = encode(body) if isinstance(body, str) else body or b""
         return io.BytesIO(data), len(data)
     if os.path.exists(body) and not os.path.isfile(body):
         raise failure("invalid_request", f"{body} is no regular file, so a retry could not read it again")
@@ -89,6 +101,21 @@ class Endpoint:
         self.prefix = parts.path.rstrip("/")
         self.headers["host"] = parts.netloc
 
+    @contextmanager
+    def socket_path(self) -> Iterator[str]:
+        """One that fits a socket's address. A longer one goes through a descriptor of its directory."""
+        if len(os.fsencode(self.url)) <= SOCKET_PATH_BYTES_MAX:
+            yield self.url
+        elif sys.platform == "linux":
+            directory = os.open(os.path.dirname(self.url), os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                yield f"/proc/self/fd/{directory}/socket"
+            finally:
+                os.close(directory)
+        else:
+            advice = "use a shorter state directory, or set SANDBAR_URL"
+            raise failure("invalid_request", f"{self.url} is too long for a Unix socket; {advice}")
+
     def request(self, operation: str, arguments: dict[str, Any], uid: str | None) -> Request:
         """A change gets its Idempotency-Key here, so sending the result again is safe."""
         route = ROUTES[operation]
@@ -107,10 +134,10 @@ class Endpoint:
             # A proxy would drop these, and so lead to another route.
             if value in ("", ".", ".."):
                 raise failure("invalid_request", f"{value!r} is no {place[1]}")
-            return quote(value, safe="")
+            return quote(encode(value), safe="")
 
         target = self.prefix + re.sub(r"{(\w+)}", segment, route.path)
-        if query := [f"{name}={quote(_text(rest.pop(name)), safe='')}" for name in route.query if name in rest]:
+        if query := [f"{name}={quote(encode(_text(rest.pop(name))), safe='')}" for name in route.query if name in rest]:
             target += "?" + "&".join(query)
         if not route.sends:
             return Request(route.method, target, headers, None)

@@ -27,6 +27,8 @@ export class Sandbar {
   async temporary(settings?: schema.SandboxRequest): Promise<Sandbox> {
     const ttl_s = settings?.ttl_s ?? LEASE_S;
     const sandbox = await this.create({ ...settings, ttl_s });
+    // It may have existed, with little of its time left.
+    if (settings?.id && ttl_s > 0) await sandbox.update({ ttl_s });
     if (ttl_s > 0) sandbox.hold(ttl_s);
     return sandbox;
   }
@@ -34,11 +36,15 @@ export class Sandbar {
   /** The same where there is no `await using`: it is deleted when `use` ends. */
   async withSandbox<T>(use: (sandbox: Sandbox) => Promise<T>, settings?: schema.SandboxRequest): Promise<T> {
     const sandbox = await this.temporary(settings);
+    let result: T;
     try {
-      return await use(sandbox);
-    } finally {
-      await sandbox.delete();
+      result = await use(sandbox);
+    } catch (error) {
+      await sandbox.abandon();
+      throw error;
     }
+    await sandbox.delete();
+    return result;
   }
 
   async get(id: string): Promise<Sandbox> {

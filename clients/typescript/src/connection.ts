@@ -32,6 +32,14 @@ export function parseJson(bytes: Bytes): unknown {
   }
 }
 
+function escaped(text: string): string {
+  try {
+    return encodeURIComponent(text);
+  } catch {
+    throw errorFrom({ code: "invalid_request", message: `${JSON.stringify(text)} is not valid Unicode` });
+  }
+}
+
 /** What a reply that is not the expected one means. It may come from a proxy. */
 export function refusal(status: number, body: unknown): SandbarError {
   const { error } = (body ?? {}) as { error?: schema.Error };
@@ -46,6 +54,8 @@ export class Connection {
   readonly stallMs: number;
   readonly reconnectMs: number;
   hasAnswered = false;
+  /** Since the last answer. */
+  hasGivenUp = false;
   private readonly transport: Transport;
   private readonly headers: Record<string, string> = {};
 
@@ -90,11 +100,11 @@ export class Connection {
       const value = rest.has(name) ? take(name) : "";
       // A URL would lose these, and so lead to another route.
       if (/^\.{0,2}$/.test(value)) throw errorFrom({ code: "invalid_request", message: `"${value}" is no ${name}` });
-      return encodeURIComponent(value);
+      return escaped(value);
     });
     const query = (route.query ?? [])
       .filter((name) => rest.has(name))
-      .map((name) => `${name}=${encodeURIComponent(take(name))}`);
+      .map((name) => `${name}=${escaped(take(name))}`);
     for (const [name, header] of Object.entries({ ...route.headers, uid: "sandbar-uid" }))
       if (rest.has(name)) headers[header] = take(name);
     let body;
@@ -158,6 +168,7 @@ export class Connection {
       expect();
       const reply = await this.transport(request, exchange.signal, expect);
       this.hasAnswered = true;
+      this.hasGivenUp = false;
       return { ...reply, body: watch(reply.body) };
     } catch (error) {
       const explained = explain(error);
@@ -185,9 +196,12 @@ export class Connection {
         const opened = performance.now();
         try {
           for await (const item of read(reply)) {
+            // An abort ends the exchange, but not what has arrived already.
+            signal?.throwIfAborted();
             retry.progressed();
             yield item;
           }
+          signal?.throwIfAborted();
           return;
         } finally {
           // A quiet stream that lasted was no failure.
@@ -211,7 +225,7 @@ export class Connection {
   private async call(operation: keyof Api, args: object, signal?: AbortSignal): Promise<unknown> {
     const route: Route = routes[operation];
     const request = this.request(operation, args);
-    for (const retry = new Retry(this, signal); ;) {
+    for (const retry = new Retry(this, signal, operation === "deleteSandbox"); ;) {
       try {
         const { status, body } = await this.open(request, retry);
         const bytes = await collect(body);

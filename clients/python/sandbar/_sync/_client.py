@@ -112,12 +112,17 @@ class Sandbar:
             idle_suspend_s=idle_suspend_s,
             ttl_s=ttl_s,
         )
+        if id and ttl_s:
+            # It may have existed, with little of its time left.
+            sandbox.update(ttl_s=ttl_s)
         try:
             with ExitStack() as block:
                 sandbox._hold(ttl_s, block)
                 yield sandbox
-        finally:
-            sandbox.delete()
+        except BaseException:
+            sandbox._abandon()
+            raise
+        sandbox.delete()
 
     def get(self, id: str) -> Sandbox:
         return Sandbox(self._connection, self.api.get_sandbox(sandbox=id))

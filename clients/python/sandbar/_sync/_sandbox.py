@@ -2,13 +2,15 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from time import monotonic
 from urllib.parse import quote, unquote
 
 from .. import schema
 from .._common import Body, Command, HttpResponse, Result, result_of
+from .._request import encode
 from ..errors import GoneError, NotFoundError, SandbarError, failure
 from ._api import Api
-from ._connection import Connection, paginate
+from ._connection import SHORT_PATIENCE_S, Connection, paginate
 from ._files import Files
 from ._io import Lock, repeat
 from ._process import Process
@@ -145,9 +147,11 @@ class Sandbox:
         """HTTP to a port inside. It is sent once, since only that program knows what is safe to repeat."""
         if ".." in unquote(path.partition("?")[0]).split("/"):
             raise failure("invalid_request", 'a path with ".." could lead out of the port')
-        rest = quote(path.removeprefix("/"), safe="%/?&=+:@,;")
+        rest = quote(encode(path.removeprefix("/")), safe="%/?&=+:@,;")
         request = self._connection.request("visitPort", {"sandbox": self.id, "port": port, "rest": rest})
-        request = replace(request, method=method, headers=(headers or {}) | request.headers, body=body)
+        own = {*request.headers, "content-length", "transfer-encoding"}
+        given = {name: value for name, value in (headers or {}).items() if name.lower() not in own}
+        request = replace(request, method=method, headers=given | request.headers, body=body)
         with self._connection.http.exchange(request, self._connection.patience.stall_s) as reply:
             return HttpResponse(reply.status, reply.headers, reply.read())
 
@@ -155,6 +159,11 @@ class Sandbox:
         """Removes its processes, files and logs. One that is gone already is no error."""
         with suppress(NotFoundError):
             self._api.delete_sandbox(sandbox=self.id)
+
+    def _abandon(self) -> None:
+        """Tries briefly to delete it, and hides no exception behind a failure: the time limit covers that."""
+        with suppress(SandbarError, TimeoutError):
+            Api(self._connection.until(monotonic() + SHORT_PATIENCE_S)).delete_sandbox(sandbox=self.id)
 
     def _hold(self, ttl_s: int, block: ExitStack) -> None:
         """Renews the time limit until `block` ends."""

@@ -111,12 +111,17 @@ class Sandbar:
             idle_suspend_s=idle_suspend_s,
             ttl_s=ttl_s,
         )
+        if id and ttl_s:
+            # It may have existed, with little of its time left.
+            await sandbox.update(ttl_s=ttl_s)
         try:
             with ExitStack() as block:
                 sandbox._hold(ttl_s, block)
                 yield sandbox
-        finally:
-            await sandbox.delete()
+        except BaseException:
+            await sandbox._abandon()
+            raise
+        await sandbox.delete()
 
     async def get(self, id: str) -> Sandbox:
         return Sandbox(self._connection, await self.api.get_sandbox(sandbox=id))

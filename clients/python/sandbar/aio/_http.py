@@ -1,6 +1,7 @@
 """HTTP/1.1 exchanges with no retry. The standard library has none for asyncio."""
 
 import json
+import os
 import re
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -120,7 +121,12 @@ class Reply:
 class Http:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._idle: list[Socket] = []
+        self._idle_by_pid: dict[int, list[Socket]] = {}
+
+    @property
+    def _idle(self) -> list[Socket]:
+        """A forked child leaves its parent's alone: even closing one would take it from the parent's event loop."""
+        return self._idle_by_pid.setdefault(os.getpid(), [])
 
     def close(self) -> None:
         while self._idle:
@@ -138,8 +144,10 @@ class Http:
         """False if the server hung up, perhaps after saying why."""
         while head or length > 0:
             piece = body.read(min(length, PIECE_BYTES))
-            if length > 0 and not piece:
-                raise failure("invalid_request", "the file shrank while it was being sent")
+            # Before the last piece goes, so that the server never takes a part for the whole.
+            if (length > 0 and not piece) or (len(piece) == length and body.read(1)):
+                cause = "it changed while it was being sent, or has no true size, as in /proc"
+                raise failure("invalid_request", f"the file does not match its size: {cause}; send its bytes instead")
             with _explained(self._endpoint):
                 try:
                     await socket.send(head + piece, stall_s)
