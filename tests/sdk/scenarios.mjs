@@ -82,7 +82,7 @@ const scenarios = {
     await box.files.write("empty", "");
     assert.equal(await box.files.readText("empty"), "");
     await box.files.write("marked", "\ufeffa");
-    assert.equal(await box.files.readText("marked"), "\ufeffa");
+    assert.equal(await box.files.readText("marked"), "a");
     await box.run("mkdir many; cd many; touch $(seq 1200)");
     assert.equal((await all(box.files.list("many"))).length, 1200);
     await box.files.delete("many", { recursive: true });

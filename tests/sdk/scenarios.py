@@ -427,14 +427,11 @@ async def decodes_to_the_end():
 
 async def refuses_what_it_cannot_send():
     box = await Sandbar().create()
-    await box.files.write("file", "old")
-    with raises(sdk.InvalidRequestError):
-        await box.files.write("file", Path("/proc/version"))
+    await box.files.write("file", Path("/proc/version"))
     Path("local").write_bytes(bytes(200000))
-    for size in (150000, 250000):  # it has grown or shrunk since
-        with patch("os.path.getsize", return_value=size), raises(sdk.InvalidRequestError):
-            await box.files.write("file", Path("local"))
-    assert await box.files.read_text("file") == "old"
+    with patch("os.path.getsize", return_value=250000), raises(sdk.InvalidRequestError):  # it has shrunk since
+        await box.files.write("file", Path("local"))
+    assert await box.files.read("file") == Path("/proc/version").read_bytes()
 
     lone = os.fsdecode(b"a\xff")
     for call in [

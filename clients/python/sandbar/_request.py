@@ -49,7 +49,10 @@ def open_body(body: Body | None) -> tuple[BinaryIO, int]:
         return io.BytesIO(data), len(data)
     if os.path.exists(body) and not os.path.isfile(body):
         raise failure("invalid_request", f"{body} is no regular file, so a retry could not read it again")
-    return open(body, "rb"), os.path.getsize(body)
+    # A file in /proc has content, but no size.
+    if (size := os.path.getsize(body)) == 0:
+        return open_body(Path(body).read_bytes())
+    return open(body, "rb"), size
 
 
 def parse_json(data: bytes) -> Any:

@@ -44,8 +44,9 @@ export class Files {
     return collect(this.stream(path, options));
   }
 
+  /** As with `fetch`, a byte order mark is left out. */
   async readText(path: string, options?: CallOptions): Promise<string> {
-    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(await this.read(path, options));
+    return new TextDecoder().decode(await this.read(path, options));
   }
 
   /** Replaces the file in one step, and makes missing directories. */

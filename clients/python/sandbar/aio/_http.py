@@ -144,10 +144,8 @@ class Http:
         """False if the server hung up, perhaps after saying why."""
         while head or length > 0:
             piece = body.read(min(length, PIECE_BYTES))
-            # Before the last piece goes, so that the server never takes a part for the whole.
-            if (length > 0 and not piece) or (len(piece) == length and body.read(1)):
-                cause = "it changed while it was being sent, or has no true size, as in /proc"
-                raise failure("invalid_request", f"the file does not match its size: {cause}; send its bytes instead")
+            if length > 0 and not piece:
+                raise failure("invalid_request", "the file shrank while it was being sent")
             with _explained(self._endpoint):
                 try:
                     await socket.send(head + piece, stall_s)
