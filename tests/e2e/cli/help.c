@@ -104,13 +104,17 @@ static void check_shell(const char *shell)
 	server_start();
 	box_create();
 	put_sandbar_on_path();
-	assert_exit(program_run("touch", "my notes"), 0);
+	assert_exit(program_run("touch", "my notes", "a=b"), 0);
 	const char *cases[][2] = {
 		{"sandbar susp\tb\t--mo\tfr\t", "<sandbar><suspend><box><--mode><freeze>"},
 		{"sandbar suspend --mode=di\tb\t", "<sandbar><suspend><--mode=disk><box>"},
 		{"sandbar cp my\tbo\tdir", "<sandbar><cp><my notes><box:dir>"},
 		{"sandbar export --output=my\tb\t", "<sandbar><export><--output=my notes><box>"},
 		{"sandbar exec -c 'a b' b\t", "<sandbar><exec><-c><a b><box>"},
+		{"sandbar cp box:my\t", "<sandbar><cp><box:my>"},
+		{"sandbar cp a=\t", "<sandbar><cp><a=b>"},
+		{"sandbar logs 2>/dev/null 'b\t", "<sandbar><logs><box>"},
+		{"sandbar logs box < my\t", "<sandbar><logs><box>"},
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		struct program *typed =
