@@ -31,7 +31,7 @@ struct attachment {
 	struct buf input;
 	uint64_t input_end;        /* the writer's offset after `input` */
 	uint64_t input_call_start; /* and before what `input_call` carries */
-	bool eof_waiting;
+	struct buf eofs;           /* the offset of each that waits, in 8 bytes */
 	struct call *input_call;
 	struct control controls[ATTACH_CONTROLS_MAX];
 };

@@ -9,6 +9,7 @@
 /* A client that keeps less than this unacknowledged never has a signal wait behind its input. */
 #define INPUT_BACKLOG (4 * MIB)
 #define UNREAD_NOTICES_MAX 1024
+#define EOFS_MAX 16
 
 static struct control *free_control(struct attachment *attachment)
 {
@@ -22,6 +23,7 @@ void attachment_update_pause(struct attachment *attachment)
 {
 	websocket_pause(attachment->socket,
 			attachment->input.length >= INPUT_BACKLOG ||
+				attachment->eofs.length >= EOFS_MAX * sizeof(uint64_t) ||
 				free_control(attachment) == NULL ||
 				attachment->unread_notices >= UNREAD_NOTICES_MAX);
 }
@@ -35,14 +37,28 @@ static bool has_writer(const struct attachment *attachment)
 	return json_object_get(attachment->args, "writer") != NULL;
 }
 
+static bool has_unsent_input(const struct attachment *attachment)
+{
+	return attachment->input.length > 0 || attachment->eofs.length > 0;
+}
+
+static void drop_unsent_input(struct attachment *attachment)
+{
+	buf_free(&attachment->input);
+	buf_free(&attachment->eofs);
+}
+
+/* Up to the next eof, since on a terminal more can follow it. */
 static void send_input(struct attachment *attachment)
 {
 	static const struct call_events events = {.done = on_input_done};
-	if (attachment->input_call != NULL ||
-	    (attachment->input.length == 0 && !attachment->eof_waiting))
+	if (attachment->input_call != NULL || !has_unsent_input(attachment))
 		return;
 	attachment->input_call_start = attachment->input_end - attachment->input.length;
-	json_t *args = json_pack("{s:b}", "close", attachment->eof_waiting);
+	bool closes = attachment->eofs.length > 0;
+	uint64_t end = closes ? load_u64(attachment->eofs.data) : attachment->input_end;
+	size_t length = (size_t)(end - attachment->input_call_start);
+	json_t *args = json_pack("{s:b}", "close", closes);
 	if (has_writer(attachment)) {
 		json_object_set(args, "writer", json_object_get(attachment->args, "writer"));
 		json_object_set_new(args, "offset",
@@ -50,10 +66,12 @@ static void send_input(struct attachment *attachment)
 	}
 	attachment->input_call =
 		attachment_call(attachment, "writeInput", args, &events, attachment);
-	call_write(attachment->input_call, attachment->input.data, attachment->input.length);
+	call_write(attachment->input_call, attachment->input.data, length);
 	call_end_body(attachment->input_call);
-	buf_free(&attachment->input);
-	attachment->eof_waiting = false;
+	buf_consume(&attachment->input, length);
+	buf_consume(&attachment->eofs, closes ? sizeof(uint64_t) : 0);
+	if (!has_unsent_input(attachment))
+		drop_unsent_input(attachment);
 }
 
 static void on_input_done(void *context, const struct outcome *outcome)
@@ -63,9 +81,8 @@ static void on_input_done(void *context, const struct outcome *outcome)
 	attachment->input_call = NULL;
 	if (outcome->err != NULL) {
 		/* What follows the refused bytes must not be taken without them. */
-		buf_free(&attachment->input);
+		drop_unsent_input(attachment);
 		attachment->input_end = attachment->input_call_start;
-		attachment->eof_waiting = false;
 		attachment_update_pause(attachment);
 		attachment_report(attachment, outcome->err);
 		return;
@@ -120,7 +137,7 @@ static int receive_control(struct attachment *attachment, const uint8_t *data, s
 		return -1;
 	const char *type = json_get_text(message, "type", "");
 	if (strcmp(type, "eof") == 0) {
-		attachment->eof_waiting = true;
+		buf_append_u64(&attachment->eofs, attachment->input_end);
 		send_input(attachment);
 		return 0;
 	}
@@ -146,10 +163,11 @@ void attachment_receive(void *context, bool binary, const uint8_t *data, size_t 
 void attachment_release_input(struct attachment *attachment)
 {
 	/* The guest serves a process's input calls in order, so the rest can follow at once. */
-	call_cancel(attachment->input_call);
-	attachment->input_call = NULL;
-	send_input(attachment);
-	call_cancel(attachment->input_call);
+	do {
+		call_cancel(attachment->input_call);
+		attachment->input_call = NULL;
+		send_input(attachment);
+	} while (attachment->input_call != NULL);
 	for (size_t i = 0; i < ATTACH_CONTROLS_MAX; i++)
 		call_cancel(attachment->controls[i].call);
 }

@@ -59,6 +59,25 @@ E2E(attach, a_writer_resumes_where_the_sandbox_stands)
 	assert_text(buf_text(&output), "abcdef");
 }
 
+E2E(attach, input_and_eofs_keep_their_order)
+{
+	server_start();
+	box_create();
+	box_start_with("{s:s, s:s, s:{s:i, s:i}}", "id", "p", "command", "cat >a; cat >b", "tty",
+		       "rows", 24, "cols", 80);
+	struct ws *ws = ws_open(ATTACH "?writer=w");
+	ws_receive_until(ws, "hello", NULL);
+	kill(server.pid, SIGSTOP);
+	ws_send_input(ws, 0, "one\n", 4);
+	ws_send_text(ws, "{\"type\": \"eof\"}");
+	ws_send_input(ws, 4, "two\n", 4);
+	ws_send_text(ws, "{\"type\": \"eof\"}");
+	kill(server.pid, SIGCONT);
+	wait_until(strstr(box_output("cat a b 2>&1; true"), "two") != NULL);
+	assert_text(box_output("cat a"), "one\n");
+	ws_receive_until(ws, "exit", NULL);
+}
+
 E2E(attach, the_largest_messages_arrive_whole)
 {
 	start_cat();

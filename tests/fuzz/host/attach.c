@@ -126,6 +126,8 @@ static void run(struct input input)
 static const struct input seeds[] = {
 	SEED("b\0\0\0\0\0\0\0\0\0abc\nb\0\0\0\0\0\0\0\0\2cde\nd0\nf0\nb\0\0\0\0\0\0\0\0\7x\n"
 	     "b\0\0\0\0\0\0\0\0\0a\nt{\"type\":\"eof\"}\n"),
+	SEED("b\0\0\0\0\0\0\0\0\0a\nt{\"type\":\"eof\"}\nb\0\0\0\0\0\0\0\0\1b\n"
+	     "t{\"type\":\"eof\"}\nd0\n"),
 	SEED("t{\"type\":\"resize\",\"rows\":24,\"cols\":80}\nd1\n" SIGNAL "f1\n"),
 	SEED(SIGNAL SIGNAL SIGNAL SIGNAL SIGNAL SIGNAL SIGNAL SIGNAL SIGNAL "d3\n" SIGNAL),
 	{0},
