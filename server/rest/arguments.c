@@ -121,6 +121,18 @@ static void read_headers(const struct api_route *route, const struct http_reques
 	}
 }
 
+/* Taken for the whole, the rest of a resumed upload would replace the file. */
+static int refuse_part(const struct http_request *request, const json_t *args, struct error *err)
+{
+	const char *range = http_header(request, "content-range");
+	if (range == NULL || text_starts_with(range, "bytes 0-") ||
+	    json_object_get(args, "offset") != NULL || json_get_bool(args, "append"))
+		return 0;
+	return fail(err, E_INVALID,
+		    "Content-Range is not supported; to write a part of a file, give offset or "
+		    "append in the query");
+}
+
 int arguments_from_request(const struct api_route *route, const struct http_request *request,
 			   json_t *args, struct error *err)
 {
@@ -135,7 +147,7 @@ int arguments_from_request(const struct api_route *route, const struct http_requ
 		query += length;
 	}
 	read_headers(route, request, args);
-	return 0;
+	return refuse_part(request, args, err);
 }
 
 int arguments_from_body(const struct api_route *route, json_t *body, json_t *args,

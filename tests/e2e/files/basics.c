@@ -189,6 +189,16 @@ E2E(file_basics, an_append_is_whole_and_in_place)
 	assert_text(box_output("cat same"), "one\ntwo\n");
 }
 
+E2E(file_basics, the_rest_of_an_upload_is_not_taken_for_the_whole)
+{
+	start_box_with("printf abc >f");
+	const char *const *rest = LIST("Content-Range: bytes 3-5/6");
+	assert_error(api("PUT", AT("f"), .body = "def", .headers = rest), 400, "invalid_request",
+		     "give offset");
+	assert_status(api("PUT", AT("f&offset=3"), .body = "def", .headers = rest), 200);
+	assert_text(box_output("cat f"), "abcdef");
+}
+
 E2E(file_basics, a_link_out_of_the_sandbox_reaches_nothing)
 {
 	const char *outside = text("%s/outside", fixture.root);
