@@ -14,7 +14,8 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#define KEEPALIVE_MS 15000
+#define CHECK_MS 1000
+#define CHECKS_PER_KEEPALIVE 15
 #define APPEARS (IN_CREATE | IN_MOVED_TO)
 #define VANISHES (IN_DELETE | IN_MOVED_FROM)
 #define CHANGES (IN_MODIFY | IN_ATTRIB)
@@ -34,6 +35,8 @@ struct watcher {
 	/* A file is watched through its directory, and so also after it is replaced. */
 	bool is_file;
 	char *top;
+	struct stat top_status;
+	unsigned quiet_checks;
 	bool recursive;
 	bool skips_ignored;
 	struct ignore ignore;
@@ -170,6 +173,12 @@ static int handle_change(struct watcher *watcher, const char *path, uint32_t mas
 	return 0;
 }
 
+static int report_end(struct watcher *watcher, struct error *err)
+{
+	watcher->ended = true;
+	return report(watcher, "deleted", watcher->real, !watcher->is_file, err);
+}
+
 static int handle_event(struct watcher *watcher, const struct inotify_event *event,
 			struct error *err)
 {
@@ -184,20 +193,37 @@ static int handle_event(struct watcher *watcher, const struct inotify_event *eve
 		auto_free char *path = path_join(directory->path, event->name);
 		return handle_change(watcher, path, event->mask, err);
 	}
-	if ((event->mask & LEAVES) && strcmp(directory->path, watcher->top) == 0) {
-		watcher->ended = true;
-		return report(watcher, "deleted", watcher->real, !watcher->is_file, err);
-	}
+	if ((event->mask & LEAVES) && strcmp(directory->path, watcher->top) == 0)
+		return report_end(watcher, err);
 	if (event->mask & IN_IGNORED)
 		forget(watcher, directory);
 	return 0;
 }
 
+/* inotify says nothing when a directory above moves, nor of a delete while a process is in it. */
+static bool is_top_gone(const struct watcher *watcher)
+{
+	struct stat status;
+	if (stat(watcher->top, &status) < 0)
+		return errno == ENOENT || errno == ENOTDIR;
+	return status.st_dev != watcher->top_status.st_dev ||
+	       status.st_ino != watcher->top_status.st_ino;
+}
+
+static int keep_alive(struct watcher *watcher, struct error *err)
+{
+	if (++watcher->quiet_checks % CHECKS_PER_KEEPALIVE != 0)
+		return 0;
+	return job_send(watcher->job, ":\n\n", strlen(":\n\n"), err);
+}
+
 static int handle_batch(struct watcher *watcher, struct error *err)
 {
 	watcher->latest.length = 0;
-	if (poll(&(struct pollfd){.fd = watcher->fd, .events = POLLIN}, 1, KEEPALIVE_MS) <= 0)
-		return job_send(watcher->job, ":\n\n", strlen(":\n\n"), err);
+	bool is_gone = is_top_gone(watcher);
+	struct pollfd events = {.fd = watcher->fd, .events = POLLIN};
+	if (poll(&events, 1, is_gone ? 0 : CHECK_MS) <= 0)
+		return is_gone ? report_end(watcher, err) : keep_alive(watcher, err);
 	_Alignas(struct inotify_event) char batch[64 * KIB];
 	ssize_t length = read(watcher->fd, batch, sizeof batch);
 	if (length < 0)
@@ -224,6 +250,8 @@ static int start(struct watcher *watcher, const json_t *args, struct error *err)
 	}
 	watcher->is_file = !S_ISDIR(status.st_mode);
 	watcher->top = watcher->is_file ? path_parent(watcher->real) : mem_strdup(watcher->real);
+	if (stat(watcher->top, &watcher->top_status) < 0)
+		return fail_errno(err, "cannot watch %s", watcher->asked);
 	watcher->recursive = !watcher->is_file && json_get_bool(args, "recursive");
 	watcher->skips_ignored = json_get_bool(args, "skip_ignored");
 	watcher->fd = inotify_init1(IN_CLOEXEC);

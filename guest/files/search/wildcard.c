@@ -151,6 +151,8 @@ static int expand(struct glob *glob, const char *pattern, struct error *err)
 	while (*open != '\0' && (close = list_end(open)) == NULL)
 		open += *open == '\\' && open[1] != '\0' ? 2 : 1;
 	if (close == NULL) {
+		while (text_starts_with(pattern, "./"))
+			pattern += strlen("./");
 		buf_append(&glob->choices, pattern, strlen(pattern) + 1);
 		return ++glob->count <= CHOICES_MAX
 			       ? 0

@@ -35,6 +35,7 @@ E2E(file_search, glob_knows_the_usual_patterns)
 		{"./*.c", "a.c "},
 		{"src/*.{c,h}", "src/b.c src/b.h "},
 		{"{src/deep,none}/*", "src/deep/c.c "},
+		{"{./a.c,./src/b.h}", "a.c src/b.h "},
 		{"/workspace/src/**", "src/b.c src/b.h src/deep/c.c "},
 		{"?.h", "src/b.h \xc3\xa9.h "},
 		{"[!a-b].[[:lower:]]", "src/deep/c.c \xc3\xa9.h "},
@@ -181,6 +182,19 @@ E2E(file_search, watch_keeps_to_a_file_and_ends_with_its_reader)
 	require(strstr(await(stream, "modified", "f"), "other") == NULL);
 	raw_close(stream);
 	wait_until(strstr(box_output("cat /proc/[0-9]*/comm; true"), "sandbar-job") == NULL);
+}
+
+E2E(file_search, watch_ends_also_when_inotify_does_not_tell)
+{
+	start_box_with("mkdir -p held above/top");
+	box_start("p", "cd held; touch ../inside; sleep 600");
+	box_output(GATE("inside"));
+	struct raw *held = watch("path=held");
+	struct raw *moved = watch("path=above/top");
+	box_output("rmdir held; mkdir held; mv above away");
+	await(held, "deleted", "held");
+	await(moved, "deleted", "above/top");
+	raw_read_through(held, "\r\n0\r\n\r\n");
 }
 
 E2E(file_search, watch_that_lags_still_sees_its_directory_go)
