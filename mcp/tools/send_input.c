@@ -24,9 +24,10 @@ static void input_sent(struct job *job)
 {
 	struct output *output = job->state;
 	if (job->error == E_TIMEOUT)
-		buf_append_text(&job->text,
-				"The process is not reading its input, and may have got "
-				"only part of the text.\n");
+		buf_append_text(
+			&job->text,
+			"The process is not reading its input. Do not send the text again: the "
+			"rest of it waits for the process for ten minutes.\n");
 	else if (json_get_bool(output->process, "tty") &&
 		 longest_line(buf_text(&output->input)) > TERMINAL_LINE_BYTES_MAX)
 		buf_printf(
