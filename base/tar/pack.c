@@ -215,6 +215,16 @@ int tar_pack(struct tar_packer *packer, struct buf *out, struct error *err)
 	return 1;
 }
 
+/* A file that has just begun to grow has a size by the second look. */
+static bool hides_its_size(const char *path)
+{
+	auto_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat status;
+	char byte;
+	return fd >= 0 && pread(fd, &byte, 1, 0) > 0 && fstat(fd, &status) == 0 &&
+	       status.st_size == 0;
+}
+
 int tar_packer_survey(struct tar_packer *packer, struct tar_survey *survey, struct error *err)
 {
 	auto_buf struct buf header = {0};
@@ -227,6 +237,11 @@ int tar_packer_survey(struct tar_packer *packer, struct tar_survey *survey, stru
 		if (entry->fts_info == FTS_F && access(entry->fts_path, R_OK) < 0 &&
 		    errno != ENOENT)
 			return fail_errno(err, "cannot read %s", entry->fts_path);
+		if (entry->fts_info == FTS_F && entry->fts_level == FTS_ROOTLEVEL && size == 0 &&
+		    hides_its_size(entry->fts_path))
+			return fail(err, E_INVALID,
+				    "%s has content but no size, as in /proc: read it with cat",
+				    entry->fts_path);
 		header.length = 0;
 		if (append_header(packer, entry->fts_statp, &header, err) < 0)
 			return -1;

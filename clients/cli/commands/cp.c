@@ -129,6 +129,10 @@ static int copy(const struct arguments *arguments, struct endpoint *endpoint, st
 {
 	size_t source_count = arguments->operand_count - 1;
 	struct operand target = parse_operand(arguments, arguments->operands[source_count]);
+	bool is_at_home = strcmp(target.path, "~") == 0 || text_starts_with(target.path, "~/");
+	if (target.sandbox[0] != '\0' && is_at_home)
+		usage_error(arguments, "nothing expands ~ after the colon: give the absolute path, "
+				       "or ./~ for that very name");
 	struct operand inside = check_sides(arguments, target);
 	struct remote remote = {.endpoint = endpoint};
 	__attribute__((cleanup(destination_free))) struct destination destination = {0};

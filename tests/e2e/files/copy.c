@@ -81,6 +81,8 @@ E2E(file_copy, cp_places_things_as_cp_does)
 	assert_contains(assert_exit(sandbar("cp", "box:real", "local-link"), 1)->err,
 			"symbolic link");
 	assert_contains(assert_exit(sandbar("cp", "box:/dev/zero", "."), 1)->err, "regular file");
+	assert_contains(assert_exit(sandbar("cp", "box:/proc/version", "."), 1)->err, "no size");
+	assert_contains(assert_exit(sandbar("cp", "d/f", "box:~/f"), 2)->err, "absolute path");
 	host_output("truncate -s 1G large; test ! -e never");
 	assert_contains(assert_exit(sandbar("cp", "large", "box:/usr"), 1)->err, "Read-only");
 }
