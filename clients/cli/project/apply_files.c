@@ -4,6 +4,7 @@
 #include "clients/cli/project/objections.h"
 #include "clients/cli/project/place.h"
 #include "clients/cli/project/plan.h"
+#include "clients/cli/project/rewind.h"
 #include "clients/cli/project/uncovered.h"
 #include "clients/cli/wait.h"
 
@@ -21,7 +22,7 @@ static size_t count_verdicts(const struct changes *changes, enum verdict verdict
 static int advance_base(struct project *project, const struct changes *changes, struct error *err)
 {
 	if (count_verdicts(changes, LEFT_OUT) == 0)
-		return record_set_base(project, project->seen, err);
+		return rewind_note_applied(project, project->seen, err);
 	auto_buf struct buf entries = {0};
 	for (int deletions = 1; deletions >= 0; deletions--) {
 		for (size_t i = 0; i < changes->count; i++) {
@@ -39,7 +40,7 @@ static int advance_base(struct project *project, const struct changes *changes, 
 	    git_run(&git, err, "update-index", "-z", "--index-info") < 0)
 		return -1;
 	auto_free char *tree = git_line(&git, err, "write-tree");
-	return tree == NULL ? -1 : record_set_base(project, tree, err);
+	return tree == NULL ? -1 : rewind_note_applied(project, tree, err);
 }
 
 static int warn_of_uncovered(const struct project *project, const struct changes *changes,

@@ -2,7 +2,7 @@
 
 #include "base/spawn.h"
 #include "clients/cli/display.h"
-#include "clients/cli/project/record.h"
+#include "clients/cli/project/rewind.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -30,7 +30,9 @@ static int pass_on(const struct process_address *source, const json_t *copy, str
 		return 0;
 	if (record_open(&to, err) < 0)
 		return -1;
-	return to.directory == NULL ? copy_record(&from, &to, err) : 0;
+	if (to.directory != NULL)
+		return 0;
+	return copy_record(&from, &to, err) < 0 ? -1 : rewind_inherit(&to, err);
 }
 
 void record_pass_on(const struct process_address *source, const json_t *copy)

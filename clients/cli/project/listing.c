@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 struct walk {
@@ -204,8 +205,25 @@ int listing_find_ignored(const struct listing *listing, const struct project *pr
 	return find_ignored_in(listing, project, "", paths, ignored, err);
 }
 
-/* A rule with a slash inside holds only from the directory of its file. */
-static void append_rules(struct buf *rules, const char *path, bool from_elsewhere)
+/* Appends what an anchored `!pattern` says of the files in `below`, if anything. */
+static void append_exception(struct buf *rules, const char *pattern, const char *below)
+{
+	auto_free char *patterns = mem_strdup(pattern + (pattern[0] == '/'));
+	auto_free char *names = mem_strdup(below);
+	char *rest = patterns;
+	for (char *way = names; way != NULL && rest != NULL && !text_starts_with(rest, "**");) {
+		const char *part = strsep(&rest, "/");
+		if (fnmatch(part, strsep(&way, "/"), 0) != 0)
+			return;
+	}
+	if (rest != NULL && rest[0] != '\0' && rest[0] != '\r')
+		buf_printf(rules, "!/%s\n", rest);
+}
+
+/* `below` leads from where the rules hold to the project, or is NULL if that is the same place. A
+ * rule with a slash inside holds only from there. One that is dropped costs a warning in `apply`,
+ * but an exception that is dropped would hide work. */
+static void append_rules(struct buf *rules, const char *path, const char *below)
 {
 	auto_buf struct buf text = {0};
 	if (file_read_all(path, &text, RULES_BYTES_MAX) < 0)
@@ -216,7 +234,10 @@ static void append_rules(struct buf *rules, const char *path, bool from_elsewher
 		const char *slash = strchr(line, '/');
 		bool is_anchored = slash != NULL && slash[1] != '\0' && slash[1] != '\r' &&
 				   !text_starts_with(line, "**/");
-		if (line[0] != '\0' && line[0] != '#' && !(is_anchored && from_elsewhere))
+		bool is_moved = is_anchored && below != NULL;
+		if (is_moved && line[0] == '!')
+			append_exception(rules, line + 1, below);
+		else if (!is_moved && line[0] != '\0' && line[0] != '#')
 			buf_printf(rules, "%s\n", line);
 	}
 }
@@ -243,7 +264,9 @@ int ignore_rules_read(const char *directory, const char *enclosing, struct buf *
 	auto_free char *global = find_global_rules(directory, err);
 	if (global == NULL)
 		return -1;
-	append_rules(rules, global, enclosing != NULL);
+	const char *below = enclosing == NULL ? NULL : directory + strlen(enclosing);
+	below = below == NULL ? NULL : below + (below[0] == '/');
+	append_rules(rules, global, below);
 	auto_free char *marker = mem_printf("%s/.git", directory);
 	if (enclosing == NULL && access(marker, F_OK) < 0)
 		return 0;
@@ -251,12 +274,12 @@ int ignore_rules_read(const char *directory, const char *enclosing, struct buf *
 	auto_free char *own = git_line(&(struct git){.directory = directory}, &ignored, "rev-parse",
 				       "--path-format=absolute", "--git-path", "info/exclude");
 	if (own != NULL)
-		append_rules(rules, own, enclosing != NULL);
+		append_rules(rules, own, below);
 	for (const char *end = enclosing == NULL ? NULL : directory + strlen(enclosing);
 	     end != NULL; end = strchr(end + 1, '/')) {
 		auto_free char *path =
 			mem_printf("%.*s/.gitignore", (int)(end - directory), directory);
-		append_rules(rules, path, true);
+		append_rules(rules, path, end + 1);
 	}
 	return 0;
 }

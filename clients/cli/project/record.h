@@ -17,7 +17,7 @@
 #define RECORD_RULES "rules"       /* the ignore rules that no copied file holds */
 #define RECORD_READY "ready"       /* the first copy is complete */
 #define RECORD_SENDING "sending"   /* a process, and the tree that it is receiving */
-#define RECORD_SENT "sent"         /* the trees that it has received, in order */
+#define RECORD_SENT "sent"         /* the bases so far, in order; see rewind.c */
 #define RECORD_TIPS "tips"         /* for each repository, the commits that were sent */
 #define RECORD_BRANCHES "branches" /* those that `apply --branch` made */
 

@@ -52,11 +52,32 @@ enter_nested_repositories() {
 	done
 }
 
+# git will not look beyond a link.
 keep_existing() {
-	local path
+	local path parent
 	while IFS= read -rd '' path; do
-		[[ ! -f $path && ! -L $path ]] || printf '%s\0' "$path"
+		[[ -f $path || -L $path ]] || continue
+		parent=$path
+		while [[ $parent == */* && ! -L ${parent%/*} ]]; do
+			parent=${parent%/*}
+		done
+		[[ $parent == */* ]] || printf '%s\0' "$path"
 	done
+}
+
+find_repositories() {
+	find . -name .git -prune -printf '%h\0' 2>/dev/null || true
+}
+
+# What the user's nested repositories do not ignore. The rules around them do not hold there.
+nested_files() {
+	local known=$store/repositories path names
+	[[ -e $known ]] || { find_repositories >"$inbox/found" && mv "$inbox/found" "$known"; }
+	while IFS= read -rd '' path; do
+		[[ $path != . && -d $path/.git/sandbar ]] || continue
+		mapfile -d '' names < <(git -C "$path" ls-files -zco --exclude-standard 2>/dev/null)
+		((${#names[@]} == 0)) || printf '%s\0' "${names[@]/#/"${path#./}/"}"
+	done <"$known"
 }
 
 # snapshot BASE [INCOMING]: sets `current` to the tree of the working files. Ignored ones count if
@@ -67,8 +88,10 @@ snapshot() {
 	store add -A
 	{
 		[[ ! -e .git ]] || git ls-files -zci --exclude-standard 2>/dev/null || true
+		nested_files
 		(($# == 1)) || store diff-tree -r -t -z --name-only --diff-filter=A "$1" "$2"
-	} | keep_existing | store update-index -z --add --replace --stdin
+	} | sort -zu | comm -z -23 - <(store ls-files -z) >"$inbox/omitted"
+	keep_existing <"$inbox/omitted" | store update-index -z --add --replace --stdin
 	current=$(store write-tree)
 }
 
@@ -121,6 +144,31 @@ last_sent() {
 	awk -v name="$1" '$2 == name { print $1 }' "$sent/refs"
 }
 
+# blockers NAME: prints the value and name of each ref that NAME cannot exist beside, as fix/a beside fix.
+blockers() {
+	local value name
+	git for-each-ref --format='%(objectname) %(refname)' "$(cut -d/ -f1-3 <<<"$1")" |
+		while read -r value name; do
+			[[ $1 != "$name"/* && $name != "$1"/* ]] || echo "$value $name"
+		done
+}
+
+may_clear_way() {
+	[[ -z $(blockers "$1" | cut -d' ' -f1 | grep -vxFf "$sent/commits" || true) ]]
+}
+
+clear_way() {
+	blockers "$1" | sed 's/^[^ ]*/delete/' | git update-ref --stdin
+}
+
+# move_ref NAME NEW OLD
+move_ref() {
+	git update-ref "$@" 2>/dev/null && return
+	may_clear_way "$1" && [[ $(blockers "$1")$'\n' != *" $(head_name)"$'\n'* ]] &&
+		clear_way "$1" && git update-ref "$@" ||
+		echo "${path:+$path: }$1 is not updated, as the sandbox has a ref in its way"
+}
+
 # The branch that is checked out moves only with the index, in update_head.
 update_refs() {
 	local new name target ours
@@ -132,7 +180,7 @@ update_refs() {
 			set_aside "${name#refs/}" "$new"
 		elif [[ $name != refs/heads/* ]] ||
 			{ [[ $name != "$(head_name)" ]] && holds_no_work "$ours" "$(last_sent "$name")" "$new"; }; then
-			git update-ref "$name" "$new" "$ours" || echo "$name is not updated"
+			move_ref "$name" "$new" "$ours"
 		elif ! git merge-base --is-ancestor "$new" "$ours"; then
 			set_aside "${name#refs/heads/}" "$new"
 		fi
@@ -167,11 +215,15 @@ update_head() {
 	if [[ -z $ours || $(head_name) == "$name" || $(head_name) == "$last_name" ]] &&
 		holds_no_work "$ours" "$last" "$new" &&
 		{ [[ $name == HEAD ]] || holds_no_work "$(value_of "$name")" "$(last_sent "$name")" "$new"; } &&
-		update_index "$ours" "$new"; then
+		may_clear_way "$name" && update_index "$ours" "$new"; then
+		clear_way "$name"
 		[[ -z $new ]] || git update-ref --no-deref "$name" "$new"
 		[[ $name == HEAD ]] || git symbolic-ref HEAD "$name"
 	elif [[ $name == HEAD && $new != "$last" ]]; then
 		set_aside HEAD "$new"
+	elif [[ $name != "$last_name" && $name != HEAD && $name != "$(head_name)" ]]; then
+		echo "${path:+$path: }the sandbox has work of its own, and does not switch to ${name#refs/heads/};" \
+			"that branch's files are uncommitted changes there"
 	fi
 }
 
@@ -208,16 +260,27 @@ update_info() {
 	cp "$parcel/$1" "$sent/"
 }
 
+# Fails if the history has grown at its old end, which then needs sending whole.
+update_shallow() {
+	[[ -e $parcel/shallow || -e $sent/shallow ]] || return 0
+	touch "$parcel/shallow"
+	GIT_SHALLOW_FILE=$parcel/shallow git rev-list --quiet --stdin <"$parcel/tips"
+	cp "$parcel/shallow" .git/
+	cp "$parcel/shallow" "$sent/"
+	[[ -s $parcel/shallow ]] || rm .git/shallow "$sent/shallow"
+}
+
 # In the repository's directory. `sent` keeps what the user's repository was like last time.
 import_repository() {
 	local sent=.git/sandbar promisor=()
 	local -x GIT_DIR=.git
 	git init -q --template= --object-format="$(<"$parcel/format")"
 	mkdir -p .git/info $sent
-	[[ ! -e $parcel/shallow ]] || cp "$parcel/shallow" .git/shallow
+	touch $sent/commits
 	[[ ! -e $parcel/promisor ]] || promisor=(--promisor)
 	git index-pack --stdin "${promisor[@]}" <"$parcel/pack" >/dev/null
 	{ cut -d' ' -f1 "$parcel/refs" && cut -d' ' -f2 "$parcel/head"; } | sed '/^$/d' >"$parcel/tips"
+	update_shallow
 	git rev-list --quiet --stdin --not --all <"$parcel/tips"
 	configure_repository
 	if [[ ! -s $sent/head ]]; then
@@ -231,7 +294,6 @@ import_repository() {
 	fi
 	update_head
 	update_refs
-	touch $sent/commits
 	sort -u -o $sent/commits $sent/commits "$parcel/tips"
 	cp "$parcel/refs" "$parcel/head" $sent/
 	# A submodule that is not checked out is an empty directory.
@@ -259,6 +321,12 @@ import_repositories() {
 	return $status
 }
 
+# agree TREE: notes the base, for rewind.c. The second place outlasts an emptied /tmp.
+command_agree() {
+	printf %s "$1" >"$home-received"
+	[[ ! -d .git/sandbar ]] || printf %s "$1" >.git/sandbar/received
+}
+
 # receive BASE INCOMING force|careful: prints conflicts, or else notices.
 command_receive() {
 	require_trees "$1" "$2"
@@ -275,8 +343,10 @@ command_receive() {
 	fi
 	# This refuses, too, if a file has changed since the snapshot.
 	store read-tree -m -u "$current" "$merged"
-	printf %s "$2" >"$home-received"
+	command_agree "$2"
+	rm -f "$store/repositories"
 	import_repositories
+	command_agree "$2" # the first copy has its .git only now
 	rm -rf "$inbox"
 }
 
@@ -308,7 +378,7 @@ command_status() {
 		work=$((work + commits))
 		! has_staged_work || work=$((work + 1))
 		popd >/dev/null
-	done < <(find . -name .git -prune -printf '%h\0' 2>/dev/null)
+	done < <(find_repositories)
 	echo "$current $work"
 }
 

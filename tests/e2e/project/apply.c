@@ -132,6 +132,28 @@ E2E(project_apply, run_keeps_work_that_only_git_holds)
 	assert_number(json_array_size(printed_json(sandbar_ok("ls", "--json"))), COUNT(cases));
 }
 
+E2E(project_apply, a_submodule_has_only_its_own_ignore_rules)
+{
+	start_with_copy(
+		"git init -q ../dep; (cd ../dep; mkdir lib other; echo x >lib/x; echo y >other/y; "
+		"echo '*.o' >.gitignore; git add -A; git commit -qm x); "
+		"git submodule add -q ../dep 'a&b'; echo lib/ >>.gitignore");
+	inside("cd 'a&b'; git mv lib/x lib/y; echo new >lib/new; touch lib/built.o; "
+	       "mv other moved; ln -s moved other");
+	sandbar_ok("apply", "box");
+	assert_text(host("cd 'a&b'; ls lib; readlink other"), "new\ny\nmoved\n");
+}
+
+E2E(project_apply, a_part_of_a_repository_keeps_the_exceptions_from_above)
+{
+	start_in_repository(
+		"mkdir -p pkg/web/lib; touch pkg/web/lib/old; "
+		"printf '%s\\n' lib/ '!pkg/*/lib/' out/ '!/pkg/other/out/' >>.gitignore");
+	sandbar_ok("create", "box", "--copy", "pkg/web");
+	inside("touch lib/new; mkdir out; touch out/built");
+	assert_text(sandbar_ok("diff", "--name-status", "box")->out, "A\tlib/new\n");
+}
+
 E2E(project_apply, never_does_half_of_a_rename)
 {
 	start_with_copy("echo build/ >>.gitignore");

@@ -227,3 +227,78 @@ E2E(project_sync, a_copy_of_the_sandbox_is_the_projects_too)
 	sandbar_ok("apply", "late");
 	assert_text(host("cat a b c"), "a\nmine\nfork\nlate\n");
 }
+
+E2E(project_sync, a_copy_from_before_an_apply_does_not_undo_it)
+{
+	start_with_copy("true");
+	sandbar_ok("snapshot", "take", "box", "early");
+	inside("echo one >a; echo one >feature");
+	sandbar_ok("apply", "box");
+	sandbar_ok("create", "second", "--from-snapshot", "early");
+	inside_of("second", "echo two >b");
+	sandbar_ok("apply", "second");
+	assert_text(host("cat a b feature"), "one\ntwo\none\n");
+
+	/* The sandbox itself may take its work back. */
+	sandbar_ok("rollback", "box", "early");
+	sandbar_ok("apply", "box");
+	assert_text(host("git status --porcelain"), " M b\n");
+}
+
+E2E(project_sync, a_rollback_remembers_what_was_applied_before_it)
+{
+	start_with_copy("true");
+	inside("echo agent >a");
+	sandbar_ok("apply", "box");
+	sandbar_ok("snapshot", "take", "box", "applied");
+	host("git checkout -q a");
+	sandbar_ok("sync", "box");
+	sandbar_ok("rollback", "box", "applied");
+	sandbar_ok("apply", "box");
+	assert_text(host("cat a"), "a\n");
+	sandbar_ok("sync", "box");
+	assert_same_files();
+}
+
+E2E(project_sync, an_emptied_tmp_is_no_rollback)
+{
+	start_with_copy("true");
+	inside("echo agent >a; rm b; find /tmp -mindepth 1 -delete");
+	assert_text(sandbar_ok("apply", "box")->err, "");
+	assert_same_files();
+}
+
+E2E(project_sync, follows_a_shallow_clone_as_it_deepens)
+{
+	start_in_repository("true");
+	host("for i in 2 3 4 5; do echo $i >a; git commit -qam $i; done; "
+	     "git clone -q --depth 1 file://$PWD ../clone");
+	require(chdir("../clone") == 0);
+	sandbar_ok("create", "box", "--copy", ".");
+	host("git fetch -q --deepen 2");
+	sandbar_ok("sync", "box");
+	assert_text(inside("git log --format=%s"), "5\n4\n3\n");
+	host("git fetch -q --unshallow");
+	sandbar_ok("sync", "box");
+	assert_text(inside("git fsck; git rev-list --count HEAD; git rev-parse "
+			   "--is-shallow-repository"),
+		    "5\nfalse\n");
+}
+
+E2E(project_sync, a_deleted_branch_makes_way_unless_it_has_work)
+{
+	start_in_repository("true");
+	host("git branch old/a; git branch busy; git checkout -qb fix");
+	sandbar_ok("create", "box", "--copy", ".");
+	inside("git branch -f busy $(git commit-tree -p HEAD -m work HEAD^{tree})");
+	host("git checkout -q main; git branch -qD fix old/a busy; git branch old; git branch "
+	     "busy/b; "
+	     "git checkout -qb fix/login; echo new >a; git commit -qam login");
+	assert_contains(sandbar_ok("sync", "box")->err, "busy/b is not updated");
+	assert_text(inside("git branch; git status --porcelain"),
+		    "  busy\n* fix/login\n  main\n  old\n");
+
+	inside("git commit -q --allow-empty -m agent");
+	host("git checkout -q main");
+	assert_contains(sandbar_ok("sync", "box")->err, "does not switch to main");
+}
