@@ -204,11 +204,10 @@ static int start(struct error *err)
 		return EXIT_USAGE;
 	dial_set_own_port((int)strtol(strrchr(listener.address, ':') + 1, NULL, 10));
 	watch_signals();
-	record_flags();
-	if (token_load(err) < 0 || e2b_load_key(err) < 0 || open_sessions(state, err) < 0 ||
-	    open_front_door(&listener, err) < 0)
+	if (token_load(err) < 0 || e2b_load_key(err) < 0 || open_sessions(state, err) < 0)
 		return EXIT_FAILURE;
-	return EXIT_SUCCESS;
+	record_flags();
+	return open_front_door(&listener, err) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

@@ -125,7 +125,7 @@ static void read_headers(const struct api_route *route, const struct http_reques
 static int refuse_part(const struct http_request *request, const json_t *args, struct error *err)
 {
 	const char *range = http_header(request, "content-range");
-	if (range == NULL || text_starts_with(range, "bytes 0-") ||
+	if (range == NULL || strtoull(range + strcspn(range, "0123456789"), NULL, 10) == 0 ||
 	    json_object_get(args, "offset") != NULL || json_get_bool(args, "append"))
 		return 0;
 	return fail(err, E_INVALID,
@@ -147,7 +147,7 @@ int arguments_from_request(const struct api_route *route, const struct http_requ
 		query += length;
 	}
 	read_headers(route, request, args);
-	return refuse_part(request, args, err);
+	return strcmp(route->operation, "writeFile") == 0 ? refuse_part(request, args, err) : 0;
 }
 
 int arguments_from_body(const struct api_route *route, json_t *body, json_t *args,

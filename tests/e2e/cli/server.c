@@ -73,6 +73,10 @@ E2E(cli_server, a_new_server_keeps_no_less_than_the_last)
 	server_start("--log-age", "90d", "--audit-bytes", "2G", "--log-bytes", "1G", "--sync",
 		     "full", "--no-auth");
 	server_kill();
+	const char *token = text("%s/token", fixture.state);
+	require(unlink(token) == 0 && mkdir(token, 0700) == 0);
+	assert_exit(program_run(binary_path("sandbard")), 1);
+	require(rmdir(token) == 0);
 	for (int round = 0; round < 2; round++)
 		assert_text(flags_of_the_local_server(),
 			    " --log-age=7776000000ms --audit-bytes=2147483648 --sync=full\n");
