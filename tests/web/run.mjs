@@ -11,6 +11,7 @@ const see = (scope, text) => scope.getByText(text).first().waitFor();
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const link = (page, name) => page.getByRole("link", { name }).first();
 const output = (page) => page.getByRole("region", { name: "Output" });
+const rows = (page) => page.locator(".xterm-rows");
 const stateOf = async (id) => (await api("GET", `sandboxes/${id}`)).state;
 
 async function search(page, text) {
@@ -24,6 +25,23 @@ async function tabTo(page, target) {
     assert(presses < 40, `Tab never reaches ${target}`);
     await page.keyboard.press("Tab");
   }
+}
+
+/** Creates the sandbox, with `command` on a terminal named tty. */
+async function startTerminal(sandbox, command) {
+  await create(sandbox);
+  await run(sandbox, command, { id: "tty", tty: { rows: 24, cols: 80 }, env: { LC_ALL: "C.UTF-8" }, wait_ms: 0 });
+}
+
+async function attach(sandbox, options) {
+  const page = await open(`${sandbox}/terminal/tty`, options);
+  await see(page, /^(Connected|Watching)$/);
+  return page;
+}
+
+async function asViewer(sandbox) {
+  const viewer = await api("POST", "tokens", { role: "viewer", sandbox });
+  return { variables: { SANDBAR_URL: url, SANDBAR_TOKEN: viewer.token } };
 }
 
 describe("the console", () => {
@@ -234,6 +252,18 @@ describe("the console", () => {
       await api("DELETE", `tokens/${viewer.id}`);
       await page.getByLabel("Token").waitFor();
       await close(page);
+    });
+
+    it("cuts huge counts in a terminal to a screenful, for a viewer too", async () => {
+      const counts = [..."STLMIZb@PXABCDEFG`ade", " @", " A", "'}", "'~"].map((final) => `x\\e[2147483647${final}`).join("");
+      const accents = `e${"\u0301".repeat(2000)}\\e[2147483647b`;
+      await startTerminal("counts", `read; printf "${counts.replace("`", "\\`")}\\e[H${accents}\\e[999999999S\\e[Hab\\e[3bc\\n"; cat`);
+      const pages = [await attach("counts"), await attach("counts", await asViewer("counts"))];
+      await pages[0].keyboard.press("Enter");
+      for (const page of pages) {
+        await until(async () => (await rows(page).textContent()).trim() === "abbbbc");
+        await close(page);
+      }
     });
   });
 

@@ -8,6 +8,7 @@ import { linkTo, useAction, useLoad } from "../hooks.js";
 import { client, mayChange } from "../session.js";
 import { Empty, Problem } from "../widgets.js";
 import { Attachment } from "./attachment.js";
+import { clampCounts } from "./counts.js";
 import { adaptStyling } from "./styles.js";
 
 const LIST_MS = 2000;
@@ -31,6 +32,7 @@ function Screen({ handle, children }: { handle: string; children: ComponentChild
       // A sandbox's output is never a link.
       linkHandler: { activate: () => {} },
     });
+    clampCounts(terminal);
     const fit = new FitAddon();
     terminal.loadAddon(fit);
     terminal.open(element);
