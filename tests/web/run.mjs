@@ -1,7 +1,7 @@
 // node tests/web/run.mjs PROGRAMS: the console in Chromium, against the programs in that directory.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { api, close, create, home, killServer, newPage, open, run, sandbar, start, startServer, stop, token, until, url } from "./harness.mjs";
@@ -42,6 +42,31 @@ async function attach(sandbox, options) {
 async function asViewer(sandbox) {
   const viewer = await api("POST", "tokens", { role: "viewer", sandbox });
   return { variables: { SANDBAR_URL: url, SANDBAR_TOKEN: viewer.token } };
+}
+
+/** Keeps back the page's requests that match, until the result is called. */
+async function hold(page, pattern, method) {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(pattern, async (route) => {
+    if (route.request().method() === method) await released;
+    await route.fallback();
+  });
+  return release;
+}
+
+/** Makes a file that holds "new", and gives its path. */
+function localFile(name) {
+  const path = join(mkdtempSync(join(home, "drop.")), name);
+  writeFileSync(path, "new");
+  return path;
+}
+
+async function drop(page, ...files) {
+  await button(page, "Upload").waitFor();
+  const session = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"])
+    await session.send("Input.dispatchDragEvent", { type, x: 600, y: 500, data: { items: [], files, dragOperationsMask: 1 } });
 }
 
 describe("the console", () => {
@@ -264,6 +289,27 @@ describe("the console", () => {
         await until(async () => (await rows(page).textContent()).trim() === "abbbbc");
         await close(page);
       }
+    });
+
+    it("names the sandbox and path when an upload asks or fails after its view was left", async () => {
+      await create("left");
+      await run("left", "echo old > kept");
+      const page = await open("left/files");
+      const release = await hold(page, /\/files\?/, "PUT");
+      await drop(page, localFile("kept"), localFile("other"));
+      await see(page, "Uploading kept");
+      await link(page, "Sandboxes").click();
+      await page.getByLabel("Filter").waitFor();
+      const asked = page.waitForEvent("dialog");
+      release();
+      const dialog = await asked;
+      assert.equal(dialog.message(), "In sandbox left, replace /workspace/kept?");
+      await api("DELETE", "sandboxes/left");
+      await dialog.accept();
+      await see(page.getByRole("alert"), "Could not upload /workspace/kept and 1 file after it to sandbox left: ");
+      await button(page, "Dismiss").click();
+      await page.getByRole("alert").waitFor({ state: "detached" });
+      await close(page);
     });
   });
 

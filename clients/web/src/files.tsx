@@ -1,15 +1,15 @@
 /** Nothing here loads by itself a second time, since each look at a file keeps the sandbox awake. */
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { PreconditionFailedError, type schema } from "sandbar";
-import { bytes, moment, visible, visibleLines } from "./format.js";
+import type { schema } from "sandbar";
+import { bytes, moment, nameOf, visible, visibleLines } from "./format.js";
 import { linkTo, useAction, useLoad } from "./hooks.js";
 import { client, mayChange } from "./session.js";
+import { download, upload } from "./transfers.js";
 import { Empty, Problem } from "./widgets.js";
 
 const ENTRIES = 500;
 const PREVIEW_BYTES = 256 * 1024;
-const DOWNLOAD_START_MS = 60_000;
 
 interface Content {
   info: schema.FileInfo;
@@ -18,43 +18,12 @@ interface Content {
   text?: string;
 }
 
-function nameOf(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
-}
-
 async function look(sandbox: string, path: string, cursor: string | undefined, signal: AbortSignal): Promise<Content> {
   const info = await client.api.statFile({ sandbox, path, follow: true }, { signal });
   if (info.type === "directory") return { info, listing: await client.api.listFiles({ sandbox, path: info.path, cursor, limit: ENTRIES }, { signal }) };
   if (info.type !== "file") return { info };
   const start = await client.api.readFile({ sandbox, path, length: PREVIEW_BYTES }, { signal });
   return { info, text: start.includes(0) ? undefined : new TextDecoder().decode(start) };
-}
-
-async function download(sandbox: string, path: string, progress: (size: number) => void): Promise<void> {
-  // A browser can keep blobs on disk, which it cannot do with arrays.
-  const parts = [];
-  let size = 0;
-  for await (const chunk of (await client.get(sandbox)).files.stream(path)) {
-    parts.push(new Blob([chunk as BlobPart]));
-    progress((size += chunk.length));
-  }
-  // With its own type, a page from the sandbox could be opened in our origin.
-  const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: nameOf(path) }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_START_MS);
-}
-
-/** Returns whether it was written. A file is replaced only if the user agrees. */
-async function upload(sandbox: string, directory: string, file: File): Promise<boolean> {
-  const request = { sandbox, path: `${directory}/${file.name}`, body: file };
-  try {
-    await client.api.writeFile({ ...request, if_none_match: "*" });
-  } catch (error) {
-    if (!(error instanceof PreconditionFailedError)) throw error;
-    if (!confirm(`Replace ${visible(file.name)}?`)) return false;
-    await client.api.writeFile(request);
-  }
-  return true;
 }
 
 function Breadcrumbs({ sandbox, path }: { sandbox: string; path: string }): VNode {
@@ -105,21 +74,8 @@ export function Files({ sandbox, path }: { sandbox: string; path: string }): VNo
   // The link that led here is gone, and the keyboard would start again from the page's top.
   useEffect(() => void (document.activeElement === document.body && top.current?.focus()), []);
 
-  const save = (file: string) =>
-    action.run(async () => {
-      await download(sandbox, file, (size) => setStatus(`Downloading: ${bytes(size)}`));
-      setStatus("");
-    });
-  const send = (files: File[]) =>
-    action.run(async () => {
-      let count = 0;
-      for (const file of files) {
-        setStatus(`Uploading ${visible(file.name)} (${bytes(file.size)})`);
-        count += +(await upload(sandbox, info!.path, file));
-        reload();
-      }
-      setStatus(`Uploaded ${count} ${count === 1 ? "file" : "files"}`);
-    });
+  const save = (file: string) => action.run(() => download(sandbox, file, setStatus));
+  const send = (files: File[]) => action.run(() => upload(sandbox, info!.path, files, setStatus, reload));
   const sendChosen = () => {
     send([...(chooser.current!.files ?? [])]);
     chooser.current!.value = "";
@@ -134,13 +90,13 @@ export function Files({ sandbox, path }: { sandbox: string; path: string }): VNo
     <>
       <div ref={top} class="bar row" tabindex={-1}>
         <Breadcrumbs sandbox={sandbox} path={info?.path ?? (path === "." ? "" : path)} />
-        <span class="muted" role="status">{!action.error && status}</span>
+        <span class="muted" role="status">{status}</span>
         <button onClick={reload}>Refresh</button>
         {takesUploads && <button class="primary" aria-busy={action.busy} onClick={() => action.busy || chooser.current?.click()}>Upload</button>}
         {info?.type === "file" && <button class="primary" aria-busy={action.busy} onClick={() => save(info.path)}>Download</button>}
         <input ref={chooser} type="file" multiple hidden onChange={sendChosen} />
       </div>
-      <Problem error={action.error ?? error} />
+      <Problem error={error} />
       <div class="scrolls grow" onDragOver={drop} onDrop={drop}>
         {cursors.length > 0 && <button class="more" onClick={() => setCursors(cursors.slice(0, -1))}>Previous entries</button>}
         {!!listing?.items.length && <Listing sandbox={sandbox} items={listing.items} save={save} />}

@@ -24,6 +24,10 @@ export function plainOutput(text: string): string {
   return visibleLines(text.replace(ESCAPE_SEQUENCE, ""));
 }
 
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
 export function bytes(count: number): string {
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(Math.floor(Math.log2(Math.max(count, 1)) / 10), units.length - 1);

@@ -5,6 +5,7 @@ import { render, type VNode } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { type schema, UnauthorizedError } from "sandbar";
 import { linkTo, usePlace } from "./hooks.js";
+import { Notices } from "./notices.js";
 import { SandboxPage } from "./sandbox.js";
 import { SandboxList } from "./sandbox_list.js";
 import { hasToken, logIn, logOut, redeemLink } from "./session.js";
@@ -69,6 +70,7 @@ function App(): VNode {
       </header>
       <main>
         {session && !caller && <LoginForm error={session.error} submit={(token) => void enter(token).catch(leave)} />}
+        {caller && <Notices />}
         {caller && (isListed ? <SandboxList /> : <SandboxPage key={sandbox} id={sandbox} tab={tab || "commands"} detail={detail} />)}
       </main>
     </>
