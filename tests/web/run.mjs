@@ -311,6 +311,25 @@ describe("the console", () => {
       await page.getByRole("alert").waitFor({ state: "detached" });
       await close(page);
     });
+
+    it("queues a drop or a download that comes during another", async () => {
+      await create("queue");
+      await run("queue", "echo a > a; echo b > b");
+      const page = await open("queue/files");
+      const saved = [];
+      page.on("download", (download) => saved.push(download.suggestedFilename()));
+      const release = await hold(page, /\/files\?/, "PUT");
+      await drop(page, localFile("first"));
+      await drop(page, localFile("second"));
+      await button(page, "Download a").click();
+      await button(page, "Download b").click();
+      await see(page, "3 more waiting");
+      release();
+      await until(() => saved.length === 2);
+      assert.deepEqual(saved.sort(), ["a", "b"]);
+      assert.equal((await run("queue", "cat first second")).stdout, "newnew");
+      await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {

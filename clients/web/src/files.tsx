@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { schema } from "sandbar";
 import { bytes, moment, nameOf, visible, visibleLines } from "./format.js";
-import { linkTo, useAction, useLoad } from "./hooks.js";
+import { linkTo, useLoad, useQueue } from "./hooks.js";
 import { client, mayChange } from "./session.js";
 import { download, upload } from "./transfers.js";
 import { Empty, Problem } from "./widgets.js";
@@ -68,14 +68,14 @@ export function Files({ sandbox, path }: { sandbox: string; path: string }): VNo
   const { value, error, reload } = useLoad((signal) => look(sandbox, path, cursors.at(-1), signal), [cursors]);
   const { info, listing, text } = value ?? {};
   const [status, setStatus] = useState("");
-  const action = useAction();
+  const queue = useQueue();
   const chooser = useRef<HTMLInputElement>(null);
   const top = useRef<HTMLDivElement>(null);
   // The link that led here is gone, and the keyboard would start again from the page's top.
   useEffect(() => void (document.activeElement === document.body && top.current?.focus()), []);
 
-  const save = (file: string) => action.run(() => download(sandbox, file, setStatus));
-  const send = (files: File[]) => action.run(() => upload(sandbox, info!.path, files, setStatus, reload));
+  const save = (file: string) => queue.add(() => download(sandbox, file, setStatus));
+  const send = (files: File[]) => queue.add(() => upload(sandbox, info!.path, files, setStatus, reload));
   const sendChosen = () => {
     send([...(chooser.current!.files ?? [])]);
     chooser.current!.value = "";
@@ -90,10 +90,10 @@ export function Files({ sandbox, path }: { sandbox: string; path: string }): VNo
     <>
       <div ref={top} class="bar row" tabindex={-1}>
         <Breadcrumbs sandbox={sandbox} path={info?.path ?? (path === "." ? "" : path)} />
-        <span class="muted" role="status">{status}</span>
+        <span class="muted" role="status">{status}{queue.length > 1 && ` · ${queue.length - 1} more waiting`}</span>
         <button onClick={reload}>Refresh</button>
-        {takesUploads && <button class="primary" aria-busy={action.busy} onClick={() => action.busy || chooser.current?.click()}>Upload</button>}
-        {info?.type === "file" && <button class="primary" aria-busy={action.busy} onClick={() => save(info.path)}>Download</button>}
+        {takesUploads && <button class="primary" aria-busy={queue.length > 0} onClick={() => chooser.current?.click()}>Upload</button>}
+        {info?.type === "file" && <button class="primary" aria-busy={queue.length > 0} onClick={() => save(info.path)}>Download</button>}
         <input ref={chooser} type="file" multiple hidden onChange={sendChosen} />
       </div>
       <Problem error={error} />

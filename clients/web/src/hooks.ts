@@ -73,6 +73,17 @@ export function useAction(after?: () => void): Action {
   return { ...state, run: (work) => void (isBusy.current || run(work)) };
 }
 
+/** Does each piece of work after those before it. The work reports its own failures, and never rejects. */
+export function useQueue(): { add: (work: () => Promise<void>) => void; length: number } {
+  const [length, setLength] = useState(0);
+  const last = useRef(Promise.resolve());
+  const add = (work: () => Promise<void>) => {
+    setLength((count) => count + 1);
+    last.current = last.current.then(work).then(() => setLength((count) => count - 1));
+  };
+  return { add, length };
+}
+
 /** The address of a view: `#/SANDBOX/TAB/DETAIL`, or the start of that. */
 export function linkTo(...parts: string[]): string {
   return `#/${parts.map(encodeURIComponent).join("/")}`;
