@@ -12,6 +12,8 @@ const button = (page, name) => page.getByRole("button", { name, exact: true });
 const link = (page, name) => page.getByRole("link", { name }).first();
 const output = (page) => page.getByRole("region", { name: "Output" });
 const rows = (page) => page.locator(".xterm-rows");
+/** As for a tab in the background, which stops asking for the sandbox's state. */
+const hide = (page) => page.evaluate("void Object.defineProperty(document, 'hidden', { value: true })");
 const stateOf = async (id) => (await api("GET", `sandboxes/${id}`)).state;
 
 async function search(page, text) {
@@ -330,6 +332,21 @@ describe("the console", () => {
       assert.equal((await run("queue", "cat first second")).stdout, "newnew");
       await close(page);
     });
+
+    it("does not wake a sandbox that it still shows as running", async () => {
+      await startTerminal("stale", "cat");
+      const page = await open("stale");
+      await see(output(page), "No output yet");
+      await hide(page);
+      await sandbar(["suspend", "stale"]);
+      for (const [name, place] of [["Files", "files"], ["Terminal", "terminal/tty"]]) {
+        await page.goto(`${url}/#/stale/${place}`);
+        await see(page.locator("[aria-current=page]"), name);
+        await see(page, "This sandbox is suspend");
+        assert.equal(await stateOf("stale"), "suspended");
+      }
+      await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {
@@ -365,6 +382,24 @@ describe("the console", () => {
     await until(async () => (await columns()) < wide);
     await page.keyboard.type("exit 3\n");
     await see(page, "Exited with 3");
+    await close(page);
+  });
+
+  it("does not wake a sandbox from a terminal in the background, by focus, a resize or a reconnection", async () => {
+    await startTerminal("behind", "printf '\\e[?1004hready'; cat");
+    const page = await attach("behind");
+    await see(rows(page), "ready");
+    await hide(page);
+    await sandbar(["suspend", "behind"]);
+    await page.keyboard.press("Control+]");
+    await page.keyboard.press("Enter");
+    await page.setViewportSize({ width: 800, height: 500 });
+    await page.evaluate("new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))");
+    assert.equal(await stateOf("behind"), "suspended");
+    await killServer();
+    await startServer();
+    await see(page, "This sandbox is suspend");
+    assert.equal(await stateOf("behind"), "suspended");
     await close(page);
   });
 });

@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { schema } from "sandbar";
+import { requireRunning } from "./awake.js";
 import { bytes, moment, nameOf, visible, visibleLines } from "./format.js";
 import { linkTo, useLoad, useQueue } from "./hooks.js";
 import { client, mayChange } from "./session.js";
@@ -19,6 +20,7 @@ interface Content {
 }
 
 async function look(sandbox: string, path: string, cursor: string | undefined, signal: AbortSignal): Promise<Content> {
+  await requireRunning(sandbox, signal);
   const info = await client.api.statFile({ sandbox, path, follow: true }, { signal });
   if (info.type === "directory") return { info, listing: await client.api.listFiles({ sandbox, path: info.path, cursor, limit: ENTRIES }, { signal }) };
   if (info.type !== "file") return { info };

@@ -1,10 +1,12 @@
 /** Joins a terminal to a process, across broken connections: "Attaching" in docs/api.md. */
 import type { Terminal } from "@xterm/xterm";
 import { type Process, type schema, UnavailableError } from "sandbar";
+import { NotRunningError, requireRunning } from "../awake.js";
 import { mayChange, noticeFailure } from "../session.js";
 
 const HEADER_BYTES = 9;
 const RECONNECT_MS = 500;
+const NOT_RUNNING_MS = 2000;
 /** A browser cannot ping, so a dead connection shows by input that gets no answer. */
 const ANSWER_MS = 10_000;
 const INPUT_PIECE_BYTES = 64 * 1024;
@@ -12,6 +14,7 @@ const INPUT_BYTES_MAX = 4 * 1024 * 1024;
 /** With more than this still to draw, a repaint is quicker. */
 const BACKLOG_BYTES_MAX = 4 * 1024 * 1024;
 const RESET = "\x1bc";
+const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 
 export class Attachment {
   private socket?: WebSocket;
@@ -24,12 +27,22 @@ export class Attachment {
   /** What the sandbox has not acknowledged. */
   private unconfirmed: { offset: number; data: Uint8Array }[] = [];
   private inputEnd = 0;
+  private lastCheck = Promise.resolve();
   private timer?: number;
 
-  constructor(private readonly process: Process, private readonly terminal: Terminal, private readonly report: (status: string) => void) {
-    terminal.onData((text) => this.type(new TextEncoder().encode(text)));
+  constructor(
+    private readonly sandbox: string,
+    private readonly process: Process,
+    private readonly terminal: Terminal,
+    private readonly report: (status: string) => void,
+  ) {
+    terminal.onData((text) => {
+      const type = () => this.type(new TextEncoder().encode(text));
+      if (FOCUS_REPORTS.includes(text)) this.ifRunning(type);
+      else type();
+    });
     terminal.onBinary((text) => this.type(Uint8Array.from(text, (each) => each.charCodeAt(0))));
-    terminal.onResize(() => this.claimSize());
+    terminal.onResize(() => this.ifRunning(() => this.claimSize()));
     void this.connect();
   }
 
@@ -39,8 +52,13 @@ export class Attachment {
     this.drop();
   }
 
+  /** For what is not worth waking the sandbox. The acts keep their order. */
+  private ifRunning(act: () => void): void {
+    this.lastCheck = this.lastCheck.then(() => requireRunning(this.sandbox)).then(act, noticeFailure);
+  }
+
   /** Makes the process's terminal the size of ours, which another client may have changed. */
-  claimSize(): void {
+  private claimSize(): void {
     const { rows, cols } = this.terminal;
     if (this.isLive && mayChange) this.socket?.send(JSON.stringify({ type: "resize", rows, cols }));
   }
@@ -53,15 +71,18 @@ export class Attachment {
     this.isLive = false;
   }
 
-  private reconnect(): void {
+  private reconnect(status = "Reconnecting…", delayMs = RECONNECT_MS): void {
     this.drop();
     if (this.hasEnded) return;
-    this.report("Reconnecting…");
-    this.timer = setTimeout(() => void this.connect(), RECONNECT_MS);
+    this.report(status);
+    this.timer = setTimeout(() => void this.connect(), delayMs);
   }
 
   private async connect(): Promise<void> {
     try {
+      // A resize would wake it, and so would attaching as a writer.
+      if (mayChange) await requireRunning(this.sandbox);
+      if (this.hasEnded) return;
       const { offset, writer, terminal } = this;
       // The repaint is drawn for this size. A process that has ended takes no resize.
       if (offset === undefined && mayChange) await this.process.resize({ rows: terminal.rows, cols: terminal.cols }).catch(() => {});
@@ -74,6 +95,7 @@ export class Attachment {
     } catch (error) {
       noticeFailure(error);
       if (error instanceof UnavailableError) this.reconnect();
+      else if (error instanceof NotRunningError) this.reconnect(error.message, NOT_RUNNING_MS);
       else this.report((error as Error).message);
     }
   }

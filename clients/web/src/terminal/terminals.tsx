@@ -14,7 +14,7 @@ import { adaptStyling } from "./styles.js";
 const LIST_MS = 2000;
 const SHELL = ["sh", "-c", "command -v bash > /dev/null && exec bash; exec sh"];
 
-function Screen({ handle, children }: { handle: string; children: ComponentChildren }): VNode {
+function Screen({ sandbox, handle, children }: { sandbox: string; handle: string; children: ComponentChildren }): VNode {
   const frame = useRef<HTMLDivElement>(null);
   const [status, setStatus] = useState("Connecting…");
   useLayoutEffect(() => {
@@ -51,8 +51,7 @@ function Screen({ handle, children }: { handle: string; children: ComponentChild
       return !leaves;
     });
     terminal.focus();
-    const attachment = new Attachment(client.process(handle), terminal, setStatus);
-    terminal.textarea?.addEventListener("focus", () => attachment.claimSize());
+    const attachment = new Attachment(sandbox, client.process(handle), terminal, setStatus);
     const observer = new ResizeObserver(() => mayChange && fit.fit());
     observer.observe(element);
     return () => {
@@ -114,7 +113,7 @@ export function Terminals({ sandbox, uid, chosen }: { sandbox: string; uid: stri
     return (
       <>
         <Problem error={error} />
-        <Screen key={chosen} handle={`${sandbox}/${uid}/${encodeURIComponent(chosen)}`}>
+        <Screen key={chosen} sandbox={sandbox} handle={`${sandbox}/${uid}/${encodeURIComponent(chosen)}`}>
           {links}
           {mayChange && <button aria-busy={busy} onClick={start}>New shell</button>}
         </Screen>
