@@ -347,6 +347,34 @@ describe("the console", () => {
       }
       await close(page);
     });
+
+    it("follows output that grows during every read", async () => {
+      await create("slow");
+      await run("slow", "for ((i = 0; ; i++)); do echo $i; sleep .1; done", { id: "count", wait_ms: 0 });
+      const page = await open("slow/network");
+      const polled = () => page.waitForResponse(/processes\/count$/);
+      await page.route(/\/output\?/, (route) => polled().then(polled).then(() => route.fallback(), () => {}));
+      await link(page, "Commands").click();
+      const shown = () => output(page).locator("pre").textContent();
+      const first = await until(shown);
+      await until(async () => (await shown()).length > first.length);
+      await close(page);
+      await api("DELETE", "sandboxes/slow");
+    });
+
+    it("tries a page of a log again after a failure", async () => {
+      await create("retry");
+      await run("retry", "echo the first line; seq 100000");
+      const page = await open("retry");
+      await see(output(page), "100000");
+      await page.route(/\/output\?/, (route) => route.abort());
+      await button(page, "Start").click();
+      await see(page.getByRole("alert"), "cannot reach");
+      await page.unrouteAll();
+      await see(output(page), "the first line");
+      assert.equal(await page.getByRole("alert").count(), 0);
+      await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {

@@ -8,6 +8,7 @@ import { Matches } from "./matches.js";
 import { loadPage, type Page, type Place } from "./page.js";
 
 const BOTTOM_SLACK_PX = 30;
+const RETRY_MS = 500;
 
 function contentOf({ place, from, data }: Page): ComponentChildren {
   const text = (start: number, end?: number) => plainOutput(new TextDecoder().decode(data.subarray(start, end)));
@@ -25,13 +26,20 @@ export function Log({ process, onGone }: { process: schema.Process; onGone: () =
   const size = process.output_bytes;
   const [place, setPlace] = useState<Place>({ at: "end" });
   const [search, setSearch] = useState<{ text: string }>();
-  /** The log's size when the reader scrolled up from its end, which stops the following. */
-  const [heldAt, setHeldAt] = useState<number>();
-  const followed = place.at === "end" ? (heldAt ?? size) : 0;
-  // A search can find what `process` does not yet count.
-  const isAhead = place.at === "match" && place.offset + place.length > size;
-  const { value: page, error } = useLoad((signal) => loadPage(process, place, signal), [place, followed, isAhead, process.gaps.at(-1)?.to]);
-  useEffect(() => void (error instanceof GoneError && onGone()), [error]);
+  /** The reader has scrolled up from the log's end, which stops the following. */
+  const [isHeld, setHeld] = useState(false);
+  // How much of the log the page depends on. A search can find what `process` does not yet count.
+  const reach = place.at === "end" ? size : place.at === "match" ? Math.min(size, place.offset + place.length) : 0;
+  const { value: page, error, reload } = useLoad(async (signal) => ({ ...(await loadPage(process, place, signal)), reach }), [place]);
+  // One read for each page that arrives. On a slow link, one for each new size would never finish.
+  const isStale = !isHeld && page?.place === place && page.reach !== reach;
+  useEffect(() => void (isStale && reload()), [page, isStale]);
+  useEffect(() => {
+    if (error === undefined) return;
+    if (error instanceof GoneError) onGone();
+    const timer = setTimeout(reload, RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [error]);
 
   const pane = useRef<HTMLDivElement>(null);
   const field = useRef<HTMLInputElement>(null);
@@ -39,7 +47,7 @@ export function Log({ process, onGone }: { process: schema.Process; onGone: () =
     const element = pane.current!;
     const mark = element.querySelector("mark");
     if (mark) element.scrollTop = mark.offsetTop - element.clientHeight / 2;
-    else if (heldAt === undefined) element.scrollTop = page?.place.at === "from" ? 0 : element.scrollHeight;
+    else if (!isHeld) element.scrollTop = page?.place.at === "from" ? 0 : element.scrollHeight;
   }, [page]);
   useEffect(() => {
     const focusOnSlash = (event: KeyboardEvent) => {
@@ -52,15 +60,15 @@ export function Log({ process, onGone }: { process: schema.Process; onGone: () =
   }, []);
 
   const go = (to: Place) => {
-    setHeldAt(undefined);
+    setHeld(false);
     setPlace(to);
   };
   const holdIfScrolledUp = () => {
     const { scrollTop, scrollHeight, clientHeight } = pane.current!;
-    if (place.at === "end") setHeldAt(scrollTop + clientHeight < scrollHeight - BOTTOM_SLACK_PX ? followed : undefined);
+    if (place.at === "end") setHeld(scrollTop + clientHeight < scrollHeight - BOTTOM_SLACK_PX);
   };
   const { from = 0, to = 0 } = page ?? {};
-  const isPart = from > 0 || (page !== undefined && (place.at !== "end" || heldAt !== undefined) && (to < size || process.output_open));
+  const isPart = from > 0 || (page !== undefined && (place.at !== "end" || isHeld) && (to < size || process.output_open));
   const step = (title: string, isPossible: boolean, target: Place) => (
     <button aria-disabled={!isPossible} onClick={() => isPossible && go(target)}>{title}</button>
   );
@@ -85,7 +93,7 @@ export function Log({ process, onGone }: { process: schema.Process; onGone: () =
           {step("Start", from > 0, { at: "from", offset: 0 })}
           {step("Earlier", from > 0, { at: "before", offset: from })}
           {step("Later", to < size, { at: "from", offset: to })}
-          {step(process.output_open ? "Follow" : "End", place.at !== "end" || heldAt !== undefined, { at: "end" })}
+          {step(process.output_open ? "Follow" : "End", place.at !== "end" || isHeld, { at: "end" })}
         </div>
       )}
     </>
