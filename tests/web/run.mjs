@@ -375,6 +375,24 @@ describe("the console", () => {
       assert.equal(await page.getByRole("alert").count(), 0);
       await close(page);
     });
+
+    it("holds keys for a shell that is still starting", async () => {
+      await create("early");
+      const page = await open("early/terminal");
+      for (const [name, id] of [["Start a shell", "shell.1"], ["New shell", "shell.2"]]) {
+        const release = await hold(page, /\/processes$/, "POST");
+        await button(page, name).click();
+        await page.keyboard.type(`echo ${id} is`);
+        release();
+        await page.keyboard.type(" whole$((6*7))\n");
+        await see(rows(page), `${id} is whole42`);
+        await see(page.locator(".chip[aria-current=true]"), id);
+      }
+      await link(page, "shell.1").click();
+      await see(rows(page), "shell.1 is whole42");
+      assert.doesNotMatch(await rows(page).textContent(), /shell\.2/);
+      await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {

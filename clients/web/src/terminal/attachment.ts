@@ -17,6 +17,7 @@ const RESET = "\x1bc";
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 
 export class Attachment {
+  private process?: Process;
   private socket?: WebSocket;
   private isLive = false;
   private hasEnded = false;
@@ -32,7 +33,6 @@ export class Attachment {
 
   constructor(
     private readonly sandbox: string,
-    private readonly process: Process,
     private readonly terminal: Terminal,
     private readonly report: (status: string) => void,
   ) {
@@ -43,6 +43,11 @@ export class Attachment {
     });
     terminal.onBinary((text) => this.type(Uint8Array.from(text, (each) => each.charCodeAt(0))));
     terminal.onResize(() => this.ifRunning(() => this.claimSize()));
+  }
+
+  /** Call it once. What is typed before is held for the process. */
+  join(process: Process): void {
+    this.process = process;
     void this.connect();
   }
 
@@ -85,8 +90,8 @@ export class Attachment {
       if (this.hasEnded) return;
       const { offset, writer, terminal } = this;
       // The repaint is drawn for this size. A process that has ended takes no resize.
-      if (offset === undefined && mayChange) await this.process.resize({ rows: terminal.rows, cols: terminal.cols }).catch(() => {});
-      const url = await this.process.attachUrl({ offset, repaint: offset === undefined, writer: mayChange ? writer : undefined });
+      if (offset === undefined && mayChange) await this.process!.resize({ rows: terminal.rows, cols: terminal.cols }).catch(() => {});
+      const url = await this.process!.attachUrl({ offset, repaint: offset === undefined, writer: mayChange ? writer : undefined });
       if (this.hasEnded) return;
       this.socket = Object.assign(new WebSocket(url), { binaryType: "arraybuffer" });
       this.socket.onclose = () => this.reconnect();
