@@ -393,6 +393,19 @@ describe("the console", () => {
       assert.doesNotMatch(await rows(page).textContent(), /shell\.2/);
       await close(page);
     });
+
+    it("takes the terminal's size back by typing", async () => {
+      await startTerminal("size", "cat");
+      const page = await attach("size");
+      const columns = async () => (await api("GET", "sandboxes/size/processes/tty/screen")).cols;
+      const own = await columns();
+      await api("POST", "sandboxes/size/processes/tty/resize", { rows: 10, cols: 40 });
+      await until(async () => {
+        await page.keyboard.press("x");
+        return (await columns()) === own;
+      });
+      await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {

@@ -3,18 +3,20 @@ import type { Terminal } from "@xterm/xterm";
 import { type Process, type schema, UnavailableError } from "sandbar";
 import { NotRunningError, requireRunning } from "../awake.js";
 import { mayChange, noticeFailure } from "../session.js";
+import { onInput, type Source } from "./input.js";
 
 const HEADER_BYTES = 9;
 const RECONNECT_MS = 500;
 const NOT_RUNNING_MS = 2000;
 /** A browser cannot ping, so a dead connection shows by input that gets no answer. */
 const ANSWER_MS = 10_000;
+/** Typing claims the size at most this often, as in the CLI. */
+const SIZE_STALE_MS = 1000;
 const INPUT_PIECE_BYTES = 64 * 1024;
 const INPUT_BYTES_MAX = 4 * 1024 * 1024;
 /** With more than this still to draw, a repaint is quicker. */
 const BACKLOG_BYTES_MAX = 4 * 1024 * 1024;
 const RESET = "\x1bc";
-const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 
 export class Attachment {
   private process?: Process;
@@ -29,6 +31,7 @@ export class Attachment {
   private unconfirmed: { offset: number; data: Uint8Array }[] = [];
   private inputEnd = 0;
   private lastCheck = Promise.resolve();
+  private sizeClaimedAt = -Infinity;
   private timer?: number;
 
   constructor(
@@ -36,12 +39,7 @@ export class Attachment {
     private readonly terminal: Terminal,
     private readonly report: (status: string) => void,
   ) {
-    terminal.onData((text) => {
-      const type = () => this.type(new TextEncoder().encode(text));
-      if (FOCUS_REPORTS.includes(text)) this.ifRunning(type);
-      else type();
-    });
-    terminal.onBinary((text) => this.type(Uint8Array.from(text, (each) => each.charCodeAt(0))));
+    onInput(terminal, (data, source) => this.take(data, source));
     terminal.onResize(() => this.ifRunning(() => this.claimSize()));
   }
 
@@ -65,7 +63,9 @@ export class Attachment {
   /** Makes the process's terminal the size of ours, which another client may have changed. */
   private claimSize(): void {
     const { rows, cols } = this.terminal;
-    if (this.isLive && mayChange) this.socket?.send(JSON.stringify({ type: "resize", rows, cols }));
+    if (!this.isLive || !mayChange) return;
+    this.sizeClaimedAt = performance.now();
+    this.socket?.send(JSON.stringify({ type: "resize", rows, cols }));
   }
 
   private drop(): void {
@@ -140,6 +140,12 @@ export class Attachment {
       case "error":
         return this.report(message.message ?? "");
     }
+  }
+
+  private take(input: Uint8Array, source: Source): void {
+    if (source === "focus") return this.ifRunning(() => this.type(input));
+    if (source === "user" && performance.now() - this.sizeClaimedAt >= SIZE_STALE_MS) this.claimSize();
+    this.type(input);
   }
 
   private type(input: Uint8Array): void {
