@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { api, close, create, home, killServer, newPage, open, run, sandbar, start, startServer, stop, token, until, url } from "./harness.mjs";
 
@@ -404,6 +404,16 @@ describe("the console", () => {
         await page.keyboard.press("x");
         return (await columns()) === own;
       });
+      await close(page);
+    });
+
+    it("leaves out a dropped folder, says so, and sends the rest", async () => {
+      await create("folder");
+      const page = await open("folder/files");
+      await drop(page, dirname(localFile("inside")), localFile("beside"));
+      await see(page.getByRole("alert"), "Folders cannot be uploaded, so these were left out: drop.");
+      await see(page, "Uploaded 1 file");
+      assert.equal((await run("folder", "ls")).stdout, "beside\n");
       await close(page);
     });
   });

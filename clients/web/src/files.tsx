@@ -5,6 +5,7 @@ import type { schema } from "sandbar";
 import { requireRunning } from "./awake.js";
 import { bytes, moment, nameOf, visible, visibleLines } from "./format.js";
 import { linkTo, useLoad, useQueue } from "./hooks.js";
+import { notify } from "./notices.js";
 import { client, mayChange } from "./session.js";
 import { download, upload } from "./transfers.js";
 import { Empty, Problem } from "./widgets.js";
@@ -26,6 +27,18 @@ async function look(sandbox: string, path: string, cursor: string | undefined, s
   if (info.type !== "file") return { info };
   const start = await client.api.readFile({ sandbox, path, length: PREVIEW_BYTES }, { signal });
   return { info, text: start.includes(0) ? undefined : new TextDecoder().decode(start) };
+}
+
+/** A dropped folder comes as a file, which fails only when it is read. */
+function sortDropped(items: Iterable<DataTransferItem>): { files: File[]; folders: string[] } {
+  const files = [];
+  const folders = [];
+  for (const item of items) {
+    const file = item.getAsFile();
+    if (file && item.webkitGetAsEntry()?.isDirectory) folders.push(file.name);
+    else if (file) files.push(file);
+  }
+  return { files, folders };
 }
 
 function Breadcrumbs({ sandbox, path }: { sandbox: string; path: string }): VNode {
@@ -85,7 +98,10 @@ export function Files({ sandbox, path }: { sandbox: string; path: string }): VNo
   const takesUploads = mayChange && listing !== undefined;
   const drop = (event: DragEvent) => {
     event.preventDefault();
-    if (takesUploads && event.type === "drop") send([...(event.dataTransfer?.files ?? [])]);
+    if (!takesUploads || event.type !== "drop") return;
+    const { files, folders } = sortDropped(event.dataTransfer?.items ?? []);
+    if (folders.length > 0) notify(`Folders cannot be uploaded, so these were left out: ${folders.join(", ")}`);
+    if (files.length > 0) send(files);
   };
   const next = listing?.next_cursor;
   return (
