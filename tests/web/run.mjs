@@ -471,4 +471,18 @@ describe("the console", () => {
     assert.equal(await stateOf("behind"), "suspended");
     await close(page);
   });
+
+  it("says that keys may be lost when a terminal is left while the server is away", async () => {
+    await startTerminal("lost", "cat");
+    const page = await attach("lost");
+    await killServer();
+    try {
+      await page.keyboard.type("typed\n");
+      await link(page, "Commands").click();
+      await see(page.getByRole("alert"), "The last 6 bytes that you typed in sandbox lost may not have arrived");
+    } finally {
+      await startServer();
+    }
+    await close(page);
+  });
 });

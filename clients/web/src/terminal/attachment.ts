@@ -2,6 +2,7 @@
 import type { Terminal } from "@xterm/xterm";
 import { type Process, type schema, UnavailableError } from "sandbar";
 import { NotRunningError, requireRunning } from "../awake.js";
+import { notify } from "../notices.js";
 import { mayChange, noticeFailure } from "../session.js";
 import { onInput, type Source } from "./input.js";
 
@@ -28,7 +29,7 @@ export class Attachment {
   private backlog = 0;
   private readonly writer = `console-${crypto.getRandomValues(new BigUint64Array(1)).join("")}`;
   /** What the sandbox has not acknowledged. */
-  private unconfirmed: { offset: number; data: Uint8Array }[] = [];
+  private unconfirmed: { offset: number; data: Uint8Array; source: Source }[] = [];
   private inputEnd = 0;
   private lastCheck = Promise.resolve();
   private sizeClaimedAt = -Infinity;
@@ -50,7 +51,14 @@ export class Attachment {
   }
 
   /** The process goes on. */
-  end(): void {
+  leave(): void {
+    const count = this.unconfirmed.reduce((sum, { data, source }) => sum + (source === "user" ? data.length : 0), 0);
+    const amount = count === 1 ? "byte" : `${count} bytes`;
+    if (count > 0 && !this.hasEnded) notify(`The last ${amount} that you typed in sandbox ${this.sandbox} may not have arrived`);
+    this.end();
+  }
+
+  private end(): void {
     this.hasEnded = true;
     this.drop();
   }
@@ -143,17 +151,17 @@ export class Attachment {
   }
 
   private take(input: Uint8Array, source: Source): void {
-    if (source === "focus") return this.ifRunning(() => this.type(input));
+    if (source === "focus") return this.ifRunning(() => this.type(input, source));
     if (source === "user" && performance.now() - this.sizeClaimedAt >= SIZE_STALE_MS) this.claimSize();
-    this.type(input);
+    this.type(input, source);
   }
 
-  private type(input: Uint8Array): void {
+  private type(input: Uint8Array, source: Source): void {
     if (this.hasEnded) return;
     if (this.inputEnd + input.length - (this.unconfirmed[0]?.offset ?? this.inputEnd) > INPUT_BYTES_MAX)
       return this.report("Not sent: more than 4 MiB of input would be waiting");
     for (let at = 0; at < input.length; at += INPUT_PIECE_BYTES) {
-      const piece = { offset: this.inputEnd, data: input.subarray(at, at + INPUT_PIECE_BYTES) };
+      const piece = { offset: this.inputEnd, data: input.subarray(at, at + INPUT_PIECE_BYTES), source };
       this.inputEnd += piece.data.length;
       this.unconfirmed.push(piece);
       if (this.isLive) this.send(piece);

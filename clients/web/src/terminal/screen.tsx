@@ -52,7 +52,7 @@ export function Screen({ sandbox, handle, children }: { sandbox: string; handle?
     observer.observe(element);
     return () => {
       observer.disconnect();
-      attachment.current!.end();
+      attachment.current!.leave();
       terminal.dispose();
       restoreStyling();
     };
