@@ -416,6 +416,34 @@ describe("the console", () => {
       assert.equal((await run("folder", "ls")).stdout, "beside\n");
       await close(page);
     });
+
+    it("cuts a long line between characters, and shows no piece of an escape sequence", async () => {
+      await create("edges");
+      const long = (text) => `yes $'${text}' | head -n 20000 | tr -d '\\n'`;
+      await run("edges", `${long("日本語")}; printf '\\n\\eMup \\e[1;31mred\\e[0m\\n'`, { id: "wide" });
+      await run("edges", long("\\e[38;5;200mab"), { id: "tinted" });
+      const page = await open("edges/commands/tinted");
+      const pagesMatch = async (pattern) => {
+        let range = "";
+        for (const step of [undefined, "Earlier", "Start", "Later"]) {
+          if (step) await button(page, step).click();
+          range = await until(async () => (await page.locator(".pager span").allTextContents()).find((text) => text !== range));
+          assert.match(await output(page).textContent(), pattern);
+        }
+      };
+      await pagesMatch(/^(ab)+$/);
+      await link(page, "日本語").click();
+      await see(output(page), "red");
+      await pagesMatch(/^[日本語]+(\nup red\n)?$/);
+      for (const [text, marked] of [["31mre", "re"], ["1;31", ""], ["d\x1b[", "d"]]) {
+        await search(page, text);
+        for (const scope of [output(page), page.getByRole("list", { name: "Matches" })]) {
+          await until(async () => (await scope.locator("mark").allTextContents())[0] === marked);
+          assert.match(await scope.textContent(), /(^|\n)up red\n?$/);
+        }
+      }
+      await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {

@@ -1,6 +1,7 @@
 /* eslint-disable no-control-regex -- control characters are this file's subject */
 
-const ESCAPE_SEQUENCE = /\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(\x07|\x1b\\)|[()][0-9A-B]|[=>78])/g;
+const ESCAPE_SEQUENCE = /\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(\x07|\x1b\\)|[ -/]+[0-~]|(?![[\]PX^_])[0-~])/g;
+const UNFINISHED_SEQUENCE = /\x1b(\[[0-?]*)?$/;
 /** With those that reorder text, by which a name could pass for another. */
 const CONTROL = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
 
@@ -22,6 +23,16 @@ export function visibleLines(text: string): string {
 /** A program's output, without its colours and cursor movements. */
 export function plainOutput(text: string): string {
   return visibleLines(text.replace(ESCAPE_SEQUENCE, ""));
+}
+
+/** The same for a match and what is around it. An escape sequence is dropped whole, even if the match cuts it. */
+export function plainMatch(before: string, match: string, after: string): [string, string, string] {
+  const text = (before + match + after).replace(UNFINISHED_SEQUENCE, "");
+  const sequences = [...text.matchAll(ESCAPE_SEQUENCE)];
+  const outside = (at: number) => sequences.find(({ index, 0: { length } }) => index < at && at < index + length)?.index ?? at;
+  const start = outside(before.length);
+  const end = outside(before.length + match.length);
+  return [plainOutput(text.slice(0, start)), plainOutput(text.slice(start, end)), plainOutput(text.slice(end))];
 }
 
 export function nameOf(path: string): string {

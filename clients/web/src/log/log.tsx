@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { GoneError, type schema } from "sandbar";
-import { bytes, plainOutput } from "../format.js";
+import { bytes, plainMatch, plainOutput } from "../format.js";
 import { useLoad } from "../hooks.js";
 import { onText, Problem } from "../widgets.js";
 import { Matches } from "./matches.js";
@@ -11,10 +11,11 @@ const BOTTOM_SLACK_PX = 30;
 const RETRY_MS = 500;
 
 function contentOf({ place, from, data }: Page): ComponentChildren {
-  const text = (start: number, end?: number) => plainOutput(new TextDecoder().decode(data.subarray(start, end)));
-  if (place.at !== "match" || place.offset < from) return text(0);
+  const text = (start: number, end?: number) => new TextDecoder().decode(data.subarray(start, end));
+  if (place.at !== "match" || place.offset < from) return plainOutput(text(0));
   const start = place.offset - from;
-  return [text(0, start), <mark>{text(start, start + place.length)}</mark>, text(start + place.length)];
+  const [before, match, after] = plainMatch(text(0, start), text(start, start + place.length), text(start + place.length));
+  return [before, <mark>{match}</mark>, after];
 }
 
 function Dropped({ gap }: { gap?: schema.Gap }): VNode | null {

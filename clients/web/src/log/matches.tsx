@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { schema } from "sandbar";
-import { plainOutput } from "../format.js";
+import { plainMatch } from "../format.js";
 import { useLoad } from "../hooks.js";
 import { client } from "../session.js";
 import { Problem } from "../widgets.js";
@@ -18,6 +18,13 @@ interface Props {
   search: { text: string };
   shown?: number;
   show: (place: Place) => void;
+}
+
+function Excerpt({ match }: { match: schema.OutputMatch }): VNode {
+  const [before, text, after] = plainMatch(match.before, match.text, match.after);
+  const lead = before.length > LEAD_CHARACTERS ? `…${before.slice(-LEAD_CHARACTERS)}` : before;
+  const line = (part: string) => part.replaceAll("\n", " ");
+  return <>{line(lead)}<mark>{line(text)}</mark>{line(after)}</>;
 }
 
 export function Matches({ process, search, shown, show }: Props): VNode {
@@ -46,8 +53,6 @@ export function Matches({ process, search, shown, show }: Props): VNode {
   const { items, next_offset } = found;
   const count = `${items.length || "No"} ${start > 0 ? "more " : ""}${items.length === 1 ? "match" : "matches"}`;
   const percent = Math.floor((100 * (next_offset ?? 0)) / Math.max(process.output_bytes, 1));
-  const line = (text: string) => plainOutput(text).replaceAll("\n", " ");
-  const lead = (text: string) => (text.length > LEAD_CHARACTERS ? `…${text.slice(-LEAD_CHARACTERS)}` : text);
   return (
     <div class="matches">
       <div class="row">
@@ -59,7 +64,7 @@ export function Matches({ process, search, shown, show }: Props): VNode {
         {items.map((match) => (
           <li key={match.offset}>
             <button aria-current={match.offset === shown} onClick={() => show(placeOf(match))}>
-              {lead(line(match.before))}<mark>{line(match.text)}</mark>{line(match.after)}
+              <Excerpt match={match} />
             </button>
           </li>
         ))}
