@@ -444,6 +444,17 @@ describe("the console", () => {
       }
       await close(page);
     });
+
+    it("gives a viewer's terminal the size that another client sets", async () => {
+      await startTerminal("resized", "echo on screen; cat");
+      const page = await attach("resized", await asViewer("resized"));
+      await see(rows(page), "on screen");
+      await api("POST", "sandboxes/resized/processes/tty/resize", { rows: 10, cols: 40 });
+      await until(async () => (await rows(page).locator("> div").count()) === 10);
+      await api("POST", "sandboxes/resized/processes/tty/input", `${"x".repeat(40)}wrapped\n`);
+      await see(rows(page), /^wrapped\s*$/);
+      await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {

@@ -50,6 +50,13 @@ export class Attachment {
     void this.connect();
   }
 
+  /** Repaints at the process's size, if that is not ours. */
+  adoptSize({ rows, cols }: schema.TerminalSize): void {
+    if (!this.isLive || (rows === this.terminal.rows && cols === this.terminal.cols)) return;
+    this.terminal.resize(cols, rows);
+    this.repaint();
+  }
+
   /** The process goes on. */
   leave(): void {
     const count = this.unconfirmed.reduce((sum, { data, source }) => sum + (source === "user" ? data.length : 0), 0);
@@ -91,6 +98,11 @@ export class Attachment {
     this.timer = setTimeout(() => void this.connect(), delayMs);
   }
 
+  private repaint(): void {
+    this.offset = undefined;
+    this.reconnect();
+  }
+
   private async connect(): Promise<void> {
     try {
       // A resize would wake it, and so would attaching as a writer.
@@ -118,10 +130,7 @@ export class Attachment {
     this.offset = Number(new DataView(message).getBigUint64(1)) + data.length;
     this.backlog += data.length;
     this.terminal.write(data, () => (this.backlog -= data.length));
-    if (this.backlog > BACKLOG_BYTES_MAX) {
-      this.offset = undefined;
-      this.reconnect();
-    }
+    if (this.backlog > BACKLOG_BYTES_MAX) this.repaint();
   }
 
   private obey(message: schema.ServerMessage): void {

@@ -3,10 +3,13 @@ import { Terminal } from "@xterm/xterm";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { visible } from "../format.js";
+import { useLoad } from "../hooks.js";
 import { client, mayChange } from "../session.js";
 import { Attachment } from "./attachment.js";
 import { clampCounts } from "./counts.js";
 import { adaptStyling } from "./styles.js";
+
+const SIZE_MS = 2000;
 
 /** A terminal for one process. Its `handle` may come later, and keys are held until then. */
 export function Screen({ sandbox, handle, children }: { sandbox: string; handle?: string; children: ComponentChildren }): VNode {
@@ -58,6 +61,10 @@ export function Screen({ sandbox, handle, children }: { sandbox: string; handle?
     };
   }, []);
   useLayoutEffect(() => void (handle && attachment.current!.join(client.process(handle))), [handle]);
+  // A viewer cannot set the size, and an attachment is not told of resizes.
+  const watch = async () => (handle && !mayChange ? client.process(handle).screen() : undefined);
+  const { value: size } = useLoad(watch, [handle], mayChange ? undefined : SIZE_MS);
+  useLayoutEffect(() => void (size && attachment.current!.adoptSize(size)), [size]);
   return (
     <>
       <div class="bar row">
