@@ -455,6 +455,22 @@ describe("the console", () => {
       await see(rows(page), /^wrapped\s*$/);
       await close(page);
     });
+
+    it("answers a terminal's query only from a tab that is in view", async () => {
+      await startTerminal("query", "stty -icanon; touch got; read; printf '\\e[6nasked'; cat > got");
+      const pages = { a: await attach("query"), b: await attach("query") };
+      await hide(pages.b);
+      await pages.a.keyboard.press("Enter");
+      // A tab's key arrives after its answer.
+      for (const [key, page] of Object.entries(pages)) {
+        await see(rows(page), "asked");
+        await page.keyboard.press(key);
+      }
+      const got = async () => String(await api("GET", "sandboxes/query/files?path=got"));
+      await until(async () => /a.*b|b.*a/.test(await got()));
+      assert.equal((await got()).match(/R/g).length, 1);
+      for (const page of Object.values(pages)) await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {

@@ -161,6 +161,8 @@ export class Attachment {
 
   private take(input: Uint8Array, source: Source): void {
     if (source === "focus") return this.ifRunning(() => this.type(input, source));
+    // Every attached terminal answers, and a program takes all but the first answer for keys.
+    if (source === "answer" && document.hidden) return;
     if (source === "user" && performance.now() - this.sizeClaimedAt >= SIZE_STALE_MS) this.claimSize();
     this.type(input, source);
   }
