@@ -322,11 +322,12 @@ describe("the console", () => {
       page.on("download", (download) => saved.push(download.suggestedFilename()));
       const release = await hold(page, /\/files\?/, "PUT");
       await drop(page, localFile("first"));
-      await drop(page, localFile("second"));
       await button(page, "Download a").click();
       await button(page, "Download b").click();
+      await drop(page, localFile("second"));
       await see(page, "3 more waiting");
       release();
+      await see(page, "Uploaded 2 files");
       await until(() => saved.length === 2);
       assert.deepEqual(saved.sort(), ["a", "b"]);
       assert.equal((await run("queue", "cat first second")).stdout, "newnew");

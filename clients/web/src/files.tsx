@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { schema } from "sandbar";
 import { requireRunning } from "./awake.js";
-import { bytes, moment, nameOf, visible, visibleLines } from "./format.js";
+import { bytes, fileCount, moment, nameOf, visible, visibleLines } from "./format.js";
 import { linkTo, useLoad, useQueue } from "./hooks.js";
 import { notify } from "./notices.js";
 import { client, mayChange } from "./session.js";
@@ -84,13 +84,21 @@ export function Files({ sandbox, path }: { sandbox: string; path: string }): VNo
   const { info, listing, text } = value ?? {};
   const [status, setStatus] = useState("");
   const queue = useQueue();
+  /** Since the queue was last empty. */
+  const uploaded = useRef(0);
   const chooser = useRef<HTMLInputElement>(null);
   const top = useRef<HTMLDivElement>(null);
   // The link that led here is gone, and the keyboard would start again from the page's top.
   useEffect(() => void (document.activeElement === document.body && top.current?.focus()), []);
 
   const save = (file: string) => queue.add(() => download(sandbox, file, setStatus));
-  const send = (files: File[]) => queue.add(() => upload(sandbox, info!.path, files, setStatus, reload));
+  const send = (files: File[]) => {
+    if (queue.length === 0) uploaded.current = 0;
+    queue.add(async () => {
+      uploaded.current += await upload(sandbox, info!.path, files, setStatus, reload);
+      setStatus(`Uploaded ${fileCount(uploaded.current)}`);
+    });
+  };
   const sendChosen = () => {
     send([...(chooser.current!.files ?? [])]);
     chooser.current!.value = "";

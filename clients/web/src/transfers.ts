@@ -1,16 +1,12 @@
 /** A transfer goes on when its view is left, so what it asks or reports names the sandbox and the path. */
 import { PreconditionFailedError } from "sandbar";
-import { bytes, nameOf, visible } from "./format.js";
+import { bytes, fileCount, nameOf, visible } from "./format.js";
 import { notify } from "./notices.js";
 import { client, noticeFailure } from "./session.js";
 
 const DOWNLOAD_START_MS = 60_000;
 
 type Report = (status: string) => void;
-
-function fileCount(count: number): string {
-  return `${count} ${count === 1 ? "file" : "files"}`;
-}
 
 function fail(what: string, error: unknown): void {
   noticeFailure(error);
@@ -49,8 +45,8 @@ async function write(sandbox: string, path: string, body: File): Promise<boolean
   return true;
 }
 
-/** Stops at the first failure, which becomes a notice. `onEach` runs after each file. */
-export async function upload(sandbox: string, directory: string, files: File[], report: Report, onEach: () => void): Promise<void> {
+/** Gives how many were written. It stops at the first failure, which becomes a notice. `onEach` runs after each file. */
+export async function upload(sandbox: string, directory: string, files: File[], report: Report, onEach: () => void): Promise<number> {
   let count = 0;
   for (const [i, file] of files.entries()) {
     const path = `${directory === "/" ? "" : directory}/${file.name}`;
@@ -64,5 +60,5 @@ export async function upload(sandbox: string, directory: string, files: File[], 
     }
     onEach();
   }
-  report(`Uploaded ${fileCount(count)}`);
+  return count;
 }
