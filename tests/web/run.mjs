@@ -354,7 +354,7 @@ describe("the console", () => {
       await run("slow", "for ((i = 0; ; i++)); do echo $i; sleep .1; done", { id: "count", wait_ms: 0 });
       const page = await open("slow/network");
       const polled = () => page.waitForResponse(/processes\/count$/);
-      await page.route(/\/output\?/, (route) => polled().then(polled).then(() => route.fallback(), () => {}));
+      await page.route(/\/output\?/, (route) => polled().then(polled).then(() => route.fallback()).catch(() => {}));
       await link(page, "Commands").click();
       const shown = () => output(page).locator("pre").textContent();
       const first = await until(shown);
