@@ -1,8 +1,8 @@
 // node tests/web/run.mjs PROGRAMS: the console in Chromium, against the programs in that directory.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { api, close, create, home, killServer, newPage, open, run, sandbar, start, startServer, stop, token, until, url } from "./harness.mjs";
 
@@ -11,6 +11,9 @@ const see = (scope, text) => scope.getByText(text).first().waitFor();
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const link = (page, name) => page.getByRole("link", { name }).first();
 const output = (page) => page.getByRole("region", { name: "Output" });
+const rows = (page) => page.locator(".xterm-rows");
+/** As for a tab in the background, which stops asking for the sandbox's state. */
+const hide = (page) => page.evaluate("void Object.defineProperty(document, 'hidden', { value: true })");
 const stateOf = async (id) => (await api("GET", `sandboxes/${id}`)).state;
 
 async function search(page, text) {
@@ -24,6 +27,48 @@ async function tabTo(page, target) {
     assert(presses < 40, `Tab never reaches ${target}`);
     await page.keyboard.press("Tab");
   }
+}
+
+/** Creates the sandbox, with `command` on a terminal named tty. */
+async function startTerminal(sandbox, command) {
+  await create(sandbox);
+  await run(sandbox, command, { id: "tty", tty: { rows: 24, cols: 80 }, env: { LC_ALL: "C.UTF-8" }, wait_ms: 0 });
+}
+
+async function attach(sandbox, options) {
+  const page = await open(`${sandbox}/terminal/tty`, options);
+  await see(page, /^(Connected|Watching)$/);
+  return page;
+}
+
+async function asViewer(sandbox) {
+  const viewer = await api("POST", "tokens", { role: "viewer", sandbox });
+  return { variables: { SANDBAR_URL: url, SANDBAR_TOKEN: viewer.token } };
+}
+
+/** Keeps back the page's requests that match, until the result is called. */
+async function hold(page, pattern, method) {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(pattern, async (route) => {
+    if (route.request().method() === method) await released;
+    await route.fallback();
+  });
+  return release;
+}
+
+/** Makes a file that holds "new", and gives its path. */
+function localFile(name) {
+  const path = join(mkdtempSync(join(home, "drop.")), name);
+  writeFileSync(path, "new");
+  return path;
+}
+
+async function drop(page, ...files) {
+  await button(page, "Upload").waitFor();
+  const session = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"])
+    await session.send("Input.dispatchDragEvent", { type, x: 600, y: 500, data: { items: [], files, dragOperationsMask: 1 } });
 }
 
 describe("the console", () => {
@@ -235,6 +280,198 @@ describe("the console", () => {
       await page.getByLabel("Token").waitFor();
       await close(page);
     });
+
+    it("cuts huge counts in a terminal to a screenful, for a viewer too", async () => {
+      const counts = [..."STLMIZb@PXABCDEFG`ade", " @", " A", "'}", "'~"].map((final) => `x\\e[2147483647${final}`).join("");
+      const accents = `e${"\u0301".repeat(2000)}\\e[2147483647b`;
+      await startTerminal("counts", `read; printf "${counts.replace("`", "\\`")}\\e[H${accents}\\e[999999999S\\e[Hab\\e[3bc\\n"; cat`);
+      const pages = [await attach("counts"), await attach("counts", await asViewer("counts"))];
+      await pages[0].keyboard.press("Enter");
+      for (const page of pages) {
+        await until(async () => (await rows(page).textContent()).trim() === "abbbbc");
+        await close(page);
+      }
+    });
+
+    it("names the sandbox and path when an upload asks or fails after its view was left", async () => {
+      await create("left");
+      await run("left", "echo old > kept");
+      const page = await open("left/files");
+      const release = await hold(page, /\/files\?/, "PUT");
+      await drop(page, localFile("kept"), localFile("other"));
+      await see(page, "Uploading kept");
+      await link(page, "Sandboxes").click();
+      await page.getByLabel("Filter").waitFor();
+      const asked = page.waitForEvent("dialog");
+      release();
+      const dialog = await asked;
+      assert.equal(dialog.message(), "In sandbox left, replace /workspace/kept?");
+      await api("DELETE", "sandboxes/left");
+      await dialog.accept();
+      await see(page.getByRole("alert"), "Could not upload /workspace/kept and 1 file after it to sandbox left: ");
+      await button(page, "Dismiss").click();
+      await page.getByRole("alert").waitFor({ state: "detached" });
+      await close(page);
+    });
+
+    it("queues a drop or a download that comes during another", async () => {
+      await create("queue");
+      await run("queue", "echo a > a; echo b > b");
+      const page = await open("queue/files");
+      const saved = [];
+      page.on("download", (download) => saved.push(download.suggestedFilename()));
+      const release = await hold(page, /\/files\?/, "PUT");
+      await drop(page, localFile("first"));
+      await button(page, "Download a").click();
+      await button(page, "Download b").click();
+      await drop(page, localFile("second"));
+      await see(page, "3 more waiting");
+      release();
+      await see(page, "Uploaded 2 files");
+      await until(() => saved.length === 2);
+      assert.deepEqual(saved.sort(), ["a", "b"]);
+      assert.equal((await run("queue", "cat first second")).stdout, "newnew");
+      await close(page);
+    });
+
+    it("does not wake a sandbox that it still shows as running", async () => {
+      await startTerminal("stale", "cat");
+      const page = await open("stale");
+      await see(output(page), "No output yet");
+      await hide(page);
+      await sandbar(["suspend", "stale"]);
+      for (const [name, place] of [["Files", "files"], ["Terminal", "terminal/tty"]]) {
+        await page.goto(`${url}/#/stale/${place}`);
+        await see(page.locator("[aria-current=page]"), name);
+        await see(page, "This sandbox is suspend");
+        assert.equal(await stateOf("stale"), "suspended");
+      }
+      await close(page);
+    });
+
+    it("follows output that grows during every read", async () => {
+      await create("slow");
+      await run("slow", "for ((i = 0; ; i++)); do echo $i; sleep .1; done", { id: "count", wait_ms: 0 });
+      const page = await open("slow/network");
+      const polled = () => page.waitForResponse(/processes\/count$/);
+      await page.route(/\/output\?/, (route) => polled().then(polled).then(() => route.fallback()).catch(() => {}));
+      await link(page, "Commands").click();
+      const shown = () => output(page).locator("pre").textContent();
+      const first = await until(shown);
+      await until(async () => (await shown()).length > first.length);
+      await close(page);
+      await api("DELETE", "sandboxes/slow");
+    });
+
+    it("tries a page of a log again after a failure", async () => {
+      await create("retry");
+      await run("retry", "echo the first line; seq 100000");
+      const page = await open("retry");
+      await see(output(page), "100000");
+      await page.route(/\/output\?/, (route) => route.abort());
+      await button(page, "Start").click();
+      await see(page.getByRole("alert"), "cannot reach");
+      await page.unrouteAll();
+      await see(output(page), "the first line");
+      assert.equal(await page.getByRole("alert").count(), 0);
+      await close(page);
+    });
+
+    it("holds keys for a shell that is still starting", async () => {
+      await create("early");
+      const page = await open("early/terminal");
+      for (const [name, id] of [["Start a shell", "shell.1"], ["New shell", "shell.2"]]) {
+        const release = await hold(page, /\/processes$/, "POST");
+        await button(page, name).click();
+        await page.keyboard.type(`echo ${id} is`);
+        release();
+        await page.keyboard.type(" whole$((6*7))\n");
+        await see(rows(page), `${id} is whole42`);
+        await see(page.locator(".chip[aria-current=true]"), id);
+      }
+      await link(page, "shell.1").click();
+      await see(rows(page), "shell.1 is whole42");
+      assert.doesNotMatch(await rows(page).textContent(), /shell\.2/);
+      await close(page);
+    });
+
+    it("takes the terminal's size back by typing", async () => {
+      await startTerminal("size", "cat");
+      const page = await attach("size");
+      const columns = async () => (await api("GET", "sandboxes/size/processes/tty/screen")).cols;
+      const own = await columns();
+      await api("POST", "sandboxes/size/processes/tty/resize", { rows: 10, cols: 40 });
+      await until(async () => {
+        await page.keyboard.press("x");
+        return (await columns()) === own;
+      });
+      await close(page);
+    });
+
+    it("leaves out a dropped folder, says so, and sends the rest", async () => {
+      await create("folder");
+      const page = await open("folder/files");
+      await drop(page, dirname(localFile("inside")), localFile("beside"));
+      await see(page.getByRole("alert"), "Folders cannot be uploaded, so these were left out: drop.");
+      await see(page, "Uploaded 1 file");
+      assert.equal((await run("folder", "ls")).stdout, "beside\n");
+      await close(page);
+    });
+
+    it("cuts a long line between characters, and shows no piece of an escape sequence", async () => {
+      await create("edges");
+      const long = (text) => `yes $'${text}' | head -n 20000 | tr -d '\\n'`;
+      await run("edges", `${long("日本語")}; printf '\\n\\eMup \\e[1;31mred\\e[0m\\n'`, { id: "wide" });
+      await run("edges", long("\\e[38;5;200mab"), { id: "tinted" });
+      const page = await open("edges/commands/tinted");
+      const pagesMatch = async (pattern) => {
+        let range = "";
+        for (const step of [undefined, "Earlier", "Start", "Later"]) {
+          if (step) await button(page, step).click();
+          range = await until(async () => (await page.locator(".pager span").allTextContents()).find((text) => text !== range));
+          assert.match(await output(page).textContent(), pattern);
+        }
+      };
+      await pagesMatch(/^(ab)+$/);
+      await link(page, "日本語").click();
+      await see(output(page), "red");
+      await pagesMatch(/^[日本語]+(\nup red\n)?$/);
+      for (const [text, marked] of [["31mre", "re"], ["1;31", ""], ["d\x1b[", "d"]]) {
+        await search(page, text);
+        for (const scope of [output(page), page.getByRole("list", { name: "Matches" })]) {
+          await until(async () => (await scope.locator("mark").allTextContents())[0] === marked);
+          assert.match(await scope.textContent(), /(^|\n)up red\n?$/);
+        }
+      }
+      await close(page);
+    });
+
+    it("gives a viewer's terminal the size that another client sets", async () => {
+      await startTerminal("resized", "echo on screen; cat");
+      const page = await attach("resized", await asViewer("resized"));
+      await see(rows(page), "on screen");
+      await api("POST", "sandboxes/resized/processes/tty/resize", { rows: 10, cols: 40 });
+      await until(async () => (await rows(page).locator("> div").count()) === 10);
+      await api("POST", "sandboxes/resized/processes/tty/input", `${"x".repeat(40)}wrapped\n`);
+      await see(rows(page), /^wrapped\s*$/);
+      await close(page);
+    });
+
+    it("answers a terminal's query only from a tab that is in view", async () => {
+      await startTerminal("query", "stty -icanon; touch got; read; printf '\\e[6nasked'; cat > got");
+      const pages = { a: await attach("query"), b: await attach("query") };
+      await hide(pages.b);
+      await pages.a.keyboard.press("Enter");
+      // A tab's key arrives after its answer.
+      for (const [key, page] of Object.entries(pages)) {
+        await see(rows(page), "asked");
+        await page.keyboard.press(key);
+      }
+      const got = async () => String(await api("GET", "sandboxes/query/files?path=got"));
+      await until(async () => /a.*b|b.*a/.test(await got()));
+      assert.equal((await got()).match(/R/g).length, 1);
+      for (const page of Object.values(pages)) await close(page);
+    });
   });
 
   it("keeps a terminal through a reload and a killed server, and types each key once", async () => {
@@ -270,6 +507,38 @@ describe("the console", () => {
     await until(async () => (await columns()) < wide);
     await page.keyboard.type("exit 3\n");
     await see(page, "Exited with 3");
+    await close(page);
+  });
+
+  it("does not wake a sandbox from a terminal in the background, by focus, a resize or a reconnection", async () => {
+    await startTerminal("behind", "printf '\\e[?1004hready'; cat");
+    const page = await attach("behind");
+    await see(rows(page), "ready");
+    await hide(page);
+    await sandbar(["suspend", "behind"]);
+    await page.keyboard.press("Control+]");
+    await page.keyboard.press("Enter");
+    await page.setViewportSize({ width: 800, height: 500 });
+    await page.evaluate("new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))");
+    assert.equal(await stateOf("behind"), "suspended");
+    await killServer();
+    await startServer();
+    await see(page, "This sandbox is suspend");
+    assert.equal(await stateOf("behind"), "suspended");
+    await close(page);
+  });
+
+  it("says that keys may be lost when a terminal is left while the server is away", async () => {
+    await startTerminal("lost", "cat");
+    const page = await attach("lost");
+    await killServer();
+    try {
+      await page.keyboard.type("typed\n");
+      await link(page, "Commands").click();
+      await see(page.getByRole("alert"), "The last 6 bytes that you typed in sandbox lost may not have arrived");
+    } finally {
+      await startServer();
+    }
     await close(page);
   });
 });
