@@ -54,8 +54,9 @@ static void live_a_life(struct random *random)
 	}
 
 	phase_begins[RETENTION] = disk_now();
+	/* Only whole chunks are dropped, and an excess of two chunks' size is sure to hold one. */
 	for (int i = 0; i < 4; i++)
-		run_and_note(MIB + random_below(random, 200 * KIB));
+		run_and_note(MIB + 128 * KIB + random_below(random, 100 * KIB));
 	require(json_array_size(json_of(api_get(PROCESS("p8")), "gaps")) > 0);
 	wait_until(journal_query("SELECT log_bytes FROM totals") <= (int64_t)(3 * MIB));
 	run_and_note(1);
