@@ -173,8 +173,10 @@ E2E(retries, a_keyed_signal_is_sent_once)
 {
 	server_start();
 	box_create();
+	/* It waits for the end of its input, since a read that times out can swallow a line. */
 	box_start_with("{s:s, s:b, s:s}", "id", "p", "stdin", true, "command",
-		       "trap 'echo signal' USR1; echo ready; until read -r -t 0.05; do :; done");
+		       "trap 'echo signal' USR1; echo ready; "
+		       "while read -r -t 0.05; (($? > 128)); do :; done");
 	box_wait_output("p", "ready");
 	for (int attempt = 0; attempt < 4; attempt++) {
 		succeeded(api("POST", PROCESS("p") "/signal",
@@ -183,7 +185,7 @@ E2E(retries, a_keyed_signal_is_sent_once)
 		if (attempt == 1)
 			server_crash_and_restart();
 	}
-	succeeded(api("POST", PROCESS("p") "/input", .body = "\n"));
+	succeeded(api("POST", PROCESS("p") "/input?close=true"));
 	assert_text(text_of(box_wait("p"), "stdout"), "ready\nsignal\n");
 }
 
