@@ -7,6 +7,7 @@
 #include "guest/processes/oom.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
@@ -49,7 +50,10 @@ static int open_spool(const char *directory, struct error *err)
 static int listen_at(const char *path, struct error *err)
 {
 	int fd = unix_listen(path, err);
-	return fd >= 0 && chmod(path, 0666) < 0 ? fail_errno(err, "cannot open up %s", path) : fd;
+	/* A server that needs no permission may have connected, and moved the socket, already. */
+	if (fd >= 0 && chmod(path, 0666) < 0 && errno != ENOENT)
+		return fail_errno(err, "cannot open up %s", path);
+	return fd;
 }
 
 int options_read(int argc, char **argv, struct guest_options *options, struct error *err)
