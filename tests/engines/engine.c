@@ -26,37 +26,23 @@ void engine_use(const struct engine *engine)
 	assert_status(api("PUT", "/v1/templates/default", .json = template), 200);
 }
 
-/* Through the environment, so that the search does not find itself. */
-static const char *search_for(const char *uid, const char *script)
-{
-	return program_wait(program_start(.argv = LIST("bash", "-c", script),
-					  .env = LIST(text("WANTED=%s", uid))))
-		->out;
-}
-
+/* Through the environment, so that the search does not find itself. Podman's service enters a
+ * container's mount namespace to copy files, and its main thread sometimes stays there. */
 static const char *traces_of(const char *uid)
 {
-	return search_for(
-		uid,
-		"grep -ls -f <(printenv WANTED) /proc/[0-9]*/{cmdline,cgroup} "
-		"/proc/self/mountinfo; "
-		"find /sys/fs/cgroup \"$SANDBAR_STATE\" 2>/dev/null | grep -f <(printenv WANTED)");
-}
-
-static bool is_mounted_anywhere(const char *uid)
-{
-	const char *mounts = search_for(
-		uid, "grep -s -f <(printenv WANTED) /proc/[0-9]*/mountinfo | while read -r line; "
-		     "do echo \"$(cat ${line%%/mountinfo*}/comm): $line\"; done");
-	fputs(mounts, stderr);
-	return mounts[0] != '\0';
+	static const char search[] =
+		"grep -ls -f <(printenv WANTED) /proc/[0-9]*/{cmdline,mountinfo,cgroup} | "
+		"while read -r f; do [[ $f = */mountinfo && $(cat ${f%/*}/comm) = podman ]] || "
+		"echo $f; done; "
+		"find /sys/fs/cgroup \"$SANDBAR_STATE\" 2>/dev/null | grep -f <(printenv WANTED)";
+	return program_wait(program_start(.argv = LIST("bash", "-c", search),
+					  .env = LIST(text("WANTED=%s", uid))))
+		->out;
 }
 
 void engine_assert_gone(const struct engine *engine, const char *uid)
 {
 	assert_text(traces_of(uid), "");
-	/* A mount namespace that anyone made meanwhile has a copy of the host's mounts. */
-	wait_until(!is_mounted_anywhere(uid));
 	if (engine->assert_gone != NULL)
 		engine->assert_gone(uid);
 }
